@@ -1,0 +1,3 @@
+from waypost.adapters.cli import main
+
+main()
