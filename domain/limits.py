@@ -1,0 +1,18 @@
+"""How much input waypost takes before it refuses."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    definition_bytes: Positive = 5_000_000
+    nesting: Positive = 64
+    steps: Positive = 10_000
+    call_bytes: Positive = 1_000_000
+    automatic_steps: Positive = 1_000
+    calls_per_second: Positive = 200
+    verify_seconds: Positive = 600
+    verify_output_bytes: Positive = 10_000_000

@@ -1,0 +1,35 @@
+"""The words that all five kinds of definition share."""
+
+from enum import StrEnum
+from typing import Final, Literal
+
+Kind = Literal["bot", "playbook", "catalog", "dialogue", "routine"]
+Channel = Literal["mcp", "cli", "api", "hook", "import"]
+Result = Literal["passed", "failed"]
+Outcome = Literal["success", "failure", "abandoned"]
+
+Evidence = Literal["claimed", "observed", "verified"]
+"""How a result is known: the agent said so, a hook saw it work, or waypost checked."""
+
+START: Final = ""
+"""What comes before a run's first step. No step can have this name."""
+
+END: Final = "END"
+"""What comes after a run's last step."""
+
+
+class Mode(StrEnum):
+    """What happens when the caller departs from the definition, loosest first."""
+
+    OBSERVE = "observe"
+    ADVISE = "advise"
+    ENFORCE = "enforce"
+
+
+def stricter(first: Mode, second: Mode) -> Mode:
+    return max(first, second, key=list(Mode).index)
+
+
+def as_context(step: str, result: Result) -> str:
+    """Name a finished step as priors see it: what follows a failure is another question."""
+    return step if result == "passed" else f"{step}:failed"

@@ -1,0 +1,49 @@
+"""The events that only a workflow has."""
+
+from typing import Literal
+
+from waypost.domain.events import Event
+
+CheckResult = Literal["passed", "failed", "unverified"]
+
+
+class PlanSet(Event, frozen=True):
+    """How steps are skipped in this run. `servers` is None if the caller did not list them."""
+
+    strict: bool = False
+    servers: tuple[str, ...] | None = None
+
+
+class ContextDeclared(Event, frozen=True):
+    names: tuple[str, ...]
+
+
+class InstructionsFetched(Event, frozen=True):
+    step: str
+
+
+class ProjectConfirmed(Event, frozen=True):
+    """The person confirmed where the work goes. It holds for the rest of the run."""
+
+
+class CheckStarted(Event, frozen=True):
+    """The agent says that a step is done, and waypost sets out to see for itself."""
+
+    step: str
+    note: str = ""
+
+
+class CheckFinished(Event, frozen=True):
+    step: str
+    result: CheckResult
+    output: str = ""
+
+
+TOPICS: dict[str, type[Event]] = {
+    "workflow.plan_set.v1": PlanSet,
+    "workflow.context_declared.v1": ContextDeclared,
+    "workflow.instructions_fetched.v1": InstructionsFetched,
+    "workflow.project_confirmed.v1": ProjectConfirmed,
+    "workflow.check_started.v1": CheckStarted,
+    "workflow.check_finished.v1": CheckFinished,
+}

@@ -1,0 +1,115 @@
+"""The definition of a workflow, free of any file's syntax."""
+
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct, field
+
+from waypost.domain.definition import Definition, Outline
+from waypost.domain.vocabulary import END, START, as_context
+
+
+class Verify(Struct, frozen=True, omit_defaults=True):
+    """What must hold for a step to count as done."""
+
+    files: tuple[str, ...] = ()
+    command: str = ""
+
+
+class Route(Struct, frozen=True):
+    """Where a failure leads, and how many times before a person is asked."""
+
+    goto: str
+    max: int
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    name: str
+    stage: str = ""
+    prompt: str = ""
+    required: bool = True
+    needs: tuple[str, ...] = ()
+    could_use: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    skip_flags: tuple[str, ...] = ()
+    servers: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    approval: bool = False
+    needs_confirmation: bool = False
+    verify: Verify | None = None
+    on_failure: Route | None = None
+    material: dict[str, Any] = field(default_factory=dict)
+    """Whatever else goes to the agent with the prompt, such as key questions."""
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.removeprefix(f"{self.stage}.")
+
+
+class Stage(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    rules: tuple[str, ...] = ()
+    on_completion: tuple[str, ...] = ()
+
+
+class Process(Definition, frozen=True, kw_only=True, dict=True):
+    steps: tuple[Step, ...]
+    stages: tuple[Stage, ...] = ()
+    asides: tuple[Step, ...] = ()
+    """Steps that can be asked for but stand outside the order."""
+
+    title: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
+    instructions: str = ""
+    not_for: dict[str, str] = field(default_factory=dict)
+    """Conditions under which the whole workflow is the wrong one, each with its explanation."""
+
+    reminders: tuple[str, ...] = ()
+    on_completion: tuple[str, ...] = ()
+    strict: bool = False
+    allow_skipping: bool = True
+    gate_stages_under_enforce: bool = False
+    state_file: str = ""
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {step.name: position for position, step in enumerate(self.steps)}
+
+    @cached_property
+    def stage_named(self) -> dict[str, Stage]:
+        return {stage.name: stage for stage in self.stages}
+
+    @cached_property
+    def spans(self) -> dict[str, range]:
+        """The positions of each stage's steps."""
+        spans: dict[str, range] = {}
+        for position, step in enumerate(self.steps):
+            start = spans[step.stage].start if step.stage in spans else position
+            spans[step.stage] = range(start, position + 1)
+        return spans
+
+    @cached_property
+    def producers(self) -> dict[str, list[int]]:
+        """The positions of the steps that give each piece of context."""
+        producers: dict[str, list[int]] = {}
+        for position, step in enumerate(self.steps):
+            for output in step.outputs:
+                producers.setdefault(output, []).append(position)
+        return producers
+
+    def name_at(self, position: int) -> str:
+        return self.steps[position].name if position < len(self.steps) else END
+
+    def ends_stage(self, position: int) -> bool:
+        return self.spans[self.steps[position].stage].stop == position + 1
+
+    def describe(self) -> Outline:
+        suggested = {START: (self.name_at(0),)}
+        for position, step in enumerate(self.steps):
+            suggested[step.name] = (self.name_at(position + 1),)
+            if step.on_failure:
+                suggested[as_context(step.name, "failed")] = (step.on_failure.goto,)
+        return Outline({step.name: step.stage for step in self.steps}, dict(suggested))
