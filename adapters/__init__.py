@@ -1,0 +1,1 @@
+"""Everything that touches the world: stores, files, MCP and the terminal."""

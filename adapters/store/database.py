@@ -1,0 +1,37 @@
+"""What the tables need of a database, so that each is written once for every backend."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from waypost.application.ports import NewRow
+
+Parameters = Sequence[object]
+
+
+class Statements(Protocol):
+    """SQL with `?` for each parameter. Failures are raised as `StoreError`."""
+
+    def query(self, sql: str, parameters: Parameters = ()) -> list[Any]: ...
+
+    def repeat(self, sql: str, rows: Sequence[Parameters]) -> None: ...
+
+
+class Database(Statements, Protocol):
+    @property
+    def position(self) -> str:
+        """The column of `stored_events` that orders the log."""
+
+    @property
+    def state(self) -> str:
+        """An expression for a `state` column that always gives bytes."""
+
+    def transaction(self) -> AbstractContextManager[Statements]: ...
+
+    def append(self, rows: Sequence[NewRow]) -> Sequence[int]:
+        """Insert events atomically and durably, or raise `Conflict`."""
+
+    def scrub(self) -> None:
+        """Remove from the database's files what has been deleted from its tables."""
+
+    def close(self) -> None: ...

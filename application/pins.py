@@ -1,0 +1,37 @@
+"""Pinned definitions: each version that a run started with is kept in the log."""
+
+from functools import lru_cache
+
+import msgspec
+
+from waypost.application import codec
+from waypost.application.ports import Log
+from waypost.domain.definition import Definition, digest_of
+from waypost.domain.errors import DamagedRun
+from waypost.domain.events import DefinitionPinned
+from waypost.domain.kinds import aggregate_for
+
+PREFIX = "pin-"
+
+
+class Pins:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._stored: set[str] = set()
+        self.get = lru_cache(maxsize=256)(self._read)
+
+    def needed(self, definition: Definition) -> DefinitionPinned | None:
+        """The event that pins a definition, unless the log has it."""
+        digest = definition.digest
+        if digest in self._stored or self._log.last(PREFIX + digest):
+            self._stored.add(digest)
+            return None
+        body = msgspec.Raw(definition.body)
+        return DefinitionPinned(definition.name, definition.kind, digest, body)
+
+    def _read(self, digest: str) -> Definition:
+        row = self._log.last(PREFIX + digest)
+        pinned = row and codec.decode(row).event
+        if not isinstance(pinned, DefinitionPinned) or digest_of(pinned.body) != digest:
+            raise DamagedRun(PREFIX + digest, 1, "the pinned definition is missing or changed")
+        return msgspec.json.decode(pinned.body, type=aggregate_for(pinned.kind).definition)

@@ -1,0 +1,96 @@
+"""The plan that a new run answers with."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from waypost.application.runs import Move
+from waypost.application.status import RunLine
+from waypost.domain.vocabulary import Mode
+from waypost.domain.workflow.process import Step
+from waypost.domain.workflow.skipping import forecast
+from waypost.domain.workflow.state import Workflow
+
+
+class PlannedStep(Struct, frozen=True):
+    id: str
+    phase: str
+    will_run: bool
+    reasons: list[str]
+
+
+class PlannedPhase(Struct, frozen=True):
+    name: str
+    description: str
+    total_steps: int
+    executable_steps: int
+
+
+class Plan(Struct, frozen=True):
+    run_id: str
+    workflow_id: str
+    name: str
+    description: str
+    mode: Mode
+    total_steps: int
+    executable_steps: int
+    execution_rate: int
+    phases: list[PlannedPhase]
+    steps: list[PlannedStep]
+    unlocking_context: dict[str, list[str]]
+    skip_conditions: dict[str, str]
+    """Reasons not to use this workflow at all."""
+
+    agent_instructions: str
+    reminders: tuple[str, ...]
+    open_runs: list[RunLine]
+    message: str
+
+
+def plan_of(move: Move[Workflow], open_runs: list[RunLine]) -> Plan:
+    process = move.run.definition
+    ahead = list(forecast(move.run))
+    steps = [PlannedStep(step.name, step.stage, not why, why) for step, why, _ in ahead]
+    executable = sum(step.will_run for step in steps)
+    phases = [
+        PlannedPhase(name, stage.description, len(span), sum(steps[n].will_run for n in span))
+        for name, stage in process.stage_named.items()
+        for span in [process.spans[name]]
+    ]
+    message = f"Call get_next_step with run_id '{move.run_id}' and current_step 0."
+    if open_runs:
+        message += (
+            " If one of open_runs is this same task, finish this run as abandoned and go on with "
+            "that one: get_status(run_id) says how."
+        )
+    return Plan(
+        move.run_id,
+        process.name,
+        process.title,
+        process.description,
+        move.run.mode,
+        len(steps),
+        executable,
+        percent(executable, len(steps)),
+        phases,
+        steps,
+        unlocking(ahead),
+        process.not_for,
+        process.instructions,
+        process.reminders,
+        open_runs,
+        message,
+    )
+
+
+def unlocking(ahead: Iterable[tuple[Step, list[str], tuple[str, ...]]]) -> dict[str, list[str]]:
+    """Each piece of context whose lack will skip a step, with those steps."""
+    unlocks: dict[str, list[str]] = {}
+    for step, _, missing in ahead:
+        for name in missing:
+            unlocks.setdefault(name, []).append(step.name)
+    return unlocks
+
+
+def percent(part: int, whole: int) -> int:
+    return (200 * part + whole) // (2 * whole)

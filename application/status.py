@@ -1,0 +1,215 @@
+"""Finding runs, picking one up, looking back at one, and ending one. The same for every kind."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, Protocol, get_args
+
+from msgspec import Struct, field
+
+from waypost.application.caller import Caller
+from waypost.application.runs import Move
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import DamagedRun, InvalidInput
+from waypost.domain.run import Finish
+from waypost.domain.vocabulary import Kind, Mode, Outcome
+from waypost.projections.overview import RunSummary, Status
+from waypost.projections.story import Note, Story, tell
+
+MOST_DETAILED = 5
+"""How many open runs a status describes in full. The rest get a line each."""
+
+
+class NextCall(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    when: str = ""
+
+
+class Resumption(Struct, frozen=True):
+    """What only a run's own kind can say about going on with it."""
+
+    next_call: NextCall | None
+    prompt: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Driver(Protocol):
+    """The use cases of one kind, as the shared ones see them."""
+
+    def resume(self, move: Move[Any]) -> Resumption: ...
+
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Any]: ...
+
+
+class RunLine(Struct, frozen=True, kw_only=True):
+    run_id: str
+    kind: Kind
+    definition: str
+    task: str
+    actor: str
+    mode: Mode
+    status: Status
+    outcome: Outcome | None
+    current_step: str | None
+    waiting_for: str | None
+    started_at: datetime
+    last_at: datetime
+
+
+class RunState(RunLine, frozen=True, kw_only=True):
+    version: int
+    completed: list[str]
+    skipped: list[str]
+    skip_reasons: dict[str, str]
+    notes: list[Note]
+
+
+class RunStatus(RunState, frozen=True, kw_only=True):
+    prompt: str
+    details: dict[str, Any]
+    next_call: NextCall | None
+
+
+class Listing(Struct, frozen=True):
+    runs: list[RunLine]
+    warnings: list[str] = []
+
+
+class StatusReport(Struct, frozen=True):
+    runs: list[RunStatus]
+    other_runs: list[RunLine]
+    message: str
+
+
+class Finished(Struct, frozen=True):
+    run_id: str
+    outcome: Outcome | None
+    message: str
+
+
+class Tracker:
+    def __init__(
+        self, workspace: Workspace, caller: Caller, driver: Callable[[Kind], Driver]
+    ) -> None:
+        self._workspace = workspace
+        self._caller = caller
+        self._driver = driver
+
+    def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
+        """Runs, the latest touched first."""
+        overview, now = self._workspace.overview, self._workspace.clock()
+        runs = overview.rows(lambda o: o.runs, tag=open_only).values()
+        lines = [line_of(run, now) for run in runs if definition in (None, run.definition)]
+        lines.sort(key=lambda line: (line.last_at, line.run_id), reverse=True)
+        return Listing(lines, list(overview.rows(lambda o: o.damage).values()))
+
+    def status(self, run_id: str | None = None) -> StatusReport:
+        """All that a new conversation needs to go on with one run, or with the open ones."""
+        if run_id:
+            run = self._status(self._workspace.runs.resolve(run_id))
+            return StatusReport([run], [], "Go on with next_call." if run.next_call else "Done.")
+        detailed: list[RunStatus] = []
+        others: list[RunLine] = []
+        now = self._workspace.clock()
+        for summary in sorted(self._workspace.open_runs(), key=self._is_others):
+            hidden = self._caller.own_runs_only and self._is_others(summary)
+            try:
+                if len(detailed) < MOST_DETAILED and not hidden:
+                    detailed.append(self._status(summary.run_id))
+                    continue
+            except DamagedRun:
+                summary.damaged = True
+            others.append(line_of(summary, now))
+        if not detailed and not others:
+            return StatusReport([], [], "No run is open. Start one when there is work to do.")
+        more = " get_status(run_id) describes any of other_runs." if others else ""
+        return StatusReport(detailed, others, f"Go on with a run by making its next_call.{more}")
+
+    def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
+        """A run as it stood at a version or a time, from the log alone."""
+        run_id = self._workspace.runs.resolve(run_id)
+        if to is not None and to < 1:
+            raise InvalidInput("No such version", "Versions start at 1.")
+        records = self._workspace.runs.history(run_id, to)[1]
+        if to is not None and to > len(records):
+            raise InvalidInput("No such version", f"Run {run_id} ends at version {len(records)}.")
+        if at is not None:
+            records = records[: next((n for n, r in enumerate(records) if r.at > at), None)]
+        story = tell(records)
+        if story is None:
+            raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
+        now = self._workspace.clock() if to is None and at is None else story.summary.last_at
+        return RunState(**_state(story, at or now))
+
+    def finish(
+        self, run_id: str, outcome: Outcome, reason: str = "", request_id: str | None = None
+    ) -> Finished:
+        if outcome not in get_args(Outcome):
+            raise InvalidInput(
+                "Unknown outcome", f"'{outcome}' is none of {', '.join(get_args(Outcome))}."
+            )
+        runs = self._workspace.runs
+        run_id = runs.resolve(run_id)
+        driver = self._driver(runs.definition_of(run_id).kind)
+        move = driver.finish(run_id, Finish(outcome, reason), request_id)
+        return Finished(run_id, move.run.outcome, "The outcome is recorded. Nothing more to call.")
+
+    def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
+        since = self._workspace.clock() - idle
+        runs = [r for r in self._workspace.open_runs() if r.last_at <= since and not r.damaged]
+        return [self.finish(run.run_id, outcome, reason) for run in runs]
+
+    def _status(self, run_id: str) -> RunStatus:
+        held, records = self._workspace.runs.history(run_id)
+        story = tell(records)
+        assert story is not None
+        move = Move(run_id, held.run, (), held.version)
+        if not held.run.finished:
+            going_on = self._driver(story.summary.kind).resume(move)
+        else:
+            going_on = Resumption(None if held.run.outcome else ask_outcome(run_id))
+        return RunStatus(
+            **_state(story, self._workspace.clock()),
+            prompt=going_on.prompt,
+            details=going_on.details,
+            next_call=going_on.next_call,
+        )
+
+    def _is_others(self, run: RunSummary) -> bool:
+        return run.actor != self._caller.actor
+
+
+def ask_outcome(run_id: str) -> NextCall:
+    when = "now, with outcome 'success' or 'failure', whichever is true of the work"
+    return NextCall("finish_run", {"run_id": run_id}, when)
+
+
+def line_of(run: RunSummary, now: datetime) -> RunLine:
+    return RunLine(**_line(run, now))
+
+
+def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
+    return {
+        "run_id": run.run_id,
+        "kind": run.kind,
+        "definition": run.definition,
+        "task": run.task,
+        "actor": run.actor,
+        "mode": run.mode,
+        "status": run.status(now),
+        "outcome": run.outcome,
+        "current_step": run.step,
+        "waiting_for": run.waiting_for if run.waiting_since else None,
+        "started_at": run.started_at,
+        "last_at": run.last_at,
+    }
+
+
+def _state(story: Story, now: datetime) -> dict[str, Any]:
+    return _line(story.summary, now) | {
+        "version": story.summary.version,
+        "completed": story.completed,
+        "skipped": list(story.skipped),
+        "skip_reasons": story.skipped,
+        "notes": story.notes,
+    }

@@ -1,0 +1,181 @@
+"""Keeps a projection up to date with the log, and saves it now and then.
+
+A view's mark says which event its saved rows end with. Every read of a saved row checks the
+mark and every save swaps it, so processes that share a store never count an event twice.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from threading import RLock
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from waypost.application import codec
+from waypost.application.ports import Log, Shelf
+from waypost.application.saved_table import SavedTable
+from waypost.domain.errors import StoreError
+from waypost.domain.record import Record
+from waypost.projections.tables import Projection, T, Table, Tables
+
+P = TypeVar("P", bound=Projection)
+A = TypeVar("A")
+
+SAVE_EVERY = 600
+"""The fewest events between saves, and so about the most that a new process must fold."""
+
+BYTES_PER_EVENT = 100
+"""A large view is saved less often, so that saving costs each event no more than this."""
+
+BATCH = 20_000
+
+
+class Mark(Struct, frozen=True):
+    version: int
+    position: int
+    hash: str
+
+
+class _Superseded(Exception):
+    """Another process saved the view, so the rows in memory no longer fit the saved ones."""
+
+
+class View(Generic[P]):
+    def __init__(
+        self, name: str, version: int, build: Callable[[Tables], P], log: Log, shelf: Shelf
+    ) -> None:
+        self.name = name
+        self._version = version
+        self._build = build
+        self._log = log
+        self._shelf = shelf
+        self._lock = RLock()
+        self._open = False
+        self._interval = SAVE_EVERY
+
+    def read(self, query: Callable[[P], A], poll: bool = True) -> A:
+        """Answer a query as of now. Without `poll`, as of this process's last append."""
+        with self._lock:
+            trust = True
+            while True:
+                try:
+                    if not self._open:
+                        self._reset(trust)
+                    if poll or self._behind:
+                        self._catch_up()
+                    return query(self._projection)
+                except _Superseded:
+                    self._open = False
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    if not trust:
+                        raise
+                    self._open = trust = False
+                except StoreError:
+                    self._open = False
+                    raise
+
+    def rows(self, table: Callable[[P], Table[T]], tag: str | bool = False) -> dict[str, T]:
+        """A table's rows: all, those with any tag (True), or those with one tag."""
+
+        def scan(projection: P) -> dict[str, T]:
+            saved = table(projection)
+            assert isinstance(saved, SavedTable)
+            return saved.rows(tag)
+
+        return self.read(scan)
+
+    def notice(self, records: list[Record]) -> None:
+        """Fold this process's own events without reading them back. They are already durable."""
+        with self._lock:
+            try:
+                if not self._open:
+                    self._reset(trust=True)
+                if records[0].position == self._position + 1:
+                    self._fold(records)
+                else:
+                    self._behind = True
+                if records[-1].position >= self._save_at:
+                    self.read(lambda _: None)
+            except (_Superseded, msgspec.DecodeError, UnicodeDecodeError, StoreError):
+                self._open = False
+
+    def rebuild(self) -> None:
+        """Replace the saved rows with a fold of the whole log."""
+        with self._lock:
+            while True:
+                with suppress(_Superseded):
+                    self._reset(trust=False)
+                    self._catch_up()
+                    return self._save()
+
+    def load(self, table: str, key: str) -> bytes | None:
+        return self._checked(*self._shelf.load(self.name, table, key)) if self._based else None
+
+    def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
+        return self._checked(*self._shelf.scan(self.name, table, tag)) if self._based else {}
+
+    def _checked(self, mark: bytes, found: A) -> A:
+        if mark != self._mark:
+            raise _Superseded
+        return found
+
+    def _reset(self, trust: bool) -> None:
+        self._mark = self._shelf.load(self.name, "", "")[0]
+        mark = self._valid(self._mark) if trust else None
+        self._based = mark is not None
+        self._position, self._hash = (mark.position, mark.hash) if mark else (0, "")
+        self._save_at = self._position + self._interval
+        self._tables: list[SavedTable[Any]] = []
+        self._projection = self._build(self._table)
+        self._open = self._behind = True
+
+    def _valid(self, saved: bytes) -> Mark | None:
+        """A saved mark counts only if it is of this version and its event is still in the log."""
+        try:
+            mark = msgspec.json.decode(saved, type=Mark)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+        ends = [
+            (r.position, r.hash) for r in map(codec.decode, self._log.read(mark.position - 1, 1))
+        ]
+        fits = mark.version == self._version and ends == [(mark.position, mark.hash)]
+        return mark if fits else None
+
+    def _table(
+        self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
+    ) -> Table[T]:
+        table = SavedTable(self, name, row, tag)
+        self._tables.append(table)
+        return table
+
+    def _catch_up(self) -> None:
+        while True:
+            rows = self._log.read(self._position, BATCH)
+            if rows:
+                self._fold([codec.decode(row) for row in rows])
+            if self._position >= self._save_at:
+                self._save_at = self._position + self._interval
+                with suppress(StoreError):  # a store that cannot be written can still be read
+                    self._save()
+            if len(rows) < BATCH:
+                self._behind = False
+                return
+
+    def _fold(self, records: list[Record]) -> None:
+        apply = self._projection.apply
+        for record in records:
+            apply(record)
+        self._position, self._hash = records[-1].position, records[-1].hash
+
+    def _save(self) -> None:
+        rows = [row for table in self._tables for row in table.changes()]
+        mark = msgspec.json.encode(Mark(self._version, self._position, self._hash))
+        if not self._shelf.save(self.name, self._mark, mark, rows, afresh=not self._based):
+            raise _Superseded
+        self._mark, self._based = mark, True
+        for table in self._tables:
+            table.cool()
+        largest = max((len(row[3] or b"") for row in rows), default=0)
+        self._interval = max(SAVE_EVERY, largest // BYTES_PER_EVENT)
+        self._save_at = self._position + self._interval

@@ -1,0 +1,91 @@
+"""What all callers of one project share: its log, its projections and its definitions."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import TypeVar
+
+from waypost.application import codec
+from waypost.application.ports import Keys, Library, Log, Row, Shelf
+from waypost.application.runs import Runs
+from waypost.application.view import View
+from waypost.domain.definition import Definition
+from waypost.domain.errors import InvalidInput, NotFound
+from waypost.domain.limits import Limits
+from waypost.domain.record import Record
+from waypost.domain.vocabulary import Kind, Mode, stricter
+from waypost.projections.overview import Overview, RunSummary
+from waypost.projections.priors import Priors
+
+D = TypeVar("D", bound=Definition)
+PAGE = 5_000
+
+
+class Workspace:
+    def __init__(
+        self,
+        log: Log,
+        shelf: Shelf,
+        keys: Keys,
+        library: Library,
+        clock: Callable[[], datetime],
+        limits: Limits,
+        mode: Mode | None = None,
+    ) -> None:
+        self.log = log
+        self.shelf = shelf
+        self.keys = keys
+        self.library = library
+        self.clock = clock
+        self.limits = limits
+        self.mode = mode
+        self.overview = View("overview", Overview.VERSION, Overview, log, shelf)
+        self.priors = View("priors", Priors.VERSION, Priors, log, shelf)
+        self.runs = Runs(log, clock, self.notice)
+
+    def notice(self, records: list[Record]) -> None:
+        self.overview.notice(records)
+        self.priors.notice(records)
+
+    def definition(self, name: str, kind: Kind, shape: type[D]) -> D:
+        """A definition as it now stands on disk."""
+        definition = self.library.get(name)
+        if isinstance(definition, shape) and definition.kind == kind:
+            return definition
+        survey = self.library.survey()
+        names = [name for name, found in survey.found.items() if found.definition.kind == kind]
+        message = f"There is no {kind} named '{name}'. Known: {', '.join(names[:50]) or 'none'}."
+        if broken := [problem for problem in survey.problems if problem.severity == "error"]:
+            first = next((problem for problem in broken if name in problem.path), broken[0])
+            message += f" A file could not be read: {first.path}:{first.line}: {first.message}"
+        raise NotFound(f"Unknown {kind}", message)
+
+    def definitions(self, kind: Kind, shape: type[D]) -> list[D]:
+        found = [found.definition for found in self.library.survey().found.values()]
+        return [d for d in found if isinstance(d, shape) and d.kind == kind]
+
+    def mode_for(self, definition: Definition, asked: Mode | str | None = None) -> Mode:
+        """The owner's mode, which a caller may tighten but not loosen."""
+        owners = self.mode or definition.mode or Mode.ADVISE
+        if asked and asked not in list(Mode):
+            raise InvalidInput("Unknown mode", f"'{asked}' is none of {', '.join(Mode)}.")
+        return stricter(owners, Mode(asked)) if asked else owners
+
+    def open_runs(self, definition: str | None = None) -> list[RunSummary]:
+        """Unfinished runs, the latest touched first."""
+        runs = self.overview.rows(lambda overview: overview.runs, tag=definition or True)
+        return sorted(runs.values(), key=lambda run: run.last_at, reverse=True)
+
+    def run_of_request(self, request_id: str | None) -> str | None:
+        return self.overview.read(lambda o: o.requests.get(request_id)) if request_id else None
+
+    def pages(self, after: int = 0, until: int | None = None) -> Iterator[list[Row]]:
+        """The log in order, a page at a time, as far as it went when reading began."""
+        until = self.log.head() if until is None else until
+        while after < until and (rows := self.log.read(after, PAGE)):
+            after = rows[-1][0]
+            if page := (rows if after <= until else [row for row in rows if row[0] <= until]):
+                yield page
+
+    def records(self, after: int = 0, until: int | None = None) -> Iterator[Record]:
+        for page in self.pages(after, until):
+            yield from map(codec.decode, page)
