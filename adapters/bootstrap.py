@@ -1,0 +1,166 @@
+"""The composition root: the one place where ports meet adapters.
+
+Each part is imported and built when first used, so a command pays only for what it touches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from waypost.adapters.definitions.library import FileLibrary
+from waypost.adapters.settings import Settings
+from waypost.adapters.store.opening import open_store
+from waypost.application.caller import Caller
+from waypost.application.workspace import Workspace
+from waypost.domain.vocabulary import Channel, Kind
+
+if TYPE_CHECKING:
+    from waypost.application.approvals import Approvals
+    from waypost.application.bots import Bots
+    from waypost.application.dialogues import Dialogues
+    from waypost.application.dialogues.handlers import Handlers
+    from waypost.application.forecasts import Forecast
+    from waypost.application.guidance import Guidance
+    from waypost.application.playbooks import Playbooks
+    from waypost.application.routines import Routines
+    from waypost.application.routines.ports import Bridge
+    from waypost.application.stats import Statistics
+    from waypost.application.status import Driver, Tracker
+    from waypost.application.verification import Verifier
+
+_DRIVERS: dict[Kind, str] = {
+    "bot": "bots",
+    "playbook": "playbooks",
+    "catalog": "guidance",
+    "dialogue": "dialogues",
+    "routine": "routines",
+}
+
+
+class Project:
+    """An open project: what all of its callers share."""
+
+    def __init__(self, settings: Settings, create: bool = True) -> None:
+        self.settings = settings
+        self.folder = Path(settings.project)
+        self.closing = ExitStack()
+        self.store = store = open_store(settings.store, self.folder, create)
+        self.closing.callback(store.close)
+        self.workspace = Workspace(
+            store.log,
+            store.shelf,
+            store.keys,
+            FileLibrary(settings.definitions, settings.limits, settings.home),
+            partial(datetime.now, UTC),
+            settings.limits,
+            settings.mode,
+        )
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        from waypost.adapters.checker import ProjectChecker
+        from waypost.application.verification import Verifier
+
+        checker = ProjectChecker(self.folder, self.settings.allow_verify, self.settings.limits)
+        self.closing.callback(checker.close)
+        return Verifier(self.workspace.runs, checker)
+
+    @cached_property
+    def handlers(self) -> Handlers:
+        from waypost.adapters.handlers import load_handlers
+
+        return load_handlers(self.settings.handlers, self.folder)
+
+    @cached_property
+    def bridge(self) -> Bridge | None:
+        from waypost.adapters.bridge import open_bridge
+
+        return open_bridge(self.settings)
+
+
+class App:
+    """A project as one caller sees it. The server, the CLI and the Python API all use this."""
+
+    def __init__(self, project: Project, caller: Caller) -> None:
+        self.project = project
+        self.settings = project.settings
+        self.workspace = project.workspace
+        self.caller = caller
+
+    @cached_property
+    def playbooks(self) -> Playbooks:
+        from waypost.application.playbooks import Playbooks
+
+        return Playbooks(self.workspace, self.caller, self.project.verifier)
+
+    @cached_property
+    def bots(self) -> Bots:
+        from waypost.adapters.bot_files import ProjectBotFiles
+        from waypost.application.bots import Bots
+
+        files = ProjectBotFiles(self.project.folder, self.settings.limits)
+        return Bots(self.workspace, self.caller, self.project.verifier, files)
+
+    @cached_property
+    def guidance(self) -> Guidance:
+        from waypost.application.guidance import Guidance
+
+        return Guidance(self.workspace, self.caller)
+
+    @cached_property
+    def dialogues(self) -> Dialogues:
+        from waypost.application.dialogues import Dialogues
+
+        return Dialogues(self.workspace, self.caller, self.project.handlers)
+
+    @cached_property
+    def routines(self) -> Routines:
+        from waypost.adapters.bridge import wire_routines
+
+        return wire_routines(self)
+
+    @cached_property
+    def runs(self) -> Tracker:
+        from waypost.application.status import Tracker
+
+        return Tracker(self.workspace, self.caller, self._driver)
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        from waypost.application.stats import Statistics
+
+        return Statistics(self.workspace)
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        from waypost.application.approvals import Approvals
+
+        return Approvals(self.workspace, self.caller)
+
+    def priors(self, definition: str, after: Sequence[str] = ()) -> Forecast:
+        from waypost.application.forecasts import forecast
+
+        return forecast(self.workspace, definition, after)
+
+    def close(self) -> None:
+        self.project.closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _driver(self, kind: Kind) -> Driver:
+        driver: Driver = getattr(self, _DRIVERS[kind])
+        return driver
+
+
+def open_app(settings: Settings, channel: Channel, create: bool = True) -> App:
+    """Without `create`, a store that does not exist reads as empty and is not made."""
+    return App(Project(settings, create), Caller(settings.actor, channel))

@@ -1,0 +1,14 @@
+"""The command line."""
+
+import sys
+
+
+def main() -> None:
+    # A hook runs on every tool call of an agent and must never exit as a usage error does.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from waypost.adapters.hook import main as hook
+
+        sys.exit(hook(sys.argv[2:]))
+    from waypost.adapters.cli.root import waypost
+
+    waypost(prog_name="waypost")

@@ -1,0 +1,14 @@
+import click
+
+from waypost.adapters.cli.answering import answer
+from waypost.adapters.cli.options import json_option, project_options
+
+
+@click.command("approve")
+@click.argument("run")
+@click.option("--yes", is_flag=True, help="Do not ask. The log records that nobody was asked.")
+@json_option
+@project_options
+def command(run: str, yes: bool, as_json: bool) -> None:
+    """Let the step at which a run waits close."""
+    answer(run, True, "", yes, as_json)

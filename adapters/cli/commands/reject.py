@@ -1,0 +1,15 @@
+import click
+
+from waypost.adapters.cli.answering import answer
+from waypost.adapters.cli.options import json_option, project_options
+
+
+@click.command("reject")
+@click.argument("run")
+@click.option("--reason", required=True, help="What to change. The agent is told.")
+@click.option("--yes", is_flag=True, help="Do not ask. The log records that nobody was asked.")
+@json_option
+@project_options
+def command(run: str, reason: str, yes: bool, as_json: bool) -> None:
+    """Fail the step at which a run waits, and say why."""
+    answer(run, False, reason, yes, as_json)

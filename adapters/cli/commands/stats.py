@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from waypost.adapters.cli.options import json_option, opened, project_options
+from waypost.adapters.cli.output import duration, percent, print_json, say, table, warn
+
+if TYPE_CHECKING:
+    from waypost.application.stats import DefinitionStats, StepStats
+
+MOST_STEPS = 60
+
+
+@click.command("stats")
+@click.argument("definition", required=False)
+@json_option
+@project_options
+def command(definition: str | None, as_json: bool) -> None:
+    """Show adherence, skips, time and cost for each definition and step."""
+    stats = opened().statistics.stats(definition)
+    warn(stats.warnings)
+    if as_json:
+        print_json(stats)
+    elif not stats.definitions:
+        say("No runs yet.")
+    else:
+        for described in stats.definitions:
+            show(described)
+
+
+def show(stats: DefinitionStats) -> None:
+    say(f"{stats.definition} ({stats.kind})", "bold")
+    say(
+        f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed. "
+        f"Adherence: {percent(stats.adherence, stats.interval)} over {stats.eligible:,} moves. "
+        f"Skip rate: {percent(stats.skip_rate)}."
+    )
+    if stats.never_shown:
+        say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
+    columns: dict[str, Callable[[StepStats], object]] = {
+        "Step": lambda step: step.step,
+        ">Done": lambda step: step.done,
+        ">Failed": lambda step: step.failed or None,
+        ">Retries": lambda step: step.retries or None,
+        ">Skipped": lambda step: step.skipped or None,
+        ">Claimed": lambda step: step.claimed or None,
+        ">Observed": lambda step: step.observed or None,
+        ">Verified": lambda step: step.verified or None,
+        ">Followed": lambda step: percent(step.adherence),
+        ">Median": lambda step: duration(step.median_ms),
+        ">Wait p95": lambda step: duration(step.p95_wait_ms),
+        ">Try timeout_ms": lambda step: step.suggested_timeout_ms,
+        ">Cost": lambda step: None if step.cost_usd is None else f"${step.cost_usd:.4f}",
+    }
+    table(
+        list(columns),
+        [[cell(step) for cell in columns.values()] for step in stats.steps[:MOST_STEPS]],
+    )
+    if len(stats.steps) > MOST_STEPS:
+        say(f"{len(stats.steps) - MOST_STEPS:,} more steps are in --json.", "dim")
+    say()

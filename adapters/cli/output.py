@@ -1,0 +1,114 @@
+"""Printing. Users' text is never read as markup, and cannot send codes to the terminal."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+UNKNOWN = "-"
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = " ".join(text[: 4 * width].split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def print_json(document: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.encode(document))
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """`style` is a colour, or "bold" or "dim"."""
+    colour = None if style in (None, "bold", "dim") else style
+    click.secho(harmless(text), fg=colour, bold=style == "bold" or None, dim=style == "dim" or None)
+
+
+def say_error(message: str) -> None:
+    click.secho(f"error: {harmless(message)}", fg="red", err=True)
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        click.secho(f"warning: {harmless(message)}", fg="yellow", err=True)
+
+
+def console(stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    wide = None if sys.stdout.isatty() else 200
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=wide)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A heading that starts with ">" aligns right. A column with nothing in it is left out."""
+    from rich import box
+    from rich.table import Table
+
+    cells = [
+        [UNKNOWN if cell in (None, "") else harmless(str(cell)) for cell in row] for row in rows
+    ]
+    used = [n for n in range(len(headings)) if any(row[n] != UNKNOWN for row in cells)]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for n in used:
+        right = headings[n].startswith(">")
+        grid.add_column(
+            headings[n].lstrip(">"),
+            justify="right" if right else "left",
+            overflow="fold",
+            no_wrap=not n,
+        )
+    for row in cells:
+        grid.add_row(*[row[n] for n in used])
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(grid)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+@contextmanager
+def progress(what: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Give a function that sets how much is done. Nothing shows unless stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(harmless(what)), total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:
+    if share is None:
+        return UNKNOWN
+    return f"{share:.0%}" + (f" ({interval[0]:.0%} to {interval[1]:.0%})" if interval else "")
+
+
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return UNKNOWN
+    for unit, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1_000)):
+        if ms >= size:
+            return f"{ms / size:.1f} {unit}"
+    return f"{ms:.0f} ms"
+
+
+def local(at: datetime) -> str:
+    return at.astimezone().strftime("%Y-%m-%d %H:%M:%S")

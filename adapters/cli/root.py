@@ -1,0 +1,55 @@
+"""The `waypost` command: it finds its subcommands, and turns refusals into exit codes."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+
+import click
+
+from waypost.adapters.cli import commands
+from waypost.adapters.cli.output import print_json, say_error
+from waypost.domain.errors import WaypostError
+
+WRONG_USE = ("Invalid settings", "No such project", "Unexpanded variable")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except WaypostError as error:
+            if ctx.meta.get("json"):
+                print_json(
+                    {
+                        "status": "error",
+                        "error": error.error,
+                        **error.details,
+                        "message": error.message,
+                    }
+                )
+            say_error(error.message)
+            ctx.exit(2 if error.error in WRONG_USE else 1)
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="waypost")
+def waypost() -> None:
+    """Keep an agent on a process, and keep the record.
+
+    New here? Try `waypost demo`, then `waypost init` in your project.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a character of a user's text
+        sys.stdout.reconfigure(errors="backslashreplace")

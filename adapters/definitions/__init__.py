@@ -1,0 +1,1 @@
+"""Finding and reading definition files."""

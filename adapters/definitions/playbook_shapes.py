@@ -1,0 +1,149 @@
+"""The keys of a playbook file. The published JSON Schema is made from these."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from waypost.adapters.definitions.shapes import AnyCase, ModeName, Shape, Texts
+
+Approval = Annotated[
+    Literal["required", "none"],
+    BeforeValidator(
+        lambda value: {True: "required", False: "none"}[value] if isinstance(value, bool) else value
+    ),
+    AnyCase,
+]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Prerequisites(Shape):
+    required_context: Texts = Field(
+        default=[], alias="requiredContext", description="What the step needs."
+    )
+    optional_context: Texts = Field(
+        default=[], alias="optionalContext", description="What would help."
+    )
+    skip_conditions: Texts = Field(
+        default=[],
+        alias="skipConditions",
+        description="Skip the step if one of these is in the context.",
+    )
+    mcp_servers: Texts = Field(
+        default=[], alias="mcpServers", description="Servers that the step needs."
+    )
+
+
+class Verification(Shape):
+    files: Texts = Field(default=[], description="Files that must exist, relative to the project.")
+    command: str = Field(
+        default="", description="A command that must exit 0. Needs --allow-verify."
+    )
+
+
+class OnFailure(Shape):
+    goto: Name = Field(description="The id of the step to go to.")
+    max: int = Field(
+        default=3, ge=0, description="How many times, before the run waits for a person."
+    )
+
+
+class Loopback(Shape):
+    target_phase: str = Field(default="", alias="targetPhase")
+    target_step: str = Field(default="", alias="targetStep")
+
+
+class StepShape(Shape):
+    id: Name = Field(description="The step's name, unique in the file.")
+    prompt: str = Field(default="", description="What the agent is told to do.")
+    mini_prompt: str = Field(
+        default="",
+        alias="miniPrompt",
+        description="A file under mini-prompts/, in place of `prompt`.",
+    )
+    required: bool = True
+    prerequisites: Prerequisites | None = None
+    skip_conditions: Texts = Field(default=[], alias="skipConditions")
+    dependencies: Texts = Field(
+        default=[], description="Ids of earlier steps that this one builds on."
+    )
+    outputs: Texts = Field(
+        default=[], description="Context that later steps have once this one is done."
+    )
+    approval: Approval = Field(default="none", description="`required` waits for a person's yes.")
+    verify: (
+        Annotated[
+            Verification, BeforeValidator(lambda v: {"command": v} if isinstance(v, str) else v)
+        ]
+        | None
+    ) = Field(default=None, description="What waypost checks when the step is closed.")
+    on_failure: (
+        Annotated[OnFailure, BeforeValidator(lambda v: {"goto": v} if isinstance(v, str) else v)]
+        | None
+    ) = Field(default=None, description="Where the run goes if this step fails.")
+    loopback: Loopback | None = None
+    max_iterations: int | None = Field(default=None, alias="maxIterations", ge=0)
+
+
+class Phase(Shape):
+    phase: str = ""
+    name: str = ""
+    description: str = ""
+    required: bool = Field(default=True, description="False makes each of its steps optional.")
+    steps: list[StepShape] = []
+
+
+class Execution(Shape):
+    allow_skipping: bool = Field(default=True, alias="allowSkipping")
+    require_explicit_approval: bool = Field(default=False, alias="requireExplicitApproval")
+    max_iterations: int = Field(default=3, alias="maxIterations", ge=0)
+    strict: bool = False
+
+
+class SkipCondition(Shape):
+    condition: str
+    message: str = ""
+    description: str = ""
+    affects_steps: Texts = []
+
+
+class Advice(Shape):
+    rule: str = ""
+    trigger: str = ""
+    message: str = ""
+    phases: Texts = []
+
+
+class Playbook(Shape):
+    """A process for an agent to follow, step by step. Its id is the file's stem."""
+
+    name: str = ""
+    description: str = Field(default="", description="When to use it. Agents search this.")
+    category: str = ""
+    tags: Texts = []
+    mode: ModeName | None = Field(
+        default=None, description="What happens when the agent departs from it."
+    )
+    strict: bool = Field(default=False, description="Skip any step that lacks required context.")
+    gate_stages: bool = Field(
+        default=False, description="Wait for a person at the end of every phase."
+    )
+    steps: list[StepShape] = []
+    phases: list[Phase] = []
+    metadata: dict[str, Any] = {}
+    execution: Execution | None = None
+    skip_conditions: list[
+        Annotated[
+            SkipCondition, BeforeValidator(lambda v: {"condition": v} if isinstance(v, str) else v)
+        ]
+    ] = Field(default=[], alias="skipConditions")
+    validation_rules: list[Advice] = Field(default=[], alias="validationRules")
+    notifications: list[Advice] = []
+    agent_instructions: Any = Field(default=None, alias="agentInstructions")
+
+
+class FrontMatter(Shape):
+    mcp_servers: Texts = []
+    context: Texts = []
+    optional: Texts | bool = []
+    outputs: Texts = []
+    skip_conditions: Texts = []

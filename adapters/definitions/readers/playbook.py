@@ -1,0 +1,209 @@
+"""Playbooks: phases of steps with mini-prompts, or one file of steps with inline prompts."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from waypost.adapters.definitions.document import Document, lookup
+from waypost.adapters.definitions.mini_prompts import MiniPrompts
+from waypost.adapters.definitions.playbook_shapes import (
+    Execution,
+    FrontMatter,
+    Phase,
+    Playbook,
+    Prerequisites,
+    StepShape,
+)
+from waypost.adapters.definitions.sources import Sources
+from waypost.adapters.definitions.syntax import Key
+from waypost.domain.vocabulary import END
+from waypost.domain.workflow.process import Process, Route, Stage, Step, Verify
+
+
+class Written(NamedTuple):
+    step: StepShape
+    phase: Phase
+    where: tuple[Key, ...]
+
+
+def read_file(document: Document, sources: Sources) -> Process | None:
+    if not _is_playbook(document):
+        return None
+    book = document.parse(Playbook)
+    execution = book.execution or Execution()
+    written = list(_written(book, document))
+    sources.count_steps(len(written), document.path)
+    _check(written, document)
+    prompts = MiniPrompts(document.path, sources)
+    steps = [_step(each, written, book, prompts, document) for each in written]
+    if book.gate_stages:
+        steps = _gate_stage_ends(steps)
+    return Process(
+        kind="playbook",
+        name=document.path.stem,
+        title=book.name or document.path.stem,
+        description=book.description,
+        category=book.category,
+        tags=tuple(book.tags),
+        metadata=book.metadata,
+        mode=book.mode,
+        steps=tuple(steps),
+        stages=tuple(_stage(phase, book) for phase in book.phases if phase.steps),
+        instructions="\n".join(_sentences(book.agent_instructions)),
+        not_for={
+            skip.condition: skip.message or skip.description
+            for skip in book.skip_conditions
+            if not skip.affects_steps
+        },
+        reminders=(
+            *(rule.message for rule in book.validation_rules if not rule.phases),
+            *(
+                f"On {note.trigger}: {note.message}"
+                for note in book.notifications
+                if not note.phases and not note.trigger.endswith("_completion")
+            ),
+        ),
+        on_completion=tuple(
+            note.message for note in book.notifications if note.trigger == "workflow_completion"
+        ),
+        strict=book.strict or execution.strict,
+        allow_skipping=execution.allow_skipping,
+        gate_stages_under_enforce=execution.require_explicit_approval,
+    )
+
+
+def _is_playbook(document: Document) -> bool:
+    phases, steps = document.get("phases"), document.get("steps")
+    if isinstance(phases, list) and any(lookup(phase, "steps") is not None for phase in phases):
+        return True
+    return isinstance(steps, list) and any(
+        lookup(step, "prompt") or lookup(step, "miniPrompt") for step in steps
+    )
+
+
+def _written(book: Playbook, document: Document) -> Iterator[Written]:
+    if book.steps and book.phases:
+        document.error("Give either `steps` or `phases`, not both.", "steps")
+    for n, step in enumerate(book.steps):
+        yield Written(step, Phase(), ("steps", n))
+    seen: set[str] = set()
+    for p, phase in enumerate(book.phases):
+        phase.phase = phase.phase or phase.name or f"phase-{p + 1}"
+        if phase.phase in seen:
+            document.error(f"The phase '{phase.phase}' appears twice.", "phases", p)
+        seen.add(phase.phase)
+        for n, step in enumerate(phase.steps):
+            yield Written(step, phase, ("phases", p, "steps", n))
+
+
+def _check(written: list[Written], document: Document) -> None:
+    if not written:
+        document.error("A playbook needs at least one step.", "phases")
+    ids = {each.step.id for each in written}
+    earlier: set[str] = set()
+    for step, _, where in written:
+        if step.id in earlier or step.id == END:
+            why = "is kept for the end of a run" if step.id == END else "appears twice"
+            document.error(f"The step id '{step.id}' {why}.", *where, "id")
+        for needed in step.dependencies:
+            if needed not in earlier:
+                why = "comes later" if needed in ids else "is no step"
+                message = f"'{step.id}' depends on '{needed}', which {why}. It is ignored."
+                document.warn(message, *where, "dependencies")
+        if step.on_failure and step.on_failure.goto not in ids:
+            message = f"on_failure goes to '{step.on_failure.goto}', which is no step."
+            document.error(message, *where, "on_failure", "goto")
+        if step.verify and not (step.verify.files or step.verify.command):
+            document.error("verify needs `files`, a `command` or both.", *where, "verify")
+        for file in step.verify.files if step.verify else ():
+            path = PureWindowsPath(file)
+            if path.drive or PurePosixPath(file).is_absolute() or ".." in path.parts:
+                document.error(f"'{file}' is outside the project.", *where, "verify", "files")
+        earlier.add(step.id)
+
+
+def _step(
+    each: Written, written: list[Written], book: Playbook, prompts: MiniPrompts, document: Document
+) -> Step:
+    step, needs = each.step, each.step.prerequisites or Prerequisites()
+    prompt, front = (
+        (step.prompt.strip(), FrontMatter()) if step.prompt else _prompt(each, prompts, document)
+    )
+    affecting = [skip.condition for skip in book.skip_conditions if step.id in skip.affects_steps]
+    return Step(
+        name=step.id,
+        stage=each.phase.phase,
+        prompt=prompt,
+        required=step.required and each.phase.required and front.optional is not True,
+        needs=_merged(needs.required_context, front.context),
+        could_use=_merged(
+            needs.optional_context, [] if isinstance(front.optional, bool) else front.optional
+        ),
+        outputs=_merged(step.outputs, front.outputs),
+        skip_flags=_merged(
+            needs.skip_conditions, step.skip_conditions, front.skip_conditions, affecting
+        ),
+        servers=_merged(needs.mcp_servers, front.mcp_servers),
+        depends_on=tuple(step.dependencies),
+        approval=step.approval == "required",
+        verify=Verify(tuple(step.verify.files), step.verify.command) if step.verify else None,
+        on_failure=_route(each, written, book, document),
+    )
+
+
+def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[str, FrontMatter]:
+    step = each.step
+    if path := prompts.find(step.mini_prompt, step.id):
+        return prompts.read(path)
+    missing = (
+        f"mini-prompts/{step.mini_prompt}.md was not found" if step.mini_prompt else "none is given"
+    )
+    document.warn(f"'{step.id}' has no prompt: {missing}.", *each.where, "miniPrompt")
+    return f"Carry out the step '{step.id}'. No prompt was written for it.", FrontMatter()
+
+
+def _route(
+    each: Written, written: list[Written], book: Playbook, document: Document
+) -> Route | None:
+    step = each.step
+    if step.on_failure or not step.loopback:
+        return Route(step.on_failure.goto, step.on_failure.max) if step.on_failure else None
+    back = step.loopback
+    targets = [other.step.id for other in written if other.step.id == back.target_step]
+    targets += [other.step.id for other in written if other.phase.phase == back.target_phase]
+    if not targets:
+        document.warn("loopback names no step or phase. It is ignored.", *each.where, "loopback")
+        return None
+    shared = (book.execution or Execution()).max_iterations
+    return Route(targets[0], shared if step.max_iterations is None else step.max_iterations)
+
+
+def _gate_stage_ends(steps: list[Step]) -> list[Step]:
+    last = {step.stage: step.name for step in steps}
+    return [
+        replace(step, approval=True) if last[step.stage] == step.name else step for step in steps
+    ]
+
+
+def _stage(phase: Phase, book: Playbook) -> Stage:
+    rules = [rule.message for rule in book.validation_rules if phase.phase in rule.phases]
+    on_completion = []
+    for note in book.notifications:
+        if note.trigger == "phase_completion" and phase.phase in (note.phases or [phase.phase]):
+            on_completion.append(note.message)
+        elif phase.phase in note.phases:
+            rules.append(f"On {note.trigger}: {note.message}")
+    return Stage(phase.phase, phase.description, tuple(rules), tuple(on_completion))
+
+
+def _sentences(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return [sentence for part in parts for sentence in _sentences(part)]
+    return [value.strip()] if isinstance(value, str) else []
+
+
+def _merged(*names: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for some in names for name in some))

@@ -1,0 +1,64 @@
+"""The base of every pydantic model that describes a definition file."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from waypost.adapters.definitions.syntax import Key, plain_key
+from waypost.domain.vocabulary import Mode
+
+
+def _listed(value: object) -> object:
+    return [item for item in value if item is not None] if isinstance(value, list) else [value]
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+"""A list of texts, or one text standing for a list of one."""
+
+AnyCase = BeforeValidator(_lowered)
+ModeName = Annotated[Mode, AnyCase]
+
+
+class Shape(BaseModel):
+    """Takes a key in any spelling, an empty value as an absent one, and keeps unknown keys."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = _known_keys(cls)
+        return {known.get(plain_key(k), str(k)): v for k, v in data.items() if v is not None}
+
+
+def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
+    """Each unknown key that looks like a known one which is absent, with a warning."""
+    if isinstance(value, Shape):
+        fields = type(value).model_fields
+        absent = {
+            plain_key(fields[name].alias or name): fields[name].alias or name
+            for name in fields.keys() - value.model_fields_set
+        }
+        for key in value.model_extra or ():
+            if close := get_close_matches(plain_key(key), absent, n=1, cutoff=0.8):
+                yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
+        for name in value.model_fields_set & fields.keys():
+            yield from misspellings(getattr(value, name), (*where, fields[name].alias or name))
+    elif isinstance(value, list | dict):
+        for place, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from misspellings(item, (*where, place))
+
+
+@cache
+def _known_keys(shape: type[BaseModel]) -> dict[str, str]:
+    keys = [field.alias or name for name, field in shape.model_fields.items()]
+    return {plain_key(key): key for key in keys}

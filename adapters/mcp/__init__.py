@@ -1,0 +1,1 @@
+"""The MCP server. It translates calls and replies, and holds no rules."""
