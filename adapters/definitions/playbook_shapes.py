@@ -1,19 +1,11 @@
 """The keys of a playbook file. The published JSON Schema is made from these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from waypost.adapters.definitions.shapes import AnyCase, ModeName, Shape, Texts
-
-Approval = Annotated[
-    Literal["required", "none"],
-    BeforeValidator(
-        lambda value: {True: "required", False: "none"}[value] if isinstance(value, bool) else value
-    ),
-    AnyCase,
-]
-Name = Annotated[str, Field(min_length=1)]
+from waypost.adapters.definitions.safeguards import Safeguards, text_means
+from waypost.adapters.definitions.shapes import ModeName, Name, Shape, Texts
 
 
 class Prerequisites(Shape):
@@ -33,26 +25,12 @@ class Prerequisites(Shape):
     )
 
 
-class Verification(Shape):
-    files: Texts = Field(default=[], description="Files that must exist, relative to the project.")
-    command: str = Field(
-        default="", description="A command that must exit 0. Needs --allow-verify."
-    )
-
-
-class OnFailure(Shape):
-    goto: Name = Field(description="The id of the step to go to.")
-    max: int = Field(
-        default=3, ge=0, description="How many times, before the run waits for a person."
-    )
-
-
 class Loopback(Shape):
     target_phase: str = Field(default="", alias="targetPhase")
     target_step: str = Field(default="", alias="targetStep")
 
 
-class StepShape(Shape):
+class StepShape(Safeguards):
     id: Name = Field(description="The step's name, unique in the file.")
     prompt: str = Field(default="", description="What the agent is told to do.")
     mini_prompt: str = Field(
@@ -69,17 +47,6 @@ class StepShape(Shape):
     outputs: Texts = Field(
         default=[], description="Context that later steps have once this one is done."
     )
-    approval: Approval = Field(default="none", description="`required` waits for a person's yes.")
-    verify: (
-        Annotated[
-            Verification, BeforeValidator(lambda v: {"command": v} if isinstance(v, str) else v)
-        ]
-        | None
-    ) = Field(default=None, description="What waypost checks when the step is closed.")
-    on_failure: (
-        Annotated[OnFailure, BeforeValidator(lambda v: {"goto": v} if isinstance(v, str) else v)]
-        | None
-    ) = Field(default=None, description="Where the run goes if this step fails.")
     loopback: Loopback | None = None
     max_iterations: int | None = Field(default=None, alias="maxIterations", ge=0)
 
@@ -131,11 +98,9 @@ class Playbook(Shape):
     phases: list[Phase] = []
     metadata: dict[str, Any] = {}
     execution: Execution | None = None
-    skip_conditions: list[
-        Annotated[
-            SkipCondition, BeforeValidator(lambda v: {"condition": v} if isinstance(v, str) else v)
-        ]
-    ] = Field(default=[], alias="skipConditions")
+    skip_conditions: list[Annotated[SkipCondition, text_means("condition")]] = Field(
+        default=[], alias="skipConditions"
+    )
     validation_rules: list[Advice] = Field(default=[], alias="validationRules")
     notifications: list[Advice] = []
     agent_instructions: Any = Field(default=None, alias="agentInstructions")

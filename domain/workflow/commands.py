@@ -53,6 +53,7 @@ class Adopt(Command, frozen=True, tag="adopt"):
 
     done: tuple[str, ...]
     current: str
+    times: dict[str, str] = {}  # when each step was done, as the other tool wrote it
 
 
 class RecordCheck(Command, frozen=True, tag="record_check"):

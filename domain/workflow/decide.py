@@ -11,7 +11,7 @@ from waypost.domain.vocabulary import END
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.by_name import close, fetch
 from waypost.domain.workflow.closing import after_cap, answer, conclude, record_check
-from waypost.domain.workflow.events import ContextDeclared, PlanSet
+from waypost.domain.workflow.events import ContextDeclared, PlanSet, ProjectConfirmed
 from waypost.domain.workflow.moves import arrive, back, forward, skipped_by_caller, travel
 from waypost.domain.workflow.skipping import skip_by_rule
 from waypost.domain.workflow.state import Workflow, evolve, has
@@ -79,6 +79,8 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
 
 def adopt(run: Workflow, done: tuple[str, ...], current: str) -> list[Event]:
     """Take over another tool's progress, as far as the first gate: a file is not a person."""
+    if run.step or run.position or run.finished:
+        return []
     process = run.definition
     claimed = process.positions.get(current, len(process.steps))
     position = next((n for n in range(claimed) if run.is_gate(n)), claimed)
@@ -87,6 +89,8 @@ def adopt(run: Workflow, done: tuple[str, ...], current: str) -> list[Event]:
         for step in dict.fromkeys(done)
         if not run.is_gate(process.positions[step])
     ]
+    if any(process.steps[process.positions[step]].needs_confirmation for step in done):
+        history.append(ProjectConfirmed())
     return [*history, arrive(replace(run, position=position))]
 
 

@@ -1,5 +1,6 @@
 """The definition of a workflow, free of any file's syntax."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -113,3 +114,8 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
             if step.on_failure:
                 suggested[as_context(step.name, "failed")] = (step.on_failure.goto,)
         return Outline({step.name: step.stage for step in self.steps}, dict(suggested))
+
+
+def unnumbered(name: str) -> str:
+    """A behavior or action without the number that orders its folder: `1_shape` is `shape`."""
+    return re.sub(r"^\d+_(?=.)", "", name)

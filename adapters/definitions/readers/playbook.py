@@ -1,10 +1,7 @@
 """Playbooks: phases of steps with mini-prompts, or one file of steps with inline prompts."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import Document, lookup
 from waypost.adapters.definitions.mini_prompts import MiniPrompts
@@ -16,10 +13,11 @@ from waypost.adapters.definitions.playbook_shapes import (
     Prerequisites,
     StepShape,
 )
+from waypost.adapters.definitions.safeguards import guarded, with_stages_gated
 from waypost.adapters.definitions.sources import Sources
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.vocabulary import END
-from waypost.domain.workflow.process import Process, Route, Stage, Step, Verify
+from waypost.domain.workflow.process import Process, Route, Stage, Step
 
 
 class Written(NamedTuple):
@@ -37,9 +35,15 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     sources.count_steps(len(written), document.path)
     _check(written, document)
     prompts = MiniPrompts(document.path, sources)
-    steps = [_step(each, written, book, prompts, document) for each in written]
+    ids = {each.step.id: each.step.id for each in written}
+    steps = [
+        guarded(
+            _step(each, written, book, prompts, document), each.step, ids, document, *each.where
+        )
+        for each in written
+    ]
     if book.gate_stages:
-        steps = _gate_stage_ends(steps)
+        steps = with_stages_gated(steps)
     return Process(
         kind="playbook",
         name=document.path.stem,
@@ -112,15 +116,6 @@ def _check(written: list[Written], document: Document) -> None:
                 why = "comes later" if needed in ids else "is no step"
                 message = f"'{step.id}' depends on '{needed}', which {why}. It is ignored."
                 document.warn(message, *where, "dependencies")
-        if step.on_failure and step.on_failure.goto not in ids:
-            message = f"on_failure goes to '{step.on_failure.goto}', which is no step."
-            document.error(message, *where, "on_failure", "goto")
-        if step.verify and not (step.verify.files or step.verify.command):
-            document.error("verify needs `files`, a `command` or both.", *where, "verify")
-        for file in step.verify.files if step.verify else ():
-            path = PureWindowsPath(file)
-            if path.drive or PurePosixPath(file).is_absolute() or ".." in path.parts:
-                document.error(f"'{file}' is outside the project.", *where, "verify", "files")
         earlier.add(step.id)
 
 
@@ -147,9 +142,7 @@ def _step(
         ),
         servers=_merged(needs.mcp_servers, front.mcp_servers),
         depends_on=tuple(step.dependencies),
-        approval=step.approval == "required",
-        verify=Verify(tuple(step.verify.files), step.verify.command) if step.verify else None,
-        on_failure=_route(each, written, book, document),
+        on_failure=_loopback(each, written, book, document),
     )
 
 
@@ -164,12 +157,12 @@ def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[st
     return f"Carry out the step '{step.id}'. No prompt was written for it.", FrontMatter()
 
 
-def _route(
+def _loopback(
     each: Written, written: list[Written], book: Playbook, document: Document
 ) -> Route | None:
     step = each.step
     if step.on_failure or not step.loopback:
-        return Route(step.on_failure.goto, step.on_failure.max) if step.on_failure else None
+        return None
     back = step.loopback
     targets = [other.step.id for other in written if other.step.id == back.target_step]
     targets += [other.step.id for other in written if other.phase.phase == back.target_phase]
@@ -178,13 +171,6 @@ def _route(
         return None
     shared = (book.execution or Execution()).max_iterations
     return Route(targets[0], shared if step.max_iterations is None else step.max_iterations)
-
-
-def _gate_stage_ends(steps: list[Step]) -> list[Step]:
-    last = {step.stage: step.name for step in steps}
-    return [
-        replace(step, approval=True) if last[step.stage] == step.name else step for step in steps
-    ]
 
 
 def _stage(phase: Phase, book: Playbook) -> Stage:

@@ -1,0 +1,160 @@
+"""What a bot's tools answer."""
+
+import re
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from waypost.application import waiting
+from waypost.application.runs import Move
+from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.workflow.process import Process, Step
+from waypost.domain.workflow.state import Workflow
+
+Status = Literal["in_progress", "requires_confirmation", "waiting", "completed"]
+
+
+class ActionReply(Struct, frozen=True, omit_defaults=True):
+    status: Status
+    behavior: str | None
+    action: str | None
+    data: dict[str, Any]
+    message: str
+    run_id: str | None = None
+    skipped: tuple[str, ...] = ()
+    priors: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class CloseReply(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    status: Literal["completed", "failed", "waiting"]
+    completed_action: str | None = None
+    completed_behavior: str | None = None
+    next_behavior: str | None = None
+    next_action: str | None = None
+    current_action: str | None = None
+    waiting_for: waiting.WaitingFor | None = None
+    message: str
+    next_call: str
+    run_id: str
+    skipped: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def tool_name(bot: Process, *parts: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", "_".join((bot.name, *parts)))
+
+
+def instructions_for(bot: Process, step: Step) -> dict[str, Any]:
+    data = {"instructions": step.prompt, **step.material}
+    return data | {"bot_instructions": bot.instructions} if bot.instructions else data
+
+
+def aside_reply(bot: Process, step: Step) -> ActionReply:
+    message = f"This action needs no closing. {tool_name(bot, 'tool')} returns to the sequence."
+    return ActionReply(
+        "in_progress", step.stage, step.bare_name, instructions_for(bot, step), message
+    )
+
+
+def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
+    run, bot = move.run, move.run.definition
+    if run.finished:
+        message = f"{_ending(run)} {_after_the_end(move)}"
+        return ActionReply("completed", None, None, {"instructions": message}, message, move.run_id)
+    step = run.in_hand
+    data = instructions_for(bot, step)
+    if run.visit.feedback:
+        data["feedback"] = run.visit.feedback
+    if step.needs_confirmation:
+        data["requires_confirmation"] = run.unconfirmed
+    message = waiting.explain(move.run_id, run) or (
+        f"Follow the instructions. Call {tool_name(bot, 'close_current_action')} only after the "
+        "person has reviewed the work."
+    )
+    if run.unconfirmed:
+        message = (
+            "Ask the person to confirm that this is the right project, then call this tool again "
+            'with parameters {"confirm": true}.'
+        )
+    status: Status = "waiting" if waiting.waiting_for(run) else "in_progress"
+    status = "requires_confirmation" if run.unconfirmed else status
+    return ActionReply(
+        status, step.stage, step.bare_name, data, message, move.run_id, _skipped(move), priors
+    )
+
+
+def close_reply(move: Move[Workflow], named: str) -> CloseReply:
+    run, bot = move.run, move.run.definition
+    caveat = waiting.unverified(run, move.events).strip()
+    reply = CloseReply(
+        status="completed",
+        message="",
+        next_call=f"Call {tool_name(bot, 'tool')} for the instructions.",
+        run_id=move.run_id,
+        skipped=_skipped(move),
+        warnings=(caveat,) if caveat else (),
+    )
+    if run.finished:
+        reply = replace(reply, message=_ending(run), next_call=_after_the_end(move))
+        if not (run.closed and _reached_end(run)):
+            return reply
+        last = bot.steps[run.closed.bit_length() - 1]
+        message = f"Behavior '{last.stage}' complete. {reply.message}"
+        return replace(
+            reply, completed_action=last.bare_name, completed_behavior=last.stage, message=message
+        )
+    now = run.in_hand
+    if held_up := waiting.waiting_for(run):
+        return replace(
+            reply,
+            status="waiting",
+            current_action=now.bare_name,
+            waiting_for=held_up,
+            message=waiting.explain(move.run_id, run),
+            next_call=f"Call {tool_name(bot, 'close_current_action')} again.",
+        )
+    reply = replace(reply, next_action=now.bare_name)
+    if not move.events:
+        message = f"Action '{named}' was already closed. The current action is '{now.bare_name}'."
+        return replace(reply, completed_action=named, message=message)
+    closed = next((event for event in move.events if isinstance(event, ActionClosed)), None)
+    if closed is None or closed.result == "failed":
+        message = f"{run.visit.feedback} The current action is '{now.bare_name}'.".strip()
+        return replace(reply, status="failed", message=message)
+    return _transition(reply, bot.steps[bot.positions[closed.step]], now)
+
+
+def _transition(reply: CloseReply, done: Step, now: Step) -> CloseReply:
+    reply = replace(reply, completed_action=done.bare_name)
+    if done.stage == now.stage:
+        message = f"Action '{done.bare_name}' marked complete. Transitioned to '{now.bare_name}'."
+        return replace(reply, message=message)
+    message = (
+        f"Behavior '{done.stage}' complete. "
+        f"Transitioned to behavior '{now.stage}', action '{now.bare_name}'."
+    )
+    return replace(reply, completed_behavior=done.stage, next_behavior=now.stage, message=message)
+
+
+def _reached_end(run: Workflow) -> bool:
+    return run.position == len(run.definition.steps)
+
+
+def _ending(run: Workflow) -> str:
+    return (
+        "All behaviors complete." if _reached_end(run) else f"The run was ended as {run.outcome}."
+    )
+
+
+def _after_the_end(move: Move[Workflow]) -> str:
+    tool = tool_name(move.run.definition, "tool")
+    ask = f"Call finish_run with run_id '{move.run_id}' and outcome 'success' or 'failure'. "
+    return ("" if move.run.outcome else ask) + (
+        f'For the next piece of work, call {tool} with parameters {{"new_run": true}}.'
+    )
+
+
+def _skipped(move: Move[Workflow]) -> tuple[str, ...]:
+    return tuple(event.step for event in move.events if isinstance(event, StepSkipped))
