@@ -1,0 +1,124 @@
+import pytest
+
+import waypost
+from tests.playbooks import Walk, define, step
+from tests.support import of_type
+
+GATE = {"approval": "required"}
+
+
+@pytest.fixture
+def loop(place):
+    define(place, "fix", "lint", step("test", on_failure={"goto": "fix", "max": 2}), "ship")
+    return Walk(place.open(), mode="enforce")
+
+
+def fail_a_round(walk):
+    walk.through(0, 1, 2)
+    return walk.to(3, result="failed", note="2 tests fail")
+
+
+def test_a_failure_takes_its_route_with_the_note_even_under_enforce(loop):
+    reply = fail_a_round(loop)
+    assert (reply.step.id, reply.next_step) == ("fix", 1)
+    assert "2 tests fail" in reply.step.feedback
+    assert loop.to(1).step.id == "lint"
+    assert loop.score == (5, 5)
+    assert loop.app.priors("book", ["test:failed"]).next[0].action == "fix"
+
+
+def test_naming_the_routes_own_position_follows_it_too(loop):
+    loop.through(0, 1, 2)
+    assert loop.to(0, result="failed").closed.result == "failed"
+
+
+def test_at_the_cap_the_run_waits_and_a_person_may_allow_more_rounds(loop):
+    assert [fail_a_round(loop).status for _ in range(3)] == ["step", "step", "waiting"]
+    assert [loop.to(n).status for n in (0, 3, 9)] == ["waiting"] * 3
+    assert loop.state.status == "waiting"
+    with pytest.raises(waypost.Departure):
+        loop.app.runs.finish(loop.id, "success")
+    loop.answer(True)
+    assert loop.to(3).step.id == "fix"
+    assert [fail_a_round(loop).status for _ in range(2)] == ["step", "waiting"]
+    loop.answer(False, "Give up")
+    assert loop.state.outcome == "failure"
+
+
+def test_a_route_forward_skips_by_rule_and_stops_at_a_gate(place):
+    define(place, step("try", on_failure="undo"), "use", step("sign", **GATE), "undo")
+    walk = Walk(place.open(), mode="enforce")
+    walk.to(0)
+    assert walk.to(1, result="failed").step.id == "sign"
+    assert [(e.step, e.by) for e in of_type(place.events(), "StepSkipped")] == [("use", "rule")]
+
+
+def test_the_older_loopback_keys_are_a_route(place):
+    review = step("review", loopback={"targetPhase": "make"})
+    phases = [{"phase": "make", "steps": [step("write")]}, {"phase": "check", "steps": [review]}]
+    place.define("book.json", {"phases": phases, "execution": {"maxIterations": 7}})
+    route = place.open().workspace.library.get("book").steps[1].on_failure
+    assert (route.goto, route.max) == ("write", 7)
+
+
+@pytest.mark.parametrize("mode", ["observe", "advise", "enforce"])
+def test_a_gate_waits_in_every_mode_until_a_person_approves(place, mode):
+    define(place, step("review", **GATE), "ship")
+    walk = Walk(place.open(mode=mode))
+    walk.to(0)
+    assert walk.to(1, note="Here is the diff").status == walk.to(1).status == "waiting"
+    walk.answer(True)
+    assert walk.to(1).step.id == "ship"
+    assert walk.state.notes[0].note == "Here is the diff"
+
+
+def test_nothing_passes_over_a_gate(place):
+    define(place, "a", "b", step("review", skipConditions=["easy"], required=False, **GATE), "ship")
+    walk = Walk(place.open(), available_context=["easy"])
+    assert walk.through(0, 9).step.id == "review"
+    for attempt in (walk.skip, lambda: walk.app.runs.finish(walk.id, "success")):
+        with pytest.raises(waypost.Departure, match="approval"):
+            attempt()
+    walk.app.runs.finish(walk.id, "abandoned")
+    with pytest.raises(waypost.Departure):
+        walk.app.runs.finish(walk.id, "success")
+
+
+def test_a_rejection_is_a_failed_result_and_the_agent_gets_the_reason(place):
+    define(place, "fix", step("review", on_failure="fix", **GATE))
+    walk = Walk(place.open())
+    walk.through(0, 1, 2)
+    walk.answer(False, "Wrong file")
+    assert "Wrong file" in walk.app.runs.status(walk.id).runs[0].details["message"]
+    reply = walk.to(2)
+    assert (reply.closed.result, reply.step.id) == ("failed", "fix")
+    assert "Wrong file" in reply.step.feedback
+
+
+def test_an_approval_covers_one_visit(place):
+    define(place, "fix", step("review", **GATE), "ship")
+    walk = Walk(place.open())
+    walk.through(0, 1, 2)
+    shown = walk.app.approvals.pending(walk.id)
+    walk.answer(True)
+    assert walk.through(0, 1, 2).status == "waiting"
+    with pytest.raises(waypost.Refused):
+        walk.app.approvals.answer(shown, True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "mode", "status"),
+    [
+        ({"gate_stages": True}, "advise", "waiting"),
+        ({"execution": {"requireExplicitApproval": True}}, "enforce", "waiting"),
+        ({"execution": {"requireExplicitApproval": True}}, "advise", "step"),
+    ],
+)
+def test_one_setting_gates_the_end_of_every_stage(place, keys, mode, status):
+    phases = [
+        {"phase": "one", "steps": [step("a"), step("b")]},
+        {"phase": "two", "steps": [step("c")]},
+    ]
+    place.define("book.json", {"phases": phases} | keys)
+    walk = Walk(place.open(), mode=mode)
+    assert [walk.to(n).status for n in range(3)] == ["step", "step", status]

@@ -1,0 +1,75 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import waypost
+from tests.playbooks import Walk, define
+
+
+@pytest.fixture(autouse=True)
+def book(place):
+    return define(place, "a", "b", "c")
+
+
+def step(app, position, **arguments):
+    return app.playbooks.next_step(workflow_id="book", current_step=position, **arguments)
+
+
+def test_two_windows_never_mix_their_runs(place):
+    left, right = place.open(), place.open()
+    first, second = step(left, 0).run_id, step(right, 0).run_id
+    assert first != second
+    assert (step(left, 1).run_id, step(right, 1).run_id) == (first, second)
+
+
+def test_after_a_restart_the_only_open_run_is_meant(place):
+    run_id = step(place.open(), 0).run_id
+    assert step(place.open(), 1).run_id == run_id
+
+
+def test_with_several_open_runs_the_candidates_are_listed(place):
+    ids = {Walk(place.open(), task=task).id for task in ("one", "two")}
+    with pytest.raises(waypost.InvalidInput) as refusal:
+        step(place.open(), 1)
+    assert {run.run_id for run in refusal.value.details["candidates"]} == ids
+    assert {run.run_id for run in Walk(place.open()).plan.open_runs} == ids
+
+
+def test_position_zero_after_the_end_starts_a_new_run(place):
+    app = place.open()
+    first = [step(app, n) for n in range(4)][-1]
+    assert step(app, 3).run_id == first.run_id
+    assert step(app, 0).run_id != first.run_id
+
+
+def test_status_alone_is_enough_to_go_on(place):
+    walk = Walk(place.open(actor="ana"), task="Mend the gate")
+    walk.to(0)
+    walk.to(1, note="The hinge is rusty")
+    colleague = place.open(actor="ben")
+    [run] = colleague.runs.status().runs
+    assert (run.task, run.current_step, run.prompt) == ("Mend the gate", "b", "Do b.")
+    assert [(note.step, note.note, note.actor) for note in run.notes] == [
+        ("a", "The hinge is rusty", "ana")
+    ]
+    assert colleague.playbooks.next_step(**run.next_call.arguments).step.id == "c"
+
+
+def test_a_run_keeps_the_definition_that_it_started_with(place, book):
+    app = place.open()
+    old = Walk(app)
+    define(place, "x", "y")
+    assert Walk(app).to(0).step.id == "x"
+    book.unlink()
+    assert place.open().playbooks.next_step(old.id[:6], 0).step.prompt == "Do a."
+
+
+def test_a_run_idle_for_a_day_is_stalled_and_can_be_abandoned(place):
+    app = place.open()
+    app.workspace.runs._clock = lambda: datetime.now(UTC) - timedelta(days=20)
+    old, new = Walk(app), Walk(place.open())
+    assert [run["status"] for run in place.json("runs")["runs"]] == ["running", "stalled"]
+    assert place.json("finish", "--idle", "14d")["runs"] == [
+        {"run_id": old.id, "outcome": "abandoned"}
+    ]
+    assert new.state.status == "running"
