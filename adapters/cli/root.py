@@ -40,6 +40,11 @@ class Commands(click.Group):
                 )
             say_error(error.message)
             ctx.exit(2 if error.error in WRONG_USE else 1)
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):  # click ends quietly, as after `| head`
+                raise
+            say_error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+            ctx.exit(1)
 
 
 @click.group(

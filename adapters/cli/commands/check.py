@@ -31,7 +31,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     problems = survey.problems
     if not definitions and not problems:
         where = (named or given.definitions)[0]
-        problems.append(Problem("warning", where, 1, "No definition of any known kind is here."))
+        problems.append(Problem("warning", where, 1, "No definition was found here."))
     errors = sum(problem.severity == "error" for problem in problems)
     if as_json:
         print_json({"definitions": definitions, "problems": problems})
@@ -45,9 +45,8 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
         for problem in problems:
             line = f"{_near(problem.path)}:{problem.line}: {problem.severity}: {problem.message}"
             say(line, "red" if problem.severity == "error" else "yellow")
-        say(
-            f"Definitions: {len(definitions)}. Errors: {errors}. Warnings: {len(problems) - errors}."
-        )
+        warnings = len(problems) - errors
+        say(f"Definitions: {len(definitions)}. Errors: {errors}. Warnings: {warnings}.")
     if errors:
         raise click.exceptions.Exit(1)
 

@@ -1,0 +1,1 @@
+"""Definitions that ship with waypost, for `init` and `demo`."""
