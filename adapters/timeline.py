@@ -1,0 +1,127 @@
+"""Events as sentences. They hold users' text as it is, so whoever shows one must escape it."""
+
+import re
+
+from msgspec.structs import asdict
+
+from waypost.adapters.cli.output import duration, one_line
+from waypost.domain import events
+from waypost.domain.events import Event
+from waypost.domain.record import Record
+from waypost.domain.vocabulary import END
+
+QUOTED = 200
+"""The most characters of a note or a reason that a sentence repeats."""
+
+_ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned": " as abandoned"}
+
+
+def sentence(record: Record) -> str:
+    """What happened, on one line, without the time or the actor."""
+    return phrase(record.event)
+
+
+def phrase(event: Event) -> str:
+    return one_line(_of_step(event) or _of_run(event) or _of_any(event), 3 * QUOTED)
+
+
+def _of_step(event: Event) -> str | None:
+    match event:
+        case events.ActionOpened(step, missing, feedback):
+            lacking = f" without {', '.join(missing)}" if missing else ""
+            return _saying(f"Opened '{step}'{lacking}", feedback)
+        case events.ActionClosed(step, result, _, note):
+            verb = "Passed" if result == "passed" else "Failed"
+            return _saying(f"{verb} '{step}' ({', '.join(_facts(event))})", note)
+        case events.StepSkipped(step, reason, by):
+            return _saying(f"Skipped '{step}' by {'rule' if by == 'rule' else 'choice'}", reason)
+        case events.BehaviorCompleted(stage):
+            return f"Completed the stage '{stage}'"
+        case events.RecommendationFollowed(_, taken):
+            return f"Went to {_place(taken)}, as recommended"
+        case events.RecommendationIgnored(recommended, taken, shown):
+            instead = " or ".join(map(_place, recommended))
+            unseen = "" if shown else ", which was never shown"
+            return f"Went to {_place(taken)} instead of {instead}{unseen}"
+        case events.DepartureRefused(_, message):
+            return _saying("Refused", message)
+        case events.ApprovalRequested(step, why, note):
+            cause = "to approve" if why == "gate" else "to allow more rounds of"
+            return _saying(f"Waited for a person {cause} '{step}'", note)
+        case events.ApprovalGranted(step, via):
+            return f"Approved '{step}' (by {via})"
+        case events.ApprovalRejected(step, via, reason):
+            return _saying(f"Rejected '{step}' (by {via})", reason)
+        case events.ToolObserved(step, tool, failed):
+            return f"Used {tool} during '{step}'{', which failed' if failed else ''}"
+    return None
+
+
+def _of_run(event: Event) -> str | None:
+    match event:
+        case events.DefinitionPinned(definition, kind, digest):
+            return f"Pinned version {digest[:8]} of the {kind} '{definition}'"
+        case events.RunStarted(definition, kind, _, mode, task):
+            return _saying(f"Started the {kind} '{definition}' under {mode}", task)
+        case events.RunFinished(outcome, reason):
+            return _saying(f"Finished{_ENDINGS.get(outcome or '', '')}", reason)
+        case events.OutcomeSet(outcome, reason):
+            return _saying(f"Recorded the run{_ENDINGS[outcome]}", reason)
+        case events.RunReopened():
+            return "Reopened the run"
+        case events.RunPaused(reason):
+            return _saying("Paused", reason)
+        case events.RunResumed():
+            return "Resumed"
+        case events.RunErased():
+            return "Erased the run's personal data"
+        case events.SessionJoined(session):
+            return f"Joined by the agent's session {session}"
+        case events.Unreadable(topic, why):
+            return _saying(f"A damaged event ({topic})", why)
+    return None
+
+
+def _of_any(event: Event) -> str:
+    """An aggregate's own event, from its name and its plain fields. Sealed bytes stay out."""
+    title = re.sub(r"(?<!^)(?=[A-Z])", " ", type(event).__name__).capitalize()
+    facts = [
+        f"{name.replace('_', ' ')} {text}".strip()
+        for name, value in asdict(event).items()
+        if (text := _plain(value)) is not None
+    ]
+    return f"{title}: {'; '.join(facts)}" if facts else title
+
+
+def _plain(value: object) -> str | None:
+    match value:
+        case bool():
+            return "" if value else None
+        case int() | float():
+            return f"{value:.10g}"
+        case str() if value:
+            return f"'{one_line(value, QUOTED)}'"
+        case tuple() | list():
+            return ", ".join(filter(None, map(_plain, value))) or None
+    return None
+
+
+def _facts(closed: events.ActionClosed) -> list[str]:
+    usd = closed.cost and closed.cost.usd
+    facts = [
+        closed.evidence,
+        closed.tool and f"with {closed.tool}",
+        "" if closed.duration_ms is None else duration(closed.duration_ms),
+        "" if usd is None else f"${usd:.4f}",
+        f"{closed.retries + 1} tries" if closed.retries else "",
+        "" if closed.instructions_fetched else "instructions never fetched",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def _place(step: str) -> str:
+    return "the end" if step == END else f"'{step}'"
+
+
+def _saying(what: str, words: str) -> str:
+    return f"{what}: {one_line(words, QUOTED)}" if words.strip() else what
