@@ -168,6 +168,8 @@ class ToolObserved(Event, frozen=True):
     step: str
     tool: str
     failed: bool = False
+    detail: str = ""
+    """The start of the tool's arguments and error, kept only where the project asks for it."""
 
 
 class Unreadable(Event, frozen=True):
