@@ -8,6 +8,9 @@ from waypost.application.ports import NewRow
 
 Parameters = Sequence[object]
 
+LOCK_SECONDS = 15
+"""How long a write waits for another program's lock."""
+
 
 class Statements(Protocol):
     """SQL with `?` for each parameter. Failures are raised as `StoreError`."""
@@ -18,6 +21,10 @@ class Statements(Protocol):
 
 
 class Database(Statements, Protocol):
+    @property
+    def where(self) -> str:
+        """The store's place, fit to show: it holds no password."""
+
     @property
     def position(self) -> str:
         """The column of `stored_events` that orders the log."""

@@ -1,10 +1,20 @@
 """From a `--store` setting to an open store."""
 
+import re
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from waypost.adapters.store.database import Database
 from waypost.adapters.store.sqlite import SqliteDatabase
 from waypost.adapters.store.tables import SqlKeys, SqlLog, SqlShelf
+from waypost.domain.errors import InvalidInput, StoreError
+
+if TYPE_CHECKING:
+    from waypost.adapters.store.tokens import SqlTokens
+
+# A mistyped URL must not become a file's name, which would put its password in every message.
+_NOT_A_PATH = re.compile(r"://|\bpostgres(ql)?:|\bpassword\s*=", re.IGNORECASE)
 
 
 class Store:
@@ -14,11 +24,34 @@ class Store:
         self.shelf = SqlShelf(database)
         self.keys = SqlKeys(database)
 
+    @cached_property
+    def tokens(self) -> "SqlTokens":
+        from waypost.adapters.store.tokens import SqlTokens
+
+        return SqlTokens(self.database)
+
     def close(self) -> None:
         self.database.close()
 
 
 def open_store(location: str, project: Path, create: bool = True) -> Store:
     """Without `create`, a store that does not exist reads as empty and is not made."""
-    path = Path(location)
-    return Store(SqliteDatabase(path if create or path.exists() else None))
+    if _NOT_A_PATH.search(location):
+        return Store(_postgres(location, project, create) or SqliteDatabase(None))
+    return Store(SqliteDatabase(Path(location) if create or Path(location).exists() else None))
+
+
+def _postgres(url: str, project: Path, create: bool) -> Database | None:
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise InvalidInput(
+            "Invalid settings", "The store is a file's path, or a URL that starts postgresql://."
+        )
+    try:
+        from waypost.adapters.store.postgres import connect
+    except ImportError as error:
+        raise StoreError(
+            "Store unavailable",
+            f"PostgreSQL's driver is missing ({error}). Install waypost with its extra "
+            "'postgres': in a clone, pip install '.[postgres]'.",
+        ) from error
+    return connect(url, project, create)

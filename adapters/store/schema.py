@@ -7,7 +7,7 @@ from waypost.domain.errors import StoreError
 
 FORMAT = 1
 
-TABLES = ("stored_events", "waypost_store", "waypost_keys", "waypost_projections")
+TABLES = ("stored_events", "waypost_store", "waypost_keys", "waypost_projections", "waypost_tokens")
 
 
 def create(sql: Statements, blob: str) -> None:
@@ -19,6 +19,8 @@ def create(sql: Statements, blob: str) -> None:
         f"(name TEXT, key TEXT, tag TEXT, state {blob} NOT NULL, PRIMARY KEY (name, key))",
         "INDEX IF NOT EXISTS waypost_projections_by_tag ON waypost_projections (name, tag) "
         "WHERE tag IS NOT NULL",
+        "TABLE IF NOT EXISTS waypost_tokens (name TEXT PRIMARY KEY, hash TEXT UNIQUE, "
+        "read_only INTEGER NOT NULL, created_at TEXT NOT NULL)",
     ):
         sql.query(f"CREATE {statement}")
     sql.repeat(

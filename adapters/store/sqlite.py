@@ -14,11 +14,10 @@ from threading import RLock
 from typing import Any
 
 from waypost.adapters.store import schema
-from waypost.adapters.store.database import Parameters, Statements
+from waypost.adapters.store.database import LOCK_SECONDS, Parameters, Statements
 from waypost.application.ports import Conflict, NewRow
 from waypost.domain.errors import StoreError
 
-LOCK_SECONDS = 15
 ROWS_PER_INSERT = 100
 
 _ADVICE = {
@@ -34,11 +33,11 @@ _ADVICE = {
 
 class SqliteDatabase:
     position = "rowid"
-    state = "CAST(state AS BLOB)"  # an edit by hand can leave text in the column
+    state = "CAST(coalesce(state, '') AS BLOB)"  # an edit by hand can leave text or NULL there
 
     def __init__(self, path: Path | None) -> None:
         """Open a store, creating it if need be. With no path it is empty and lives in memory."""
-        self._where = str(path or "The store")
+        self.where = str(path or "The store")
         self._lock = RLock()
         try:
             if path:
@@ -54,7 +53,7 @@ class SqliteDatabase:
         try:
             with self._lock:
                 return self._connection.execute(sql, parameters).fetchall()
-        except (sqlite3.Error, UnicodeEncodeError) as error:
+        except (sqlite3.Error, UnicodeEncodeError, OverflowError) as error:
             raise self._failure(error) from error
 
     def repeat(self, sql: str, rows: Sequence[Parameters]) -> None:
@@ -95,7 +94,7 @@ class SqliteDatabase:
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise StoreError(
                 "Store is busy",
-                f"{self._where} is being read, so deleted data may remain in its write-ahead log. "
+                f"{self.where} is being read, so deleted data may remain in its write-ahead log. "
                 "Run the command again.",
             )
 
@@ -118,7 +117,7 @@ class SqliteDatabase:
     def _is_ready(self) -> bool:
         tables = self.query("SELECT name FROM sqlite_master WHERE type = 'table'")
         ours = {name for (name,) in tables if not name.startswith("sqlite_")}
-        return schema.is_ready(self, ours, self._where)
+        return schema.is_ready(self, ours, self.where)
 
     def _create(self, path: Path | None) -> None:
         from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
@@ -135,7 +134,7 @@ class SqliteDatabase:
     def _failure(self, error: Exception) -> StoreError:
         code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         advice = f": {_ADVICE[code]}" if code in _ADVICE else ""
-        return StoreError("Store unavailable", f"{self._where} cannot be used ({error}){advice}.")
+        return StoreError("Store unavailable", f"{self.where} cannot be used ({error}){advice}.")
 
 
 @cache

@@ -1,0 +1,84 @@
+"""Servers to test against, and the check that follows every fault."""
+
+import json
+import subprocess
+import time
+from collections import Counter
+from contextlib import asynccontextmanager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from tests.support import WAYPOST, Agent, of_type
+
+
+def playbook(steps):
+    return {"name": "Long", "steps": [{"id": f"s{n}", "prompt": "Go on."} for n in range(steps)]}
+
+
+LONG = playbook(200)
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+def skips(app):
+    """The reason of every skip in the log, in order."""
+    events = [record.event for record in app.workspace.records()]
+    return [event.reason for event in of_type(events, "StepSkipped")]
+
+
+def assert_each_once(app, acknowledged):
+    """The log holds these notes and reasons once each, nothing else, and its views agree."""
+    events = [record.event for record in app.workspace.records()]
+    closed = [event.note for event in of_type(events, "ActionClosed")]
+    skipped = [event.reason for event in of_type(events, "StepSkipped")]
+    assert Counter(closed + skipped) == Counter(set(acknowledged))
+    saved = app.statistics.stats(), app.runs.listing().runs
+    app.workspace.overview.rebuild()
+    assert saved == (app.statistics.stats(), app.runs.listing().runs)
+
+
+class Replica:
+    """A spawned `waypost serve --http` on a free port of loopback."""
+
+    def __init__(self, process, log):
+        self.process = process
+        self._log = log
+
+    @cached_property
+    def url(self):
+        def listening():
+            assert self.process.poll() is None, self._log.read_text()
+            return [line["url"] for line in self.log() if line["event"] == "listening"]
+
+        return until(listening)[0]
+
+    def log(self):
+        return [json.loads(line) for line in self._log.read_text().split("\n")[:-1]]
+
+    @asynccontextmanager
+    async def agent(self, token=None, **options):
+        from mcp import Client
+        from mcp.client.oauth import BearerAuth
+
+        async with Client(self.url, auth=token and BearerAuth(token), **options) as client:
+            yield Agent(client)
+
+
+@contextmanager
+def replica(folder, *arguments):
+    command = [WAYPOST, "serve", "--http", "--port", "0", *map(str, arguments)]
+    with (
+        NamedTemporaryFile(dir=folder, suffix=".log") as log,
+        subprocess.Popen(command, cwd=folder, stderr=log) as process,
+    ):
+        try:
+            yield Replica(process, Path(log.name))
+        finally:
+            process.kill()
