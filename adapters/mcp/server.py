@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from importlib.metadata import version
 from threading import Event
+from time import perf_counter
 from typing import Any
 
 import anyio
@@ -20,10 +22,12 @@ from waypost.adapters.mcp import prompts, replies, resources
 from waypost.adapters.mcp.elicitation import with_approval
 from waypost.adapters.mcp.tool import Call
 from waypost.adapters.mcp.toolbox import Toolbox
-from waypost.domain.errors import WaypostError
+from waypost.application.caller import Caller
+from waypost.domain.errors import StoreError, WaypostError
 
 Context = ServerRequestContext[Any, Any]
-Witness = Callable[[App, str, types.CallToolResult], None]
+Witness = Callable[[App, str, dict[str, Any], types.CallToolResult, float], None]
+"""Sees the caller, the tool, its arguments, its reply and the seconds that it took."""
 
 
 def build_server(
@@ -42,12 +46,13 @@ def build_server(
         call = Call(caller_of(context), Event(), _reporter(context))
 
         def reply(arguments: dict[str, Any]) -> types.CallToolResult:
+            began, own = perf_counter(), _with_own_request_id(arguments, call.app.caller)
             try:
-                result = replies.answer(toolbox.call(call, params.name, arguments))
+                result = replies.answer(toolbox.call(call, params.name, own))
             except WaypostError as error:
                 result = replies.refusal(error)
             if witness:
-                witness(call.app, params.name, result)
+                witness(call.app, params.name, arguments, result, perf_counter() - began)
             return result
 
         async def run(arguments: dict[str, Any]) -> types.CallToolResult:
@@ -113,11 +118,23 @@ def serve_stdio(app: App) -> None:
     anyio.run(serve)
 
 
+def _with_own_request_id(arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
+    """Two agents will both say "1", and one must not be handed the other's run as a repeat."""
+    given = arguments.get("request_id")
+    if not caller.own_runs_only or not isinstance(given, str | int | float) or given == "":
+        return arguments
+    own = f"{caller.actor}/{given}"
+    if len(own) > 150:  # the name must not push a lawful id past the limit on length
+        own = sha256(ascii(own).encode()).hexdigest()
+    return arguments | {"request_id": own}
+
+
 async def _ask(function: Callable[..., Any], *arguments: object) -> Any:
     try:
         return await to_thread.run_sync(function, *arguments)
     except WaypostError as error:
-        raise MCPError(types.INVALID_PARAMS, error.message) from error
+        code = types.INTERNAL_ERROR if isinstance(error, StoreError) else types.INVALID_PARAMS
+        raise MCPError(code, error.message) from error
 
 
 def _reporter(context: Context) -> Callable[[float, float | None, str], None]:
