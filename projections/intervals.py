@@ -27,3 +27,9 @@ def of_rate(hits: int, trials: int) -> Interval | None:
 
 def rate(hits: int, trials: int) -> float | None:
     return hits / trials if trials else None
+
+
+def clearly_below(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Whether one rate's whole interval lies under another's. Each is hits and trials."""
+    low, high = of_rate(*first), of_rate(*second)
+    return low is not None and high is not None and low[1] < high[0]

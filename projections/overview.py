@@ -1,64 +1,30 @@
 """The listing of runs and the totals of each definition, folded together in one pass."""
 
-from datetime import datetime, timedelta
-from typing import Literal
-
-from msgspec import Struct, field
+from collections.abc import Callable
+from typing import Any
 
 from waypost.domain import events
-from waypost.domain.record import Record
-from waypost.domain.vocabulary import END, Kind, Mode, Outcome
+from waypost.domain.record import Record, Recorded
+from waypost.domain.vocabulary import END
+from waypost.projections.summary import (
+    LEFT_OPEN_AFTER,
+    MILLISECOND,
+    STALLED_AFTER,
+    RunSummary,
+    Status,
+)
 from waypost.projections.tables import Tables, in_memory
-from waypost.projections.totals import Totals, count
+from waypost.projections.totals import LOOPING, Totals, count
 
-Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
-STALLED_AFTER = timedelta(days=1)
-_MILLISECOND = timedelta(milliseconds=1)
+__all__ = ["STALLED_AFTER", "Overview", "RunSummary", "Status"]
 
-
-class RunSummary(Struct, array_like=True):
-    run_id: str
-    kind: Kind
-    definition: str
-    digest: str
-    mode: Mode
-    task: str
-    actor: str
-    started_at: datetime
-    last_at: datetime
-    version: int = 1
-    finished: bool = False
-    outcome: Outcome | None = None
-    step: str | None = None
-    last_step: str | None = None
-    stopped_at: str | None = None
-    """The step in hand, or else the last one done, when the run finished."""
-
-    eligible: int = 0
-    followed: int = 0
-    took: dict[str, int] = field(default_factory=dict)
-    opened_at: datetime | None = None
-    """When the step in hand was opened, moved later by any time spent waiting."""
-
-    waiting_since: datetime | None = None
-    waiting_for: str = ""
-    erased: bool = False
-    damaged: bool = False
-
-    def status(self, now: datetime) -> Status:
-        if self.damaged:
-            return "damaged"
-        if self.finished:
-            return "finished"
-        if self.waiting_since:
-            return "waiting"
-        return "stalled" if now - self.last_at >= STALLED_AFTER else "running"
+_LEFT_OPEN_MS = LEFT_OPEN_AFTER / MILLISECOND
 
 
 class Overview:
     """An open run is tagged with its definition's name, so open runs are found without a scan."""
 
-    VERSION = 1
+    VERSION = 2
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, lambda r: None if r.finished else r.definition)
@@ -76,13 +42,18 @@ class Overview:
         elif type(event) is not events.DefinitionPinned:
             run = self.runs.get(record.run_id)
             totals = run and self.totals.get(run.definition)
-            if run and totals and type(event) is not events.Unreadable:
-                if record.version != run.version + 1:
-                    self._mark_damaged(run, record)
-                run.version, run.last_at = record.version, record.at
-                self._fold(run, totals, event)
-            else:
+            if not run or not totals or type(event) is events.Unreadable:
                 self._mark_damaged(run, record)
+                return
+            if record.version != run.version + 1:
+                self._mark_damaged(run, record)
+            run.version = record.version
+            if record.at != run.last_at:
+                run.move_to(record.at)
+            if fold := _FOLDS.get(type(event)):
+                fold(run, totals, record)
+            elif type(event) is events.SessionJoined:
+                self.sessions[event.session] = run.run_id
 
     def _start(self, record: Record, started: events.RunStarted) -> None:
         name, kind, digest = started.definition, started.kind, started.digest
@@ -91,51 +62,8 @@ class Overview:
             record.actor, record.at, record.at,
         )  # fmt: skip
         totals = self.totals.get(name) or Totals(name, kind, digest)
-        totals.kind, totals.digest, totals.runs = kind, digest, totals.runs + 1
+        totals.add_run(kind, digest, record.at)
         self.totals[name] = totals
-
-    def _fold(self, run: RunSummary, totals: Totals, event: events.Event) -> None:
-        match event:
-            case events.ActionClosed():
-                _close(run, totals, event)
-            case events.ActionOpened():
-                run.step, run.opened_at, run.waiting_since = event.step, run.last_at, None
-                if event.missing:
-                    totals.step(event.step).add_missing(event.missing)
-            case events.Verdict():
-                followed = type(event) is events.RecommendationFollowed
-                run.eligible += 1
-                run.followed += followed
-                about = event.taken if followed else event.recommended[0]
-                totals.add_verdict(event, followed, None if about == END else about)
-            case events.StepSkipped():
-                totals.step(event.step).add_skip(event)
-                if event.step == run.step:
-                    run.step = run.opened_at = None
-            case events.RunFinished(outcome):
-                run.stopped_at = run.step or run.last_step
-                run.finished, run.outcome = True, outcome
-                run.step = run.opened_at = run.waiting_since = None
-                _count_ending(run, totals, 1)
-            case events.OutcomeSet(outcome):
-                _count_ending(run, totals, -1)
-                run.outcome = outcome
-                _count_ending(run, totals, 1)
-            case events.RunReopened():
-                _count_ending(run, totals, -1)
-                run.finished, run.outcome = False, None
-            case events.ApprovalRequested(step):
-                run.step, run.waiting_since, run.waiting_for = step, run.last_at, "approval"
-            case events.RunPaused(reason):
-                run.waiting_since, run.waiting_for = run.waiting_since or run.last_at, reason
-            case events.ApprovalGranted() | events.ApprovalRejected() | events.RunResumed():
-                _stop_waiting(run)
-            case events.DepartureRefused():
-                totals.refused += 1
-            case events.SessionJoined(session):
-                self.sessions[session] = run.run_id
-            case events.RunErased():
-                run.erased = True
 
     def _mark_damaged(self, run: RunSummary | None, record: Record) -> None:
         if run:
@@ -147,34 +75,144 @@ class Overview:
             )
 
 
-def _close(run: RunSummary, totals: Totals, closed: events.ActionClosed) -> None:
-    if run.waiting_since:
-        _stop_waiting(run)
+def _opened(run: RunSummary, totals: Totals, record: Recorded[events.ActionOpened]) -> None:
+    opened = record.event
+    run.hold(opened.step)
+    totals.step(opened.step).add_arrival(opened.missing)
+
+
+def _closed(run: RunSummary, totals: Totals, record: Recorded[events.ActionClosed]) -> None:
+    closed, name = record.event, record.event.step
     ms = closed.duration_ms
-    if closed.step == run.step:
-        if ms is None and run.opened_at:
-            ms = (run.last_at - run.opened_at) / _MILLISECOND
-        run.step = run.opened_at = None
-    totals.step(closed.step).add_close(closed, ms)
-    before = run.last_step
-    count(totals.first_steps if before is None else totals.step(before).followers, closed.step)
-    count(run.took, closed.step)
-    run.last_step = closed.step
+    # A duration that was measured is work. An imported one is only the gap between two rows.
+    left_open = ms is not None and ms > _LEFT_OPEN_MS and record.channel == "import"
+    if name == run.step:
+        if ms is None:
+            ms, left_open = run.held_ms(), run.left_open
+        run.hold(None)
+    elif run.waiting_since:
+        run.stop_waiting()
+    step = totals.step(name)
+    step.add_close(closed, ms, left_open)
+    run.last_ms = None if left_open or ms is None else max(ms, 0.0)
+    run.worked_ms += run.last_ms or 0.0
+    step.add_round(count(run.took, name))
+    if closed.result == "failed":
+        step.setbacks += count(run.failing, name) == 1
+    elif run.failing and name in run.failing:
+        step.add_fix(run.failing.pop(name))
+    totals.add_path(run.last_step, name)
+    run.last_step = name
+    for tally in totals.tallies(run.digest, run.last_at):
+        tally.done += 1
 
 
-def _stop_waiting(run: RunSummary) -> None:
-    if run.opened_at and run.waiting_since:
-        run.opened_at += run.last_at - run.waiting_since
-    run.waiting_since = None
+def _skipped(run: RunSummary, totals: Totals, record: Recorded[events.StepSkipped]) -> None:
+    skipped = record.event
+    step = totals.step(skipped.step)
+    step.add_skip(skipped)
+    if skipped.step == run.step:
+        run.hold(None)
+    else:
+        step.add_arrival(skipped.missing)
+    run.skipped += 1
+    for tally in totals.tallies(run.digest, run.last_at):
+        tally.skipped += 1
+
+
+def _judged(run: RunSummary, totals: Totals, record: Recorded[events.Verdict]) -> None:
+    verdict = record.event
+    followed = type(verdict) is events.RecommendationFollowed
+    run.eligible += 1
+    run.followed += followed
+    about = verdict.taken if followed else verdict.recommended[0] if verdict.recommended else END
+    totals.add_verdict(verdict, followed, None if about == END else about)
+    for tally in totals.tallies(run.digest, run.last_at):
+        tally.eligible += 1
+        tally.followed += followed
+
+
+def _ended(run: RunSummary, totals: Totals, record: Record) -> None:
+    """Count a run under its outcome, first taking back whatever it was counted under."""
+    if run.finished:
+        _count_ending(run, totals, -1)
+    match record.event:
+        case events.RunFinished(outcome):
+            run.stopped_at = run.step or run.last_step
+            run.finished, run.outcome = True, outcome
+            run.hold(None)
+        case events.OutcomeSet(outcome):
+            run.outcome = outcome
+        case events.RunReopened():
+            run.finished, run.outcome = False, None
+    if run.finished:
+        _count_ending(run, totals, 1)
 
 
 def _count_ending(run: RunSummary, totals: Totals, by: int) -> None:
     outcome = run.outcome or "unknown"
     count(totals.outcomes, outcome, by)
+    if version := totals.versions.get(run.digest):
+        count(version.outcomes, outcome, by)
     if run.last_step is not None:
         count(totals.last_steps, run.last_step, by)
     if run.outcome == "abandoned" and run.stopped_at:
         totals.step(run.stopped_at).abandoned += by
     if run.outcome:
-        for step in run.took:
-            count(totals.step(step).outcomes, outcome, by)
+        for name, times in run.took.items():
+            step = totals.step(name)
+            count(step.outcomes, outcome, by)
+            if times >= LOOPING:
+                count(step.looping_outcomes, outcome, by)
+
+
+def _asked(run: RunSummary, totals: Totals, record: Recorded[events.ApprovalRequested]) -> None:
+    run.step, run.waiting_since, run.waiting_for = record.event.step, run.last_at, "approval"
+    run.handed_in_ms = run.held_ms()
+    totals.step(run.step).capped += record.event.why == "cap"
+
+
+def _answered(
+    run: RunSummary,
+    totals: Totals,
+    record: Recorded[events.ApprovalGranted | events.ApprovalRejected],
+) -> None:
+    step = totals.step(record.event.step)
+    step.approvals.add(run.stop_waiting())
+    step.rejected += type(record.event) is events.ApprovalRejected
+
+
+def _paused(run: RunSummary, totals: Totals, record: Recorded[events.RunPaused]) -> None:
+    run.waiting_since, run.waiting_for = run.waiting_since or run.last_at, record.event.reason
+
+
+def _resumed(run: RunSummary, totals: Totals, record: Record) -> None:
+    run.stop_waiting()
+
+
+def _refused(run: RunSummary, totals: Totals, record: Record) -> None:
+    totals.refused += 1
+
+
+def _erased(run: RunSummary, totals: Totals, record: Record) -> None:
+    run.erased = True
+
+
+# A table, not a `match`: this runs for every event, and a lookup costs less than trying each case.
+_FOLDS: dict[type[events.Event], Callable[[RunSummary, Totals, Any], None]] = {
+    events.ActionOpened: _opened,
+    events.ActionClosed: _closed,
+    events.StepSkipped: _skipped,
+    events.RecommendationFollowed: _judged,
+    events.RecommendationIgnored: _judged,
+    events.RunFinished: _ended,
+    events.OutcomeSet: _ended,
+    events.RunReopened: _ended,
+    events.ApprovalRequested: _asked,
+    events.ApprovalGranted: _answered,
+    events.ApprovalRejected: _answered,
+    events.RunPaused: _paused,
+    events.RunResumed: _resumed,
+    events.DepartureRefused: _refused,
+    events.RunErased: _erased,
+}

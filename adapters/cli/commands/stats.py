@@ -1,14 +1,19 @@
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from shutil import get_terminal_size
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import click
 
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import duration, percent, print_json, say, table, warn
+from waypost.adapters.cli.output import print_json, say, table, warn
+from waypost.application.wording import duration, money, percent, several
 
 if TYPE_CHECKING:
+    from waypost.application.findings import Finding
     from waypost.application.stats import DefinitionStats, StepStats
 
 MOST_STEPS = 60
@@ -19,7 +24,7 @@ MOST_STEPS = 60
 @json_option
 @project_options
 def command(definition: str | None, as_json: bool) -> None:
-    """Show adherence, skips, time and cost for each definition and step."""
+    """Show adherence, skips, time and cost for each step, and what they suggest."""
     stats = opened().statistics.stats(definition)
     warn(stats.warnings)
     if as_json:
@@ -35,11 +40,13 @@ def show(stats: DefinitionStats) -> None:
     say(f"{stats.definition} ({stats.kind})", "bold")
     say(
         f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed. "
-        f"Adherence: {percent(stats.adherence, stats.interval)} over {stats.eligible:,} moves. "
-        f"Skip rate: {percent(stats.skip_rate)}."
+        f"Adherence: {percent(stats.adherence, stats.interval)} "
+        f"over {several(stats.eligible, 'move')}. Skip rate: {percent(stats.skip_rate)}. "
+        f"Cost: {money(stats.cost_usd)}."
     )
     if stats.never_shown:
         say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
+    priced = stats.cost_usd is not None
     columns: dict[str, Callable[[StepStats], object]] = {
         "Step": lambda step: step.step,
         ">Done": lambda step: step.done,
@@ -51,9 +58,11 @@ def show(stats: DefinitionStats) -> None:
         ">Verified": lambda step: step.verified or None,
         ">Followed": lambda step: percent(step.adherence),
         ">Median": lambda step: duration(step.median_ms),
+        ">Left open": lambda step: step.left_open or None,
+        ">Approval": lambda step: duration(step.median_approval_ms),
         ">Wait p95": lambda step: duration(step.p95_wait_ms),
         ">Try timeout_ms": lambda step: step.suggested_timeout_ms,
-        ">Cost": lambda step: None if step.cost_usd is None else f"${step.cost_usd:.4f}",
+        ">Cost": lambda step: money(step.cost_usd) if step.done and priced else None,
     }
     table(
         list(columns),
@@ -61,4 +70,15 @@ def show(stats: DefinitionStats) -> None:
     )
     if len(stats.steps) > MOST_STEPS:
         say(f"{len(stats.steps) - MOST_STEPS:,} more steps are in --json.", "dim")
+    say()
+    for finding in stats.findings:
+        _show_finding(finding)
+
+
+def _show_finding(finding: Finding) -> None:
+    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 1_000
+    edit = f" ({finding.edit})" if finding.edit else ""
+    say(f"* {' '.join(finding.headline.split())}: {finding.figure} {finding.measure}", "bold")
+    for text in (finding.evidence, f"Try: {finding.suggestion}{edit}"):
+        say(fill(text, width, initial_indent="  ", subsequent_indent="  "))
     say()

@@ -1,0 +1,144 @@
+"""Findings on steps that fail, come round again, or go with failed runs."""
+
+from collections.abc import Mapping
+
+from waypost.application.findings.case import RARE, Case, Finding, weigh
+from waypost.application.wording import percent, several, times
+from waypost.domain.definition import Outline
+from waypost.domain.vocabulary import as_context
+from waypost.projections.intervals import clearly_below, of_rate
+from waypost.projections.totals import LOOPING, MOST_ROUNDS, StepTotals
+
+ENOUGH = 5
+"""The fewest runs on each side of a comparison."""
+
+
+def failing(case: Case) -> Finding | None:
+    if not (found := case.worst(lambda s: s.failed * (s.failed >= RARE * s.done))):
+        return None
+    name, step = found
+    back = next(iter(case.outline.suggested.get(as_context(name, "failed"), ())), None)
+    facts = [f"It failed {step.failed:,} of {several(step.done, 'time')}."]
+    if step.caught:
+        facts.append(f"Its check disproved a claim of success {times(step.caught)}.")
+    if step.rejected:
+        facts.append(f"A person rejected it {times(step.rejected)}.")
+    if fixed := sum(step.fixes.values()):
+        facts.append(_rounds(step.fixes, fixed))
+    if step.setbacks > fixed:
+        facts.append(f"In {several(step.setbacks - fixed, 'run')} it has not passed since.")
+    if step.capped:
+        facts.append(f"The loop reached its cap {times(step.capped)}.")
+    edit = ""
+    if back and back != name:
+        suggestion = f"Have '{back}' check its own work before it hands over."
+    elif case.written(name):
+        suggestion = "Send a failure back to the step that can mend it."
+        edit = "on_failure: {goto: STEP, max: 3}"
+    else:
+        suggestion = "Read its failures in the log, and check for their cause a step earlier."
+    return Finding(
+        topic="loop",
+        step=name,
+        figure=percent(step.failed / step.done),
+        measure="of tries fail",
+        headline=f"'{name}' sends work back to '{back}'"
+        if back and back != name
+        else f"'{name}' is the step that fails most",
+        evidence=" ".join(facts),
+        suggestion=suggestion,
+        edit=edit,
+        weight=weigh(1.0, step.failed, step.done),
+    )
+
+
+def repeated(case: Case) -> Finding | None:
+    """A loop that the definition asks for is a finding only if the runs in it do worse."""
+    looping = [item for item in case.steps.items() if item[1].looping_runs]
+    looping.sort(key=lambda item: (not _loop_harms(case, item[1]), item[1].runs - item[1].done))
+    for name, step in looping[:10]:
+        harms = _loop_harms(case, step)
+        if step.looping_runs < RARE * case.totals.runs or not (
+            harms or not (step.failed or _on_written_loop(case.outline, name))
+        ):
+            continue
+        again = step.followers.get(name, 0)
+        facts = [
+            f"{step.looping_runs:,} of {several(case.totals.runs, 'run')} did it {LOOPING} times "
+            f"or more, and one {step.most_rounds:,} times."
+        ]
+        facts += [f"It came straight after itself {times(again)}."] if again else []
+        facts += [_comparison(case, step.looping_outcomes)] if harms else []
+        return Finding(
+            topic="repeated",
+            step=name,
+            figure=percent(step.looping_runs / case.totals.runs),
+            measure="of runs loop",
+            headline=f"Runs go round and round on '{name}'",
+            evidence=" ".join(facts),
+            suggestion="Say in its description when to stop and what to try next, "
+            "or let one go do the work of several.",
+            weight=weigh(0.9 if harms else 0.5, step.looping_runs, case.totals.runs),
+        )
+    return None
+
+
+def risky(case: Case) -> Finding | None:
+    def gap(step: StepTotals) -> float:
+        took, others = _sides(case, step.outcomes)
+        low, high = of_rate(*took), of_rate(*others)
+        return high[0] - low[1] if low and high and min(took[1], others[1]) >= ENOUGH else 0.0
+
+    if not (found := case.worst(gap)):
+        return None
+    name, step = found
+    succeeded, judged = _sides(case, step.outcomes)[0]
+    return Finding(
+        topic="risky",
+        step=name,
+        figure=percent(succeeded / judged),
+        measure="succeed",
+        headline=f"Runs that take '{name}' succeed less often",
+        evidence=f"{several(judged, 'run')} with a known outcome took it. "
+        + _comparison(case, step.outcomes),
+        suggestion="Read a few of them. If the step is at fault, put a check before it.",
+        weight=weigh(0.8, judged - succeeded, judged),
+    )
+
+
+def _rounds(fixes: Mapping[int, int], fixed: int) -> str:
+    most = several(max(fixes), "round") + (" or more" if max(fixes) == MOST_ROUNDS else "")
+    if len(fixes) == 1:
+        return f"{'The' if fixed == 1 else 'Each'} fix took {most}."
+    mean = sum(rounds * often for rounds, often in fixes.items()) / fixed
+    return f"A fix took {mean:.1f} rounds on average, and at worst {most}."
+
+
+def _sides(case: Case, some: Mapping[str, int]) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Successes and known outcomes, of some runs and of all the others."""
+    won, lost = some.get("success", 0), some.get("failure", 0)
+    outcomes = case.totals.outcomes
+    others_won, others_lost = outcomes.get("success", 0) - won, outcomes.get("failure", 0) - lost
+    return (won, won + lost), (others_won, others_won + others_lost)
+
+
+def _loop_harms(case: Case, step: StepTotals) -> bool:
+    looping, others = _sides(case, step.looping_outcomes)
+    return min(looping[1], others[1]) >= ENOUGH and clearly_below(looping, others)
+
+
+def _comparison(case: Case, some: Mapping[str, int]) -> str:
+    these, others = (percent(won / runs) for won, runs in _sides(case, some))
+    return f"{these} of those succeeded, against {others} of the rest: a correlation, not a cause."
+
+
+def _on_written_loop(outline: Outline, name: str) -> bool:
+    """Whether the definition leads back to a step, by a route on failure or any other."""
+    seen: set[str] = set()
+    ahead = [name]
+    while ahead and name not in seen:
+        step = ahead.pop()
+        for context in (step, as_context(step, "failed")):
+            ahead += (new := set(outline.suggested.get(context, ())) - seen)
+            seen |= new
+    return name in seen

@@ -1,0 +1,34 @@
+"""Figures in words, the same in a finding, a table and a page."""
+
+UNKNOWN = "-"
+
+
+def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:
+    """Only none and all are written as 0% and 100%."""
+    if share is None:
+        return UNKNOWN
+    figure = "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return figure + (f" ({interval[0]:.0%} to {interval[1]:.0%})" if interval else "")
+
+
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return UNKNOWN
+    for unit, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1_000)):
+        if ms >= size:
+            return f"{ms / size:.1f} {unit}"
+    return f"{ms:.0f} ms"
+
+
+def money(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+
+
+def several(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number) or f"{number:,} times"
