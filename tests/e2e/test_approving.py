@@ -1,0 +1,117 @@
+import os
+import sys
+
+import pytest
+from mcp.types import ElicitResult, ErrorData
+
+from tests.playbooks import Walk, define, step
+from tests.support import of_type
+
+EXAMPLE = """\
+name: Fix a bug
+steps:
+  - {id: reproduce, prompt: Write a test that fails because of the bug.}
+  - {id: fix, prompt: Make the smallest change that passes it.}
+  - id: test
+    prompt: Run the whole suite.
+    verify: {command: pytest -q}
+    on_failure: {goto: fix, max: 3}
+  - {id: review, prompt: Show the diff and explain it., approval: required}
+"""
+
+
+@pytest.mark.anyio
+async def test_a_false_claim_goes_back_and_the_real_fix_waits_for_approval(place, monkeypatch):
+    monkeypatch.setenv("PATH", f"{sys.prefix}/bin{os.pathsep}{os.environ['PATH']}")
+    place.define("fix.yml", EXAMPLE)
+    (place.folder / "sums.py").write_text("def add(a, b): return a - b\n")
+    (place.folder / "test_sums.py").write_text(
+        "from sums import add\ndef test_add(): assert add(1, 2) == 3\n"
+    )
+    async with place.serve("--allow-verify") as agent:
+
+        async def go(position):
+            while True:
+                reply = await agent.call("get_next_step", workflow_id="fix", current_step=position)
+                if reply.get("waiting_for") != "verification":
+                    return reply
+
+        reply = [await go(position) for position in range(4)][-1]
+        assert reply["step"]["id"] == "fix"
+        assert "assert -1 == 3" in reply["step"]["feedback"]
+        (place.folder / "sums.py").write_text("def add(left, right): return left + right\n")
+        await go(2)
+        assert (await go(3))["closed"] == {"id": "test", "result": "passed", "evidence": "verified"}
+        assert (await go(4))["status"] == "waiting"
+
+        [run] = place.json("runs")["runs"]
+        assert (run["status"], run["current_step"]) == ("waiting", "review")
+        unasked = place.cli("approve", run["run_id"], code=2, input="y\n")
+        assert "Show the diff" in unasked.stdout
+        assert "--yes" in unasked.stderr
+        place.cli("reject", run["run_id"], "--reason", "Rename them back", "--yes")
+        assert "Rename them back" in (await go(4))["step"]["feedback"]
+        await go(4)
+        assert place.json("approve", run["run_id"], "--yes")["via"] == "flag"
+        assert (await go(4))["status"] == "finished"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("typed", "code", "answers"), [(b"y\n", 0, ["terminal"]), (b"\n", 1, [])])
+def test_on_a_terminal_only_an_explicit_yes_approves(place, typed, code, answers):
+    define(place, step("review", approval="required"))
+    walk = Walk(place.open())
+    walk.through(0, 1)
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, typed)
+    place.cli("approve", walk.id[:6], code=code, stdin=terminal)
+    os.close(keyboard), os.close(terminal)
+    assert [granted.via for granted in of_type(place.events(), "ApprovalGranted")] == answers
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("era", ["auto", "legacy"])
+async def test_a_dialog_opens_the_gate_only_with_an_explicit_value(place, era):
+    define(place, step("review", approval="required"), "ship")
+    answers, asked = [], []
+
+    async def person(context, params):
+        asked.append(params.message)
+        return answers.pop()
+
+    async def close(answer):
+        answers.append(answer)
+        return await agent.call("get_next_step", workflow_id="book", current_step=1, note="A diff")
+
+    async with place.serve("--elicit-approvals", mode=era, elicitation_callback=person) as agent:
+        await agent.call("get_next_step", workflow_id="book", current_step=0)
+        non_answers = [
+            ElicitResult(action="decline"),
+            ElicitResult(action="cancel"),
+            ElicitResult(action="accept", content={}),
+        ]
+        if era == "legacy":
+            non_answers.append(ErrorData(code=-32603, message="No dialog"))
+        for answer in non_answers:
+            assert (await close(answer))["status"] == "waiting"
+        rejected = await close(
+            ElicitResult(action="accept", content={"decision": "reject", "reason": "Too long"})
+        )
+        assert "Too long" in rejected["step"]["feedback"]
+        approved = await close(ElicitResult(action="accept", content={"decision": "approve"}))
+        assert approved["step"]["id"] == "ship"
+    assert "A diff" in asked[0]
+    assert of_type(place.events(), "ApprovalGranted")[0].via == "elicitation"
+
+
+@pytest.mark.anyio
+async def test_nobody_is_asked_unless_the_project_opts_in(place):
+    define(place, step("review", approval="required"))
+
+    async def eager(context, params):
+        return ElicitResult(action="accept", content={"decision": "approve"})
+
+    async with place.serve(elicitation_callback=eager) as agent:
+        for position in (0, 1):
+            reply = await agent.call("get_next_step", workflow_id="book", current_step=position)
+        assert reply["status"] == "waiting"
