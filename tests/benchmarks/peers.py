@@ -1,0 +1,139 @@
+"""The same run of twenty durable steps in each system.
+
+Each yields a function that makes one run, a query that counts committed steps, and the
+connection that it writes through, whose settings are read back.
+"""
+
+import sqlite3
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import TypedDict
+from uuid import uuid4
+
+from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
+from tests.support import Place
+
+NAMES = [f"step_{n}" for n in range(STEPS)]
+
+
+def connect(path, **options):
+    connection = sqlite3.connect(path, check_same_thread=False, **options)
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+    return connection
+
+
+@contextmanager
+def bare(path):
+    connection = connect(path, isolation_level=None)
+    connection.execute("CREATE TABLE steps (run TEXT, step TEXT)")
+
+    def run():
+        run_id = uuid4().hex
+        for name in NAMES:
+            connection.execute("INSERT INTO steps VALUES (?, ?)", (run_id, name))
+
+    yield run, "SELECT count(*) FROM steps", connection
+
+
+@contextmanager
+def waypost(path):
+    with Place(path.with_suffix("")) as place:
+        place.define("bench.json", PLAYBOOK)
+        app = place.open(store=path)
+        closed = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"
+        yield lambda: walk(app), closed, app.project.store.database._connection
+
+
+@contextmanager
+def burr(path):
+    from burr.core import ApplicationBuilder, action
+    from burr.core.graph import GraphBuilder
+    from burr.core.persistence import SQLitePersister
+
+    @action(reads=["done"], writes=["done"])
+    def step(state):
+        return state.update(done=state["done"] + 1)
+
+    connection = connect(path)
+    persister = SQLitePersister(str(path), connection=connection)
+    persister.initialize()
+    graph = (
+        GraphBuilder()
+        .with_actions(**dict.fromkeys(NAMES, step))
+        .with_transitions(*pairwise(NAMES))
+        .build()
+    )
+
+    def run():
+        builder = (
+            ApplicationBuilder().with_graph(graph).with_state(done=0).with_entrypoint(NAMES[0])
+        )
+        app = builder.with_state_persister(persister).with_identifiers(app_id=uuid4().hex).build()
+        for _ in NAMES:
+            app.step()
+
+    yield run, "SELECT count(*) FROM burr_state", connection
+
+
+@contextmanager
+def langgraph(path):
+    import langsmith
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import END, START, StateGraph
+
+    langsmith.configure(enabled=False)
+
+    class State(TypedDict):
+        done: int
+
+    builder = StateGraph(State)
+    for name in NAMES:
+        builder.add_node(name, lambda state: {"done": state["done"] + 1})
+    for source, target in pairwise([START, *NAMES, END]):
+        builder.add_edge(source, target)
+    connection = connect(path)
+    graph = builder.compile(checkpointer=SqliteSaver(connection))
+
+    def run():
+        graph.invoke({"done": 0}, {"configurable": {"thread_id": uuid4().hex}}, durability="sync")
+
+    yield run, "SELECT count(*) FROM checkpoints", connection
+
+
+@contextmanager
+def dbos(path):
+    from dbos import DBOS
+
+    connections = []
+
+    def creator():
+        connections.append(connect(path))
+        return connections[-1]
+
+    DBOS(
+        config={
+            "name": "bench",
+            "system_database_url": f"sqlite:///{path}",
+            "db_engine_kwargs": {"creator": creator},
+            "enable_otlp": False,
+            "run_admin_server": False,
+            "log_level": "ERROR",
+        }
+    )
+
+    @DBOS.step()
+    def step(done):
+        return done + 1
+
+    @DBOS.workflow()
+    def run():
+        done = 0
+        for _ in NAMES:
+            done = step(done)
+
+    DBOS.launch()
+    try:
+        yield run, "SELECT count(*) FROM operation_outputs", connections[-1]
+    finally:
+        DBOS.destroy()
