@@ -9,7 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+import httpx2
+from click.testing import CliRunner
+
 from tests.support import WAYPOST, Agent, of_type
+from waypost.adapters.cli.root import waypost
+
+HTTP = httpx2.Client(timeout=60, trust_env=False)
 
 
 def playbook(steps):
@@ -42,6 +48,20 @@ def assert_each_once(app, acknowledged):
     saved = app.statistics.stats(), app.runs.listing().runs
     app.workspace.overview.rebuild()
     assert saved == (app.statistics.stats(), app.runs.listing().runs)
+
+
+def in_process(place, *arguments):
+    """The command line without the cost of a new interpreter. A traceback fails the test."""
+    arguments = [*map(str, arguments), "--project", str(place.folder)]
+    return CliRunner().invoke(waypost, arguments, catch_exceptions=False)
+
+
+def post(server, token=None, headers=(), **request):
+    """One call as curl would make it."""
+    request = request or {"json": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}}
+    base = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+    bearer = {"Authorization": f"Bearer {token}"} if token else {}
+    return HTTP.post(server.url, headers=base | bearer | dict(headers), **request)
 
 
 class Replica:
