@@ -22,12 +22,12 @@ ROWS_PER_INSERT = 100
 
 _ADVICE = {
     "SQLITE_BUSY": f"another program has kept it locked for {LOCK_SECONDS} seconds; try again",
-    "SQLITE_CANTOPEN": "check that its folder exists and can be written",
+    "SQLITE_CANTOPEN": "it must be a file in a folder that can be written; choose another --store",
     "SQLITE_CORRUPT": "it is damaged or cut short; restore it from a backup",
     "SQLITE_FULL": "the disk is full; free some space and try again",
     "SQLITE_IOERR": "the disk failed or is full",
-    "SQLITE_NOTADB": "it is not a waypost store; choose another --store",
-    "SQLITE_READONLY": "it is read-only; check its permissions",
+    "SQLITE_NOTADB": "it is cut short or not a waypost store; restore it, or choose another --store",
+    "SQLITE_READONLY": "it is read-only; check the permissions of the file and its folder",
 }
 
 

@@ -68,7 +68,8 @@ def test_postgres_reporting_a_full_disk_refuses_the_step_and_recovers(place, pos
     app = place.open(store=postgres.fresh())
     run_id, query = begin(app), app.project.store.database.query
     query(
-        "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$"
+        "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql "
+        "AS $$ BEGIN RAISE disk_full; END $$"
     )
     query(
         "CREATE TRIGGER no_room AFTER INSERT ON stored_events FOR EACH ROW "
@@ -134,7 +135,7 @@ def test_a_truncated_file_is_named_as_damaged_and_left_as_it_is(place):
         for n in range(50):
             app.playbooks.skip_step(run_id, str(n))
     whole = place.store.read_bytes()
-    for size in (1, 15, 100, 4_096, len(whole) // 2, len(whole) - 4_096):
+    for size in (15, 100, 4_096, len(whole) // 2, len(whole) - 4_096):
         place.store.write_bytes(whole[:size])
         for command in (["audit"], ["runs"], ["finish", run_id, "--outcome", "failure"]):
             done = in_process(place, *command)

@@ -8,12 +8,10 @@ from contextlib import ExitStack
 import anyio
 import httpx2
 import pytest
-from click.testing import CliRunner
 
 from tests.postgres import PASSWORD
 from tests.support import Place
 from tests.team.rig import HTTP, LONG, in_process, post, replica, until
-from waypost.adapters.cli.root import waypost as command
 from waypost.adapters.http.rate import RateLimit
 
 pytestmark = pytest.mark.anyio

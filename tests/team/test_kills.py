@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import count
@@ -74,7 +75,9 @@ def test_killed_workers_on_shared_and_separate_runs_lose_and_double_nothing(plac
     chance = random.Random(0)
     with Crew(place, location, size) as crew:
         for _ in range(kills):
-            crew.kill(chance.choice(until(crew.working)))
+            victim = chance.choice(until(crew.working))
+            time.sleep(chance.uniform(0, 0.3))
+            crew.kill(victim)
         receipts = crew.finish()
     assert_each_once(place.open(store=location), [call for call, _, _ in receipts])
     in_doubt = sum(int(flag) for _, _, flag in receipts)
@@ -170,7 +173,9 @@ def test_clients_fail_over_from_a_killed_replica_and_ride_out_a_database_outage(
         arguments = {"run_id": run_id, "reason": step, "request_id": step}
         params = {"name": "skip_step", "arguments": arguments}
         return post(
-            server, token, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+            server,
+            token,
+            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
         )
 
     def client(name):
