@@ -1,6 +1,7 @@
 """Servers to test against, and the check that follows every fault."""
 
 import json
+import socket
 import subprocess
 import time
 from collections import Counter
@@ -31,6 +32,11 @@ def until(condition, seconds=120):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
     return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def skips(app):

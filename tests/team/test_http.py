@@ -11,7 +11,7 @@ import pytest
 
 from tests.postgres import PASSWORD
 from tests.support import Place
-from tests.team.rig import HTTP, LONG, in_process, post, replica, until
+from tests.team.rig import HTTP, LONG, in_process, is_listening, post, replica, until
 from waypost.adapters.http.rate import RateLimit
 
 pytestmark = pytest.mark.anyio
@@ -188,14 +188,10 @@ async def test_told_to_stop_it_answers_the_calls_in_progress_and_exits_cleanly(p
             await agent.call("get_next_step", run_id=run_id, current_step=0)
             replies.append(await agent.call("get_next_step", run_id=run_id, current_step=1))
 
-    def is_closed():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", httpx2.URL(server.url).port))
-
     def stop_mid_call():
         until(lambda: begun.exists() and begun.read_text() == "\n\n")
         server.process.send_signal(signal.SIGTERM)
-        until(is_closed)
+        until(lambda: not is_listening(httpx2.URL(server.url).port))
         (place.folder / "release").touch()
 
     with replica(place.folder, "--allow-verify") as server:
