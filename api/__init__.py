@@ -15,6 +15,16 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from waypost.adapters.bootstrap import App as App
+    from waypost.adapters.llm.action_catalog import ActionCatalog as ActionCatalog
+    from waypost.adapters.llm.api import ApiProvider as ApiProvider
+    from waypost.adapters.llm.claude import ClaudeProvider as ClaudeProvider
+    from waypost.adapters.llm.engine import Engine as Engine
+    from waypost.adapters.llm.scripted import ScriptedProvider as ScriptedProvider
+    from waypost.application.guidance.provider import Completion as Completion
+    from waypost.application.guidance.provider import Provider as Provider
+    from waypost.application.guidance.provider import ProviderError as ProviderError
+    from waypost.application.guidance.provider import Usage as Usage
+    from waypost.application.guidance.trace import Trace as Trace
     from waypost.domain.errors import DamagedRun as DamagedRun
     from waypost.domain.errors import Departure as Departure
     from waypost.domain.errors import InvalidInput as InvalidInput
@@ -23,20 +33,32 @@ if TYPE_CHECKING:
     from waypost.domain.errors import Refused as Refused
     from waypost.domain.errors import StoreError as StoreError
     from waypost.domain.errors import WaypostError as WaypostError
+    from waypost.domain.guided.catalog import ActionType as ActionType
     from waypost.domain.vocabulary import Mode as Mode
 
     Location = str | PathLike[str]
 
 _HOMES = {
+    "ActionCatalog": "adapters.llm.action_catalog",
+    "ActionType": "domain.guided.catalog",
+    "ApiProvider": "adapters.llm.api",
     "App": "adapters.bootstrap",
+    "ClaudeProvider": "adapters.llm.claude",
+    "Completion": "application.guidance.provider",
     "DamagedRun": "domain.errors",
     "Departure": "domain.errors",
+    "Engine": "adapters.llm.engine",
     "InvalidInput": "domain.errors",
     "LimitExceeded": "domain.errors",
     "Mode": "domain.vocabulary",
     "NotFound": "domain.errors",
+    "Provider": "application.guidance.provider",
+    "ProviderError": "application.guidance.provider",
     "Refused": "domain.errors",
+    "ScriptedProvider": "adapters.llm.scripted",
     "StoreError": "domain.errors",
+    "Trace": "application.guidance.trace",
+    "Usage": "application.guidance.provider",
     "WaypostError": "domain.errors",
 }
 

@@ -1,6 +1,6 @@
 """Each definition's model of the next step, learned from the steps that its runs did."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 
@@ -27,6 +27,13 @@ class Trail(Struct, array_like=True):
                 habit[step] = habit.get(step, 0) + 1
         self.recent.append(context)
         del self.recent[:-DEPTH]
+
+    def extended(self, step: str, context: str) -> "Trail":
+        """Where one more step would lead, with only the habit that matters there."""
+        habit = dict(self.habits.get(context, {}))
+        ahead = Trail(self.definition, self.recent[:], {context: habit})
+        ahead.extend(step, context)
+        return ahead
 
 
 class Priors:
@@ -66,12 +73,26 @@ class Priors:
     ) -> list[Prior]:
         """The likeliest next steps of an open run."""
         trail = self.trails.get(run_id)
-        if trail is None:
-            return []
-        model, last = self._model(trail.definition), trail.recent[-1]
+        return [] if trail is None else self.next_on(trail, outline, top, among)
+
+    def next_on(
+        self,
+        trail: Trail,
+        outline: Outline,
+        top: int | None = None,
+        among: Iterable[str] | None = None,
+        size: int | None = None,
+    ) -> list[Prior]:
+        """The likeliest steps after a trail. `size` overrides the number of possible steps."""
+        model, last = self.models.get(trail.definition) or Model(), trail.recent[-1]
         suggested = outline.suggested.get(last, ())
-        size = _alphabet_size(model, outline, suggested)
+        size = size or _alphabet_size(model, outline, suggested)
         return model.predict(trail.recent, size, suggested, trail.habits.get(last), among, top)
+
+    def followers(self, trail: Trail) -> Mapping[str, int]:
+        """How often each step has directly followed a trail's last one, in any run."""
+        context = (self.models.get(trail.definition) or Model()).root.longer.get(trail.recent[-1])
+        return context.plain if context else {}
 
     def _model(self, definition: str) -> Model:
         model = self.models.get(definition)

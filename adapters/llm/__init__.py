@@ -1,0 +1,1 @@
+"""The Python engine, and the providers through which it reaches a model."""

@@ -1,0 +1,118 @@
+"""The engine's loop: ask the model, record its reply, run its tool, record the step."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from time import perf_counter
+from typing import TypeVar
+
+from waypost.application import codec
+from waypost.application.guidance import Guidance, prompts
+from waypost.application.guidance.provider import Message, Provider, ProviderError
+from waypost.application.guidance.tools import Tool, use
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import Departure
+from waypost.domain.events import ActionClosed, Cost, DepartureRefused
+from waypost.domain.guided.commands import Declare, Reopen, Report
+from waypost.domain.guided.events import ToolReturned, TurnTaken
+from waypost.domain.guided.state import GuidedRun, evolve
+from waypost.domain.run import Finish
+from waypost.domain.vocabulary import Result
+
+N = TypeVar("N", int, float)
+Watcher = Callable[[TurnTaken], None]
+INTERRUPTED = (
+    "Error: the run was interrupted while this tool ran, so it may or may not have taken effect."
+)
+
+
+class Conversation:
+    """The messages are a fold over the run's events, so resuming needs nothing but the log."""
+
+    def __init__(
+        self, workspace: Workspace, guidance: Guidance, run_id: str, tools: Mapping[str, Tool]
+    ) -> None:
+        self._log = workspace.log
+        self._guidance = guidance
+        self._tools = tools
+        self.run_id, catalog = guidance.guided(run_id)
+        now = workspace.runs.current(self.run_id).run
+        self._run = GuidedRun(definition=catalog, mode=now.mode, task=now.task)
+        self._version = 0
+        self._messages: list[Message] = []
+        self._news = f"Task: {now.task}"
+
+    async def carry_on(self, llm: Provider, max_turns: int, watch: Watcher | None = None) -> None:
+        """Take up to `max_turns` more turns. A run that is not done by then is abandoned."""
+        self._guidance.execute(self.run_id, Reopen())
+        if self._catch_up().pending:  # a tool is never run twice: it may have had its effect
+            tool = self._run.turns[-1].tool
+            self._close("failed" if tool else "passed", INTERRUPTED if tool else None)
+        if reset := getattr(llm, "reset_session", None):
+            reset()
+        for _ in range(max_turns):
+            if self._run.finished:
+                return
+            await self._turn(llm, watch)
+        if not self._run.finished:
+            reason = f"Not done after {max_turns:,} turns"
+            self._guidance.execute(self.run_id, Finish("abandoned", reason))
+
+    async def _turn(self, llm: Provider, watch: Watcher | None) -> None:
+        messages = [*self._messages, prompts.told(self._run, self._news)]
+        system = prompts.system_prompt(self._run, self._tools)
+        began = perf_counter()
+        try:
+            reply = await llm.call(messages, system, prompts.response_schema(self._tools))
+            turn = prompts.turn_from(reply, (perf_counter() - began) * 1000)
+        except ProviderError as error:
+            message = f"{error.message} Run {self.run_id} is still open and can be resumed."
+            raise ProviderError(message, run_id=self.run_id) from error
+        with suppress(Departure):  # it is in the log, from where the model is told of it
+            self._guidance.execute(self.run_id, Declare(turn))
+        if self._catch_up().pending:
+            self._close(*await use(self._tools, turn) if turn.tool else ("passed", None))
+            if watch:
+                watch(turn)
+
+    def _close(self, result: Result, tool_result: str | None) -> None:
+        """Turns that were refused are charged to the step that they led to."""
+        turns = self._run.turns
+        costs = [turn.cost for turn in turns if turn.cost]
+        cost = Cost(
+            _total(cost.usd for cost in costs),
+            _total(cost.input_tokens for cost in costs),
+            _total(cost.output_tokens for cost in costs),
+        )
+        report = Report(
+            turns[-1].action_type,
+            turns[-1].tool,
+            result,
+            cost=cost if costs else None,
+            duration_ms=_total(turn.duration_ms for turn in turns),
+            is_done=turns[-1].is_done,
+            evidence="observed" if turns[-1].tool else "claimed",
+            retries=len(turns) - 1,
+            tool_result=tool_result,
+        )
+        self._guidance.record(self.run_id, report)
+        self._catch_up()
+
+    def _catch_up(self) -> GuidedRun:
+        for record in map(codec.decode, self._log.stream(self.run_id, self._version)):
+            match event := record.event:
+                case TurnTaken():
+                    self._messages += [prompts.told(self._run, self._news), prompts.said(event)]
+                    self._news = ""
+                case ToolReturned(text):
+                    self._news = f"Result of {self._run.turns[-1].tool}:\n{text}"
+                case DepartureRefused(message=message) if self._run.pending:
+                    self._news = f"Refused, and no tool was run. {message}"
+                case ActionClosed(step, note=note) if not self._run.pending:  # taken over MCP
+                    self._news += f"\nAlready done: [{step}] {note}".rstrip()
+            self._run, self._version = evolve(self._run, event), record.version
+        return self._run
+
+
+def _total(amounts: Iterable[N | None]) -> N | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None

@@ -1,0 +1,29 @@
+"""Which catalog a name stands for when it need not come from a file."""
+
+from pathlib import PurePath
+
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import InvalidInput
+from waypost.domain.guided.catalog import Catalog, checked_name
+
+
+def catalog_for(workspace: Workspace, name: str) -> Catalog:
+    """The catalog on disk, else the one that last ran under this name, else an empty one."""
+    name = checked_name(name, "The name")
+    found = workspace.library.get(name)
+    if found is None:
+        for problem in workspace.library.survey().problems:
+            if problem.severity == "error" and PurePath(problem.path).stem == name:
+                where = f"{problem.path}:{problem.line}"
+                raise InvalidInput("Broken catalog", f"{where}: {problem.message}")
+        totals = workspace.overview.read(lambda overview: overview.totals.get(name))
+        found = workspace.runs.pins.get(totals.digest) if totals else None
+    if found is None:
+        return Catalog(kind="catalog", name=name)
+    if not isinstance(found, Catalog):
+        raise InvalidInput(
+            "Name taken",
+            f"'{name}' is a {found.kind}, and runs of one name share their statistics. "
+            "Choose another name.",
+        )
+    return found

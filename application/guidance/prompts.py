@@ -1,0 +1,125 @@
+"""What the engine says to a model, and how it reads the answer."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from waypost.application.guidance import replies
+from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
+from waypost.application.guidance.tools import Tool, storable
+from waypost.domain.errors import InvalidInput
+from waypost.domain.events import Cost
+from waypost.domain.guided.catalog import ActionType, step_name
+from waypost.domain.guided.events import TurnTaken
+from waypost.domain.guided.state import GuidedRun
+
+UNKNOWN = "unknown"
+_FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL)
+
+
+class _Answer(Struct):
+    action_type: str
+    thinking: Any = ""
+    response: Any = ""
+    is_done: bool | None = False
+    tool_name: str | None = None
+    tool_args: dict[str, Any] | str | None = None
+
+
+def catalog_section(types: Iterable[ActionType]) -> str:
+    lines = [
+        f"- {each.name}: {each.description}".rstrip(": ")
+        + (f" Usually followed by: {', '.join(each.suggested_next)}." * bool(each.suggested_next))
+        + (f" Tools: {', '.join(each.tools)}." * bool(each.tools))
+        for each in types
+    ]
+    return "\n".join(["Action types:", *(lines or ["- None is defined. Name your own."])])
+
+
+def system_prompt(run: GuidedRun, tools: Mapping[str, Tool]) -> str:
+    parts = [
+        "Work on the task one step at a time. Each of your replies is one step.",
+        catalog_section(replies.shown_types(run)),
+        replies.RULES[run.mode],
+    ]
+    if tools:
+        parts.append("\n".join(["Tools:", *(f"- {tool.summary}" for tool in tools.values())]))
+        parts.append(
+            "To use one, give its tool_name and tool_args; its result comes in the next message. "
+            'Otherwise give the tool_name "none".'
+        )
+    parts.append(
+        "Set is_done when the task is complete, with your answer as the response. Reply with one "
+        f"JSON object of this schema, and nothing else:\n{json.dumps(response_schema(tools))}"
+    )
+    return "\n\n".join(parts)
+
+
+def response_schema(tools: Mapping[str, Tool]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "action_type": {"type": "string"},
+        "thinking": {"type": "string"},
+        "response": {"type": "string"},
+        "is_done": {"type": "boolean"},
+    }
+    required = list(fields)
+    if tools:
+        fields["tool_name"] = {"type": "string", "enum": [*tools, "none"]}
+        fields["tool_args"] = {"type": "object"}
+    return {"type": "object", "properties": fields, "required": required}
+
+
+def said(turn: TurnTaken) -> Message:
+    answer = {name: getattr(turn, name) for name in ("action_type", "thinking", "response")}
+    tool = {"tool_name": turn.tool, "tool_args": turn.tool_args} if turn.tool else {}
+    content = json.dumps(answer | tool | {"is_done": turn.is_done}, ensure_ascii=False)
+    return {"role": "assistant", "content": content}
+
+
+def told(run: GuidedRun, news: str) -> Message:
+    """`news` is the task, a tool's result or a refusal."""
+    unread = run.last == UNKNOWN and "Your last reply was not a JSON object of the schema."
+    parts = [news, unread, replies.advice(run), replies.warning(run)]
+    return {"role": "user", "content": "\n\n".join(part for part in parts if part)}
+
+
+def turn_from(reply: object, elapsed_ms: float) -> TurnTaken:
+    """Read a provider's reply. What the model got wrong becomes a step of type `unknown`."""
+    try:
+        completion = msgspec.convert(reply, Completion, from_attributes=True)
+    except msgspec.ValidationError as error:
+        raise ProviderError(f"The provider's reply is not a completion: {error}.") from error
+    usage, text = completion.usage or Usage(), _text(completion.raw_content)
+    cost = Cost(usage.cost_usd, usage.input_tokens, usage.output_tokens)
+    known = None if cost == Cost() else cost
+    ms = round(elapsed_ms, 1) if usage.duration_ms is None else usage.duration_ms
+    if completion.tool_input:
+        text = _text(completion.tool_input)
+    for candidate in (text, *_FENCED.findall(text), text[text.find("{") : text.rfind("}") + 1]):
+        with suppress(msgspec.DecodeError, InvalidInput, RecursionError):
+            answer = msgspec.json.decode(candidate, type=_Answer, strict=False)
+            tool, given = (answer.tool_name or "").strip(), answer.tool_args or {}
+            return TurnTaken(
+                step_name(answer.action_type),
+                _text(answer.thinking),
+                _text(answer.response),
+                "" if tool.lower() == "none" else tool,
+                msgspec.json.decode(given, type=dict[str, Any])
+                if isinstance(given, str)
+                else given,
+                bool(answer.is_done),
+                known,
+                ms,
+            )
+    return TurnTaken(UNKNOWN, response=text, cost=known, duration_ms=ms)
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return storable(value or "")
+    return storable(json.dumps(value, ensure_ascii=False, default=str))

@@ -1,0 +1,80 @@
+"""A catalog: the kinds of step that an agent may name, and what should follow each."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Final
+
+from msgspec import Struct
+
+from waypost.domain.definition import Definition, Outline
+from waypost.domain.errors import InvalidInput
+from waypost.domain.vocabulary import END, as_context
+
+DONE: Final = "done"
+"""Reporting this type ends a run."""
+
+LONGEST_NAME = 200
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class ActionType(Struct, frozen=True, omit_defaults=True):
+    """A kind of step. `suggested_next` and `tools` bind only under `enforce`."""
+
+    name: str
+    description: str = ""
+    suggested_next: Sequence[str] = []
+    tools: Sequence[str] = []
+
+
+class Catalog(Definition, frozen=True, kw_only=True):
+    action_types: tuple[ActionType, ...] = ()
+    learn: bool = False
+
+    @cached_property
+    def types(self) -> dict[str, ActionType]:
+        return {each.name: each for each in self.action_types}
+
+    def suggested_after(self, name: str) -> tuple[str, ...]:
+        known = self.types.get(name)
+        return tuple(known.suggested_next) if known else ()
+
+    def describe(self) -> Outline:
+        suggested = {
+            as_context(each.name, result): (END,) if each.name == DONE else (*each.suggested_next,)
+            for each in self.action_types
+            for result in ("passed", "failed")
+            if each.suggested_next or each.name == DONE
+        }
+        return Outline(dict.fromkeys(self.types, ""), suggested)
+
+
+def step_name(text: str) -> str:
+    """A name as the log keeps it. A step called END must not pass for the end of its run."""
+    name = checked_name(text, "An action's name")
+    return f"{END} (step)" if name == END else name
+
+
+def checked_name(text: str, what: str) -> str:
+    name = text.strip()
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise InvalidInput(
+            "Invalid name", f"{what} must have 1 to {LONGEST_NAME} characters, not {len(name):,}."
+        )
+    if _HALF_A_CHARACTER.search(name):
+        raise InvalidInput("Invalid name", f"{what} is not valid Unicode.")
+    return name
+
+
+def tidy(action_type: ActionType) -> ActionType:
+    """The type with its names as the log keeps them, each listed once."""
+    return ActionType(
+        step_name(action_type.name),
+        action_type.description,
+        list(dict.fromkeys(map(step_name, _listed(action_type.suggested_next)))),
+        list(dict.fromkeys(tool.strip() for tool in _listed(action_type.tools))),
+    )
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

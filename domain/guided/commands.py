@@ -1,0 +1,76 @@
+"""What a caller can ask of a guided run.
+
+`odds` is what history said at the time of the call. It is stored with the command, so that the
+same decision can be made again after history has moved on.
+"""
+
+from msgspec import Struct
+
+from waypost.domain.events import Cost
+from waypost.domain.guided.events import TurnTaken
+from waypost.domain.run import Command, Finish
+from waypost.domain.vocabulary import Evidence, Outcome, Result
+
+
+class Odds(Struct, frozen=True, array_like=True):
+    action: str
+    probability: float
+    interval: tuple[float, float]
+    observations: int
+    out_of: int
+    support: int
+    """How often the action directly followed the last step, whatever came before that."""
+
+    succeeded: int = 0
+    judged: int = 0
+    """Of the runs that took this action, how many are known to have succeeded or failed."""
+
+
+class Begin(Command, frozen=True, tag="begin"):
+    """Start a run."""
+
+    odds: tuple[Odds, ...] = ()
+
+
+class Report(Command, frozen=True, tag="report"):
+    """Say what was just done."""
+
+    action_type: str
+    tool: str = ""
+    result: Result = "passed"
+    note: str = ""
+    cost: Cost | None = None
+    duration_ms: float | None = None
+    is_done: bool = False
+    evidence: Evidence = "claimed"
+    retries: int = 0
+    tool_result: str | None = None
+    odds: tuple[Odds, ...] = ()
+
+
+class Declare(Command, frozen=True, tag="declare"):
+    """Record a model's reply before its tool runs. A `Report` follows once it has."""
+
+    turn: TurnTaken
+
+
+class Reopen(Command, frozen=True, tag="reopen"):
+    """Go on with a run that was abandoned."""
+
+
+class PastStep(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    action: str
+    result: Result = "passed"
+    duration_ms: float | None = None
+    cost: Cost | None = None
+
+
+class Import(Command, frozen=True, tag="import"):
+    """Add steps that were taken elsewhere, and finish."""
+
+    steps: tuple[PastStep, ...]
+    outcome: Outcome | None = None
+
+
+GuidedCommand = Begin | Report | Declare | Reopen | Import | Finish
+COMMANDS = (Begin, Report, Declare, Reopen, Import, Finish)

@@ -1,0 +1,42 @@
+"""The events that only a guided run has."""
+
+from typing import Any, Literal
+
+from msgspec import field
+
+from waypost.domain.events import Cost, Event
+
+Source = Literal["definition", "learned"]
+
+
+class RecommendationAdjusted(Event, frozen=True):
+    """History reordered or replaced the catalog's suggestions, and this was shown instead."""
+
+    recommended: tuple[str, ...]
+    source: Source = "definition"
+
+
+class TurnTaken(Event, frozen=True):
+    """The engine's model replied. Its tool, if it named one, has not run yet."""
+
+    action_type: str
+    thinking: str = ""
+    response: str = ""
+    tool: str = ""
+    tool_args: dict[str, Any] = field(default_factory=dict)
+    is_done: bool = False
+    cost: Cost | None = None
+    duration_ms: float | None = None
+
+
+class ToolReturned(Event, frozen=True):
+    """What the engine's tool gave back, or the error that it raised."""
+
+    text: str
+
+
+TOPICS: dict[str, type[Event]] = {
+    "guided.recommendation_adjusted.v1": RecommendationAdjusted,
+    "guided.turn_taken.v1": TurnTaken,
+    "guided.tool_returned.v1": ToolReturned,
+}

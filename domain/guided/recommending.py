@@ -1,0 +1,36 @@
+"""What to recommend, given the catalog and what history says."""
+
+from collections.abc import Sequence
+
+from waypost.domain.events import Event
+from waypost.domain.guided.commands import Odds
+from waypost.domain.guided.events import RecommendationAdjusted
+from waypost.domain.guided.state import GuidedRun
+from waypost.domain.vocabulary import END, Mode
+
+LEAST_SUPPORT = 5
+LEAST_PROBABILITY = 0.1
+MOST_LEARNED = 3
+
+
+def recommend(run: GuidedRun, odds: Sequence[Odds]) -> list[Event]:
+    """`odds` come likeliest first. Nothing is recorded where the catalog's own order stands."""
+    if run.mode is Mode.OBSERVE:
+        return []
+    if run.definition.learn and (learned := _learned(run, odds)):
+        return [RecommendationAdjusted(learned, "learned")]
+    chance = {each.action: each.probability for each in odds}
+    ordered = tuple(sorted(run.recommended, key=lambda name: -chance.get(name, 0.0)))
+    return [] if ordered == run.recommended else [RecommendationAdjusted(ordered)]
+
+
+def _learned(run: GuidedRun, odds: Sequence[Odds]) -> tuple[str, ...]:
+    supported = [
+        each.action
+        for each in odds
+        if each.support >= LEAST_SUPPORT
+        and each.probability >= LEAST_PROBABILITY
+        and each.action != END
+        and (run.mode is not Mode.ENFORCE or each.action in run.allowed)
+    ]
+    return tuple(supported[:MOST_LEARNED])

@@ -1,0 +1,59 @@
+"""Where a guided run stands, as a fold over its events."""
+
+from msgspec.structs import replace
+
+from waypost.domain import run as core
+from waypost.domain.events import ActionClosed, DepartureRefused, Event, Verdict
+from waypost.domain.guided.catalog import Catalog
+from waypost.domain.guided.events import RecommendationAdjusted, Source, TurnTaken
+from waypost.domain.guided.loops import Loops
+from waypost.domain.vocabulary import START, Mode, as_context
+
+TAIL = 5
+"""As many steps as the priors look back, which reopening a run has to give them again."""
+
+
+class GuidedRun(core.Run, frozen=True, kw_only=True):
+    definition: Catalog
+    last: str = START
+    tail: tuple[str, ...] = ()
+    loops: Loops = Loops()
+    recommended: tuple[str, ...] = ()
+    """What the caller was last shown, and so what its next step is judged against."""
+
+    source: Source = "definition"
+    turns: tuple[TurnTaken, ...] = ()
+    """The engine's turns since the last step: any that were refused, then perhaps one pending."""
+
+    pending: bool = False
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        """What `enforce` accepts next."""
+        return self.definition.suggested_after(self.last) or tuple(self.definition.types)
+
+
+def evolve(run: GuidedRun, event: Event) -> GuidedRun:
+    match event:
+        case Verdict():
+            return run
+        case ActionClosed(step, result):
+            return replace(
+                run,
+                last=step,
+                tail=(*run.tail[1 - TAIL :], as_context(step, result)),
+                loops=run.loops.after(step),
+                recommended=()
+                if run.mode is Mode.OBSERVE
+                else run.definition.suggested_after(step),
+                source="definition",
+                turns=(),
+                pending=False,
+            )
+        case RecommendationAdjusted(recommended, source):
+            return replace(run, recommended=recommended, source=source)
+        case TurnTaken():
+            return replace(run, turns=(*run.turns, event), pending=True)
+        case DepartureRefused():
+            return replace(run, pending=False)
+    return core.evolve(run, event)
