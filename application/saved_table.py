@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from typing import Generic, Protocol
+from zlib import crc32
 
 import msgspec
 
 from waypost.application.ports import SavedRow
 from waypost.projections.tables import T
+
+_CHECKSUM = 4
+
+
+class DamagedRow(Exception):
+    """A saved row is not what was saved."""
 
 
 class Saved(Protocol):
@@ -26,7 +33,7 @@ class SavedTable(Generic[T]):
         self.name = name
         self._saved = saved
         self._tag = tag or (lambda _: None)
-        self._decode = msgspec.msgpack.Decoder(row).decode
+        self._decoder = msgspec.msgpack.Decoder(row)
         self._hot: dict[str, T | None] = {}
         self._warm: dict[str, T | None] = {}
 
@@ -38,7 +45,7 @@ class SavedTable(Generic[T]):
                 row = self._warm.pop(key)
             else:
                 state = self._saved.load(self.name, key)
-                row = None if state is None else self._decode(state)
+                row = None if state is None else self.decode(state)
             self._hot[key] = row
             return row
 
@@ -51,7 +58,7 @@ class SavedTable(Generic[T]):
     def rows(self, tag: str | bool = False) -> dict[str, T]:
         """All rows, those with any tag (True), or those with one tag."""
         saved = self._saved.scan(self.name, tag)
-        rows = {key: self._decode(state) for key, state in saved.items() if key not in self._hot}
+        rows = {key: self.decode(state) for key, state in saved.items() if key not in self._hot}
         for key, row in self._hot.items():
             if row is not None and (not tag or tag in (self._tag(row), bool(self._tag(row)))):
                 rows[key] = row
@@ -62,7 +69,26 @@ class SavedTable(Generic[T]):
             if row is None:
                 yield self.name, key, None, None
             else:
-                yield self.name, key, self._tag(row), msgspec.msgpack.encode(row)
+                yield self.name, key, self._tag(row), _encode(row)
+
+    def decode(self, state: bytes) -> T:
+        body = state[:-_CHECKSUM]
+        if state[-_CHECKSUM:] != _checksum(body):
+            raise DamagedRow
+        try:
+            return self._decoder.decode(body)
+        except msgspec.DecodeError as error:
+            raise DamagedRow from error
 
     def cool(self) -> None:
         self._warm, self._hot = self._hot, {}
+
+
+def _encode(row: object) -> bytes:
+    body = msgspec.msgpack.encode(row)
+    return body + _checksum(body)
+
+
+def _checksum(body: bytes) -> bytes:
+    """A flipped bit in a count would still decode."""
+    return crc32(body).to_bytes(_CHECKSUM)

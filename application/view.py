@@ -6,6 +6,7 @@ mark and every save swaps it, so processes that share a store never count an eve
 
 from collections.abc import Callable
 from contextlib import suppress
+from os import urandom
 from threading import RLock
 from typing import Any, Generic, TypeVar
 
@@ -13,13 +14,15 @@ import msgspec
 from msgspec import Struct
 
 from waypost.application import codec
+from waypost.application.chains import Chains
+from waypost.application.paging import PAGE, Progress, pages, unwatched
 from waypost.application.ports import Log, Shelf
-from waypost.application.saved_table import SavedTable
+from waypost.application.saved_table import DamagedRow, SavedTable
+from waypost.application.scratch import P, Scratch
 from waypost.domain.errors import StoreError
 from waypost.domain.record import Record
-from waypost.projections.tables import Projection, T, Table, Tables
+from waypost.projections.tables import T, Table, Tables
 
-P = TypeVar("P", bound=Projection)
 A = TypeVar("A")
 
 SAVE_EVERY = 600
@@ -28,13 +31,27 @@ SAVE_EVERY = 600
 BYTES_PER_EVENT = 100
 """A large view is saved less often, so that saving costs each event no more than this."""
 
-BATCH = 20_000
+SAVE_EVERY_IN_BULK = 50_000
+"""The events between saves while a view is far behind."""
 
 
 class Mark(Struct, frozen=True):
     version: int
     position: int
     hash: str
+    nonce: str = ""
+    """Tells a rebuild from the rows that it replaced, which may end with the same event."""
+
+    @classmethod
+    def parse(cls, saved: bytes) -> "Mark | None":
+        try:
+            return msgspec.json.decode(saved, type=cls)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+
+    def is_in(self, log: Log) -> bool:
+        ends = [(r.position, r.hash) for r in map(codec.decode, log.read(self.position - 1, 1))]
+        return ends == [(self.position, self.hash)] or not self.position
 
 
 class _Superseded(Exception):
@@ -46,10 +63,11 @@ class View(Generic[P]):
         self, name: str, version: int, build: Callable[[Tables], P], log: Log, shelf: Shelf
     ) -> None:
         self.name = name
-        self._version = version
-        self._build = build
+        self.version = version
+        self.build = build
         self._log = log
         self._shelf = shelf
+        self._chains = Chains(log)
         self._lock = RLock()
         self._open = False
         self._interval = SAVE_EVERY
@@ -66,10 +84,8 @@ class View(Generic[P]):
                         self._catch_up()
                     return query(self._projection)
                 except _Superseded:
-                    self._open = False
-                except (msgspec.DecodeError, UnicodeDecodeError):
-                    if not trust:
-                        raise
+                    self._open, trust = False, True
+                except DamagedRow:
                     self._open = trust = False
                 except StoreError:
                     self._open = False
@@ -93,21 +109,27 @@ class View(Generic[P]):
                     self._reset(trust=True)
                 if records[0].position == self._position + 1:
                     self._fold(records)
+                    self._chains.trust(records[-1])
                 else:
                     self._behind = True
                 if records[-1].position >= self._save_at:
                     self.read(lambda _: None)
-            except (_Superseded, msgspec.DecodeError, UnicodeDecodeError, StoreError):
+            except (_Superseded, DamagedRow, StoreError):
                 self._open = False
 
-    def rebuild(self) -> None:
-        """Replace the saved rows with a fold of the whole log."""
-        with self._lock:
-            while True:
-                with suppress(_Superseded):
-                    self._reset(trust=False)
-                    self._catch_up()
-                    return self._save()
+    def rebuild(self, *others: "View[Any]", progress: Progress = unwatched) -> None:
+        """Replace the saved rows of this view and of `others`, in one pass over the log.
+
+        The fold is done aside, so servers use the old rows until the new ones are whole.
+        """
+        chains = Chains(self._log)
+        rebuilt = [(view, Scratch(view.build)) for view in (self, *others)]
+        for page in pages(self._log, progress=progress):
+            records = chains.read(page)
+            for _, scratch in rebuilt:
+                scratch.fold(records)
+        for view, scratch in rebuilt:
+            view._replace(scratch)
 
     def load(self, table: str, key: str) -> bytes | None:
         return self._checked(*self._shelf.load(self.name, table, key)) if self._based else None
@@ -115,32 +137,38 @@ class View(Generic[P]):
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
         return self._checked(*self._shelf.scan(self.name, table, tag)) if self._based else {}
 
+    def _replace(self, rebuilt: Scratch[P]) -> None:
+        rows, mark = list(rebuilt.rows()), self._new_mark(rebuilt.position, rebuilt.hash)
+        with self._lock:
+            self._open = False
+            while not self._shelf.save(self.name, self._saved_mark(), mark, rows, afresh=True):
+                continue
+
     def _checked(self, mark: bytes, found: A) -> A:
         if mark != self._mark:
             raise _Superseded
         return found
 
     def _reset(self, trust: bool) -> None:
-        self._mark = self._shelf.load(self.name, "", "")[0]
+        self._mark = self._saved_mark()
         mark = self._valid(self._mark) if trust else None
         self._based = mark is not None
         self._position, self._hash = (mark.position, mark.hash) if mark else (0, "")
-        self._save_at = self._position + self._interval
+        self._save_at = self._position + self._interval if trust else 0
         self._tables: list[SavedTable[Any]] = []
-        self._projection = self._build(self._table)
+        self._projection = self.build(self._table)
         self._open = self._behind = True
 
     def _valid(self, saved: bytes) -> Mark | None:
         """A saved mark counts only if it is of this version and its event is still in the log."""
-        try:
-            mark = msgspec.json.decode(saved, type=Mark)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return None
-        ends = [
-            (r.position, r.hash) for r in map(codec.decode, self._log.read(mark.position - 1, 1))
-        ]
-        fits = mark.version == self._version and ends == [(mark.position, mark.hash)]
-        return mark if fits else None
+        mark = Mark.parse(saved)
+        return mark if mark and mark.version == self.version and mark.is_in(self._log) else None
+
+    def _saved_mark(self) -> bytes:
+        return self._shelf.load(self.name, "", "")[0]
+
+    def _new_mark(self, position: int, last_hash: str) -> bytes:
+        return msgspec.json.encode(Mark(self.version, position, last_hash, urandom(4).hex()))
 
     def _table(
         self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
@@ -151,26 +179,29 @@ class View(Generic[P]):
 
     def _catch_up(self) -> None:
         while True:
-            rows = self._log.read(self._position, BATCH)
+            rows = self._log.read(self._position, PAGE)
             if rows:
-                self._fold([codec.decode(row) for row in rows])
-            if self._position >= self._save_at:
+                self._fold(self._chains.read(rows))
+            more = len(rows) == PAGE
+            if self._position >= self._save_at + more * SAVE_EVERY_IN_BULK:
                 self._save_at = self._position + self._interval
                 with suppress(StoreError):  # a store that cannot be written can still be read
                     self._save()
-            if len(rows) < BATCH:
+            if not more:
                 self._behind = False
                 return
 
     def _fold(self, records: list[Record]) -> None:
         apply = self._projection.apply
+        self._open = False  # if anything cuts the fold short, its half must not be kept
         for record in records:
             apply(record)
         self._position, self._hash = records[-1].position, records[-1].hash
+        self._open = True
 
     def _save(self) -> None:
         rows = [row for table in self._tables for row in table.changes()]
-        mark = msgspec.json.encode(Mark(self._version, self._position, self._hash))
+        mark = self._new_mark(self._position, self._hash)
         if not self._shelf.save(self.name, self._mark, mark, rows, afresh=not self._based):
             raise _Superseded
         self._mark, self._based = mark, True

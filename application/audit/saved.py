@@ -1,0 +1,108 @@
+"""Checking a view's saved rows against a fold of the log up to the same event."""
+
+from bisect import bisect_right
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from waypost.application.audit.streams import Flaw
+from waypost.application.ports import Log, Shelf
+from waypost.application.saved_table import DamagedRow
+from waypost.application.scratch import Scratch
+from waypost.application.view import Mark, View
+from waypost.domain.record import Record
+from waypost.projections.overview import RunSummary
+
+MOST_NAMED = 20
+_REMEDY = "`waypost audit --rebuild` replaces them."
+
+
+class _Copy(NamedTuple):
+    """One table's rows, or its tagged ones. A server may save between two copies."""
+
+    mark: Mark
+    table: str
+    tagged: bool
+    rows: dict[str, bytes]
+
+
+class SavedCheck:
+    """A view that was never saved, or was saved by another version, has nothing to check."""
+
+    def __init__(self, view: View[Any], log: Log, shelf: Shelf) -> None:
+        self._name = view.name
+        self._log = log
+        self._rebuilt = Scratch(view.build)
+        self._copies: list[_Copy] = []
+        self._differing: set[str] = set()
+        self._lost: list[Flaw] = []
+        self._unsound: str | None = None
+        for table in self._rebuilt.tables:
+            for tagged in (False, True):
+                saved, rows = shelf.scan(view.name, table, tagged)
+                mark = Mark.parse(saved)
+                if mark and mark.version == view.version:
+                    self._copies.append(_Copy(mark, table, tagged, rows))
+                    if not mark.is_in(log):
+                        self._unsound = _cut_off(mark)
+                elif saved and not mark:
+                    self._unsound = f"The saved {view.name} rows have lost their mark. {_REMEDY}"
+        self._copies.sort(key=lambda copy: -copy.mark.position)
+
+    @property
+    def done(self) -> bool:
+        return not self._copies
+
+    def fold(self, records: list[Record]) -> None:
+        while self._copies:
+            position = self._copies[-1].mark.position
+            cut = bisect_right(records, position, key=lambda record: record.position)
+            self._rebuilt.fold(records[:cut])
+            if not (records := records[cut:]):
+                return
+            self._compare(self._copies.pop())
+
+    def flaws(self, log_is_damaged: bool) -> list[Flaw]:
+        """A damaged log explains a difference, so then only what the log has lost is named."""
+        while self._copies:
+            self._compare(self._copies.pop())
+        if self._lost or log_is_damaged:
+            return self._lost
+        if self._unsound or not self._differing:
+            return [Flaw(None, None, self._unsound)] if self._unsound else []
+        named = ", ".join(sorted(self._differing)[:MOST_NAMED])
+        if len(self._differing) > MOST_NAMED:
+            named += f" and {len(self._differing) - MOST_NAMED:,} more"
+        message = f"Saved {self._name} rows differ from a rebuild: {named}. {_REMEDY}"
+        return [Flaw(None, None, message)]
+
+    def _compare(self, copy: _Copy) -> None:
+        self._rebuilt.pack()
+        rebuilt = self._rebuilt.scan(copy.table, copy.tagged)
+        for key in sorted(copy.rows.keys() | rebuilt.keys()):
+            if copy.rows.get(key) == rebuilt.get(key):
+                continue
+            saved = self._decoded(copy.table, copy.rows.get(key))
+            if saved is None or saved != self._decoded(copy.table, rebuilt.get(key)):
+                self._differing.add(f"{copy.table}/{key}")
+                if isinstance(saved, RunSummary):
+                    self._note_loss(saved)
+
+    def _note_loss(self, listed: RunSummary) -> None:
+        """The saved listing remembers how long each run was, which its own chain cannot."""
+        last = self._log.last(listed.run_id)
+        version = last[2] if last else 0
+        if version < listed.version:
+            message = f"The events from here to {listed.version} were once listed, and are missing."
+            self._lost.append(Flaw(listed.run_id, version + 1, message))
+
+    def _decoded(self, table: str, state: bytes | None) -> object:
+        with suppress(DamagedRow):
+            return self._rebuilt.tables[table].decode(state) if state else None
+        return None
+
+
+def _cut_off(mark: Mark) -> str:
+    return (
+        f"The saved projections end with an event at position {mark.position:,} that is no "
+        "longer in the log. The log was cut or rewritten."
+    )

@@ -1,0 +1,105 @@
+"""Checking one stream: that its events are all there, as written, and lawful."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from waypost.application import codec, pins
+from waypost.application.ports import Row
+from waypost.application.rerun import Fork, decider, first_fork
+from waypost.application.workspace import Workspace
+from waypost.domain.definition import digest_of
+from waypost.domain.errors import DamagedRun
+from waypost.domain.events import DefinitionPinned, Event, RunStarted, Unreadable
+from waypost.domain.record import Record
+
+MOST_NAMED = 100
+"""A longer gap is one flaw, since a changed version number can open a gap of any size."""
+
+_BEFORE_ANY_VERSION = -(2**31)
+
+
+class Flaw(Struct, frozen=True):
+    """A flaw of the whole log or of a projection has no run and no version."""
+
+    run_id: str | None
+    version: int | None
+    message: str
+
+
+def flaws_of(workspace: Workspace, run_id: str, until: int) -> list[Flaw]:
+    rows = [row for row in workspace.log.stream(run_id, _BEFORE_ANY_VERSION) if row[0] <= until]
+    records = [codec.decode(row) for row in rows]
+    if flaws := list(_breaks(run_id, rows, records)):
+        return flaws
+    if run_id.startswith(pins.PREFIX):
+        return [_bad_pin(record) for record in records if not _is_true_pin(record)]
+    return _unlawful(workspace, run_id, records)
+
+
+def _breaks(run_id: str, rows: Sequence[Row], records: Sequence[Record]) -> Iterator[Flaw]:
+    version, position = 0, 0
+    previous: str | None = ""
+    for row, record in zip(rows, records, strict=True):
+        if record.version > version + 1:
+            yield from _missing(run_id, range(version + 1, record.version))
+            previous = None  # the hash that this event was sealed to is lost
+        if isinstance(record.event, Unreadable):
+            yield Flaw(run_id, record.version, f"The event cannot be read: {record.event.why}.")
+        elif previous is not None and not codec.is_sealed(row, previous):
+            yield Flaw(run_id, record.version, "The event was changed: its hash does not match.")
+        elif record.position < position:
+            yield Flaw(run_id, record.version, "The event stands before the one that it follows.")
+        if record.version > 0:
+            version, position, previous = record.version, record.position, record.hash or None
+
+
+def _missing(run_id: str, versions: range) -> list[Flaw]:
+    if len(versions) > MOST_NAMED:
+        return [Flaw(run_id, versions[0], f"The events from here to {versions[-1]} are missing.")]
+    return [Flaw(run_id, version, "The event is missing.") for version in versions]
+
+
+def _is_true_pin(record: Record) -> bool:
+    pinned = record.event
+    return (
+        isinstance(pinned, DefinitionPinned)
+        and record.version == 1
+        and record.run_id == pins.PREFIX + pinned.digest == pins.PREFIX + digest_of(pinned.body)
+    )
+
+
+def _bad_pin(record: Record) -> Flaw:
+    return Flaw(record.run_id, record.version, "The pinned definition does not match its digest.")
+
+
+def _unlawful(workspace: Workspace, run_id: str, records: list[Record]) -> list[Flaw]:
+    started = records[0].event
+    if not isinstance(started, RunStarted):
+        return [Flaw(run_id, 1, f"The run begins with {records[0].type}, not RunStarted.")]
+    try:
+        definition = workspace.runs.pins.get(started.digest)
+    except (DamagedRun, msgspec.DecodeError):
+        pin = pins.PREFIX + started.digest
+        return [Flaw(run_id, 1, f"The run's pinned definition, {pin}, is missing or changed.")]
+    decide = decider(definition.kind, run_id, workspace.keys)
+    fork = first_fork(records, definition, started.mode, decide)
+    return [Flaw(run_id, fork.version, _illegal(fork))] if fork else []
+
+
+def _illegal(fork: Fork) -> str:
+    if fork.recorded is None:
+        return f"An event is missing: the recorded command also gives {_name(fork.decided)}."
+    return (
+        f"{_name(fork.recorded)} is not legal in the run's state: "
+        f"the recorded command gives {_name(fork.decided)} here."
+    )
+
+
+def _name(event: Event | None) -> str:
+    if event is None:
+        return "nothing"
+    facts = [getattr(event, name, None) for name in ("step", "result", "evidence", "outcome")]
+    known = ", ".join(map(str, filter(None, facts)))
+    return type(event).__name__ + (f" ({known})" if known else "")
