@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
 from waypost.adapters.definitions.syntax import Key, plain_key
 from waypost.domain.vocabulary import Mode
@@ -22,7 +22,7 @@ def _lowered(value: object) -> object:
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 """A list of texts, or one text standing for a list of one."""
 
-Name = Annotated[str, Field(min_length=1)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 AnyCase = BeforeValidator(_lowered)
 ModeName = Annotated[Mode, AnyCase]
 

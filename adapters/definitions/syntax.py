@@ -1,6 +1,7 @@
 """YAML 1.2 and JSON as plain data, within limits, with line numbers on request."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,14 @@ from waypost.domain.errors import LimitExceeded
 from waypost.domain.limits import Limits
 
 Key = str | int
+
+_USUAL_CAUSES = {
+    r"(?m)^\W*```": "Remove the Markdown code fence (```).",
+    r"\xa0": "Replace the no-break space, which looks like a plain one.",
+    r"(?m)^\s*(//|/\*)": "JSON has no comments.",
+    r",\s*[]}]": "Remove the comma after the last item.",
+    r"(?m)^ *\t+[^\t\"]": "Indent with spaces, not tabs.",
+}
 
 
 class Malformed(Exception):
@@ -38,7 +47,9 @@ def parse_json(content: bytes, limits: Limits) -> Any:
     try:
         data = json.loads(content)
     except json.JSONDecodeError as error:
-        raise Malformed(error.lineno, f"Not valid JSON: {error.msg}.") from error
+        raise Malformed(
+            error.lineno, f"Not valid JSON: {error.msg}.{_cause(content, error.lineno)}"
+        ) from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Malformed(line, "The file is not UTF-8 text. Save it as UTF-8.") from error
@@ -135,4 +146,16 @@ def _malformed(error: YAMLError, content: bytes) -> Malformed:
         reason = getattr(error, "reason", error)
         return Malformed(line, f"The file is not UTF-8 text ({reason}). Save it as UTF-8.")
     problem = " ".join(str(getattr(error, key) or "") for key in ("problem", "context")).strip()
-    return Malformed(mark.line + 1, f"Not valid YAML: {problem[:300]}.")
+    return Malformed(
+        mark.line + 1, f"Not valid YAML: {problem[:300]}.{_cause(content, mark.line + 1)}"
+    )
+
+
+def _cause(content: bytes, line: int) -> str:
+    """A parser says what it expected. This says what people usually did, on or near the line."""
+    near = b"\n".join(content.split(b"\n", line)[max(line - 2, 0) : line])[:2_000].decode(
+        errors="replace"
+    )
+    return next(
+        (f" {advice}" for sign, advice in _USUAL_CAUSES.items() if re.search(sign, near)), ""
+    )

@@ -118,4 +118,4 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
 
 def unnumbered(name: str) -> str:
     """A behavior or action without the number that orders its folder: `1_shape` is `shape`."""
-    return re.sub(r"^\d+_(?=.)", "", name)
+    return re.sub(r"^\d+_(?=.)", "", name.strip())

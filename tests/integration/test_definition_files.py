@@ -58,6 +58,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(place, saved):
         ("steps:\n  - id: a\n    prompt: x\n    approval: maybe", 4, "'required' or 'none'"),
         ("steps:\n  - id: a\n    prompt: x\n    verify: {files: [../x]}", 4, "outside the project"),
         ("steps:\n  - {id: a, prompt: x}\nsteps: []", 3, "duplicate key"),
+        ("```yaml\nsteps: []\n```", 1, "code fence"),
+        ("steps:\n\t- id: a", 2, "not tabs"),
+        ("name:\xa0x\nsteps: []", 2, "no-break space"),
         ("name: x\nsteps: [{id: a, prompt: caf\udce9}]", 2, "not UTF-8"),
     ],
 )

@@ -47,7 +47,7 @@ def read_folder(folder: Path, sources: Sources) -> Process | None:
 
 
 def read_file(document: Document, sources: Sources) -> Process | None:
-    if document.path.name != CONFIG or document.get("behaviors") is None:
+    if document.path.name.lower() != CONFIG or document.get("behaviors") is None:
         return None
     config = document.parse(BotConfig)
     in_config_folder = document.path.parent.name == "config"
@@ -56,7 +56,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
         sources.claim(root / "behaviors")
     if not config.behaviors or all(name.startswith("{") for name in config.behaviors):
         return None  # a base for other bots, or a template
-    bot = config.name or root.name
+    bot = config.name.strip() or root.name
     behaviors = _behaviors(config, root, in_config_folder, document, sources)
     bases = _base_actions(root, in_config_folder, sources)
     steps: list[Step] = []
