@@ -1,0 +1,57 @@
+"""Finding a conversation, and making its personal data unrecoverable."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from waypost.application.caller import Caller
+from waypost.application.workspace import Workspace
+from waypost.domain.dialogue.commands import Erase
+from waypost.domain.errors import DamagedRun, NotFound, Refused
+
+SHORTEST_PREFIX = 6
+"""A mistyped conversation id such as `c1` must not be taken for the start of another's run id."""
+
+
+class Erased(Struct, frozen=True):
+    run_id: str
+    erased: bool
+    message: str
+
+
+def run_of(workspace: Workspace, conversation_id: str) -> str:
+    """A conversation's id may be personal, so the log knows it only by this hash."""
+    return workspace.runs.id_for("conversation", conversation_id)
+
+
+def find(workspace: Workspace, conversation: str) -> str:
+    """The run meant by a conversation id, or else by a run id."""
+    run_id = run_of(workspace, conversation)
+    if workspace.runs.exists(run_id):
+        return run_id
+    with suppress(NotFound):
+        if len(conversation) >= SHORTEST_PREFIX:
+            run_id = workspace.runs.resolve(conversation)
+            if workspace.keys.get(run_id):
+                return run_id
+            if workspace.runs.definition_of(run_id).kind == "dialogue":
+                return run_id
+    raise NotFound(
+        "No such conversation",
+        "No conversation has that id. Give its conversation_id, or at least "
+        f"{SHORTEST_PREFIX} characters of its run id from `waypost runs`.",
+    )
+
+
+def erase(workspace: Workspace, caller: Caller, conversation: str) -> Erased:
+    """The event goes first, so no server adds values once the key is gone. A repeat is safe."""
+    if caller.read_only:
+        raise Refused("Read-only caller", f"'{caller.actor}' may read runs but not erase them.")
+    run_id = find(workspace, conversation)
+    message = "Its values can no longer be read from this store. Earlier backups still hold them."
+    try:
+        workspace.runs.execute(run_id, Erase(), caller)
+    except DamagedRun:
+        message += " The run is damaged, so no event records the erasure."
+    workspace.keys.destroy(run_id)
+    return Erased(run_id, True, message)

@@ -1,0 +1,83 @@
+"""The user's own Python: handlers that carry out actions, and validators that judge values."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from waypost.domain.dialogue.exchange import Ruling
+
+Function = Callable[..., Any]
+
+
+class HandlerFailed(Exception):
+    """The text can quote a value, so it is sealed and never logged."""
+
+
+@dataclass
+class Handlers:
+    actions: dict[str, Function] = field(default_factory=dict)
+    validators: dict[str, Function] = field(default_factory=dict)
+
+    def run(self, action: str, inputs: Mapping[str, Any], idempotency_key: str) -> dict[str, Any]:
+        """Call a handler with those of the inputs that it names, and return its outputs."""
+        handler = self.actions[action]
+        try:
+            offered = {**inputs, "idempotency_key": idempotency_key}
+            outputs = _awaited(handler(**_taken(handler, offered)))
+            plain = msgspec.json.decode(msgspec.json.encode(outputs, enc_hook=str))
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - users' code can raise anything
+            raise HandlerFailed(_described(error)) from None
+        if not isinstance(plain, dict | None):
+            raise HandlerFailed(
+                f"The handler ran, but returned {type(outputs).__name__}, not a dict."
+            )
+        return plain or {}
+
+    def validate(self, name: str, value: Any) -> Ruling:
+        validator = self.validators.get(name)
+        if validator is None:
+            warning = f"No validator '{name}' is registered, so the value was accepted unchecked."
+            return Ruling(True, warning=warning)
+        try:
+            return Ruling(bool(_awaited(validator(value))))
+        except ValueError as error:
+            return Ruling(False, complaint=_storable(str(error)))
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - users' code can raise anything
+            warning = f"The validator '{name}' raised {type(error).__name__}, which counts as a no."
+            return Ruling(False, warning=warning)
+
+
+def _taken(handler: Function, offered: dict[str, Any]) -> dict[str, Any]:
+    """An unfilled input is None, unless the handler has a default for it."""
+    parameters = inspect.signature(handler).parameters
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    defaults = {name for name, each in parameters.items() if each.default is not each.empty}
+    return {
+        name: value
+        for name, value in offered.items()
+        if (takes_all or name in parameters) and not (value is None and name in defaults)
+    }
+
+
+def _awaited(result: Any) -> Any:
+    if not inspect.isawaitable(result):
+        return result
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def wait(awaitable: Awaitable[Any]) -> Any:
+        return await awaitable
+
+    with ThreadPoolExecutor(1) as thread:  # this thread may have a loop of its own running
+        return thread.submit(asyncio.run, wait(result)).result()
+
+
+def _described(error: BaseException) -> str:
+    return _storable(f"{type(error).__name__}: {error}")
+
+
+def _storable(text: str) -> str:
+    return text[:2_000].encode(errors="replace").decode()

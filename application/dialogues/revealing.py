@@ -1,0 +1,44 @@
+"""Reading a conversation's past with its key: for exports, and for trying an edited definition."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from waypost.application.dialogues.vault import KeyVault
+from waypost.application.runs import Decide
+from waypost.domain.dialogue.decide import decide
+from waypost.domain.dialogue.events import Sealed, SlotRejected, TurnTaken
+from waypost.domain.dialogue.exchange import Outside, Ruling
+from waypost.domain.events import Event
+from waypost.domain.limits import Limits
+
+
+def reveal(event: Event, key: bytes | None) -> dict[str, Any]:
+    """Any event's data with its sealed values opened. With no key, they are null."""
+    data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(event))
+    for name, value in asdict(event).items():
+        if isinstance(value, Sealed):
+            data[name] = KeyVault(key).open(value) if key else None
+    return data
+
+
+def redecide(key: bytes, recorded: Iterable[Event] = (), limits: Limits | None = None) -> Decide:
+    """Decide a conversation's stored commands again, running no handler and no validator.
+
+    `recorded` is the conversation's events. A validator refuses what they show it refusing in the
+    same turn, and accepts everything else. Handlers' results are among the stored commands.
+    """
+    vault, turn = KeyVault(key), 0
+    refused: dict[tuple[int, str], list[Any]] = {}
+    for event in recorded:
+        turn += isinstance(event, TurnTaken)
+        if isinstance(event, SlotRejected) and event.validator:
+            refused.setdefault((turn, event.validator), []).append(vault.open(event.value))
+
+    def as_recorded(turn: int, validator: str, value: Any) -> Ruling:
+        return Ruling(value not in refused.get((turn, validator), ()))
+
+    return partial(decide, outside=Outside(vault, as_recorded, lambda _: False, limits or Limits()))

@@ -1,0 +1,28 @@
+"""One turn at a time in each conversation, so that a running handler is not taken for a crash."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock, Semaphore
+from weakref import WeakValueDictionary
+
+from waypost.application.verification import PATIENCE_SECONDS
+from waypost.domain.errors import Refused
+
+_floors: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
+_lock = Lock()
+
+
+@contextmanager
+def floor(run_id: str) -> Iterator[None]:
+    with _lock:
+        held = _floors.setdefault(run_id, Semaphore())
+    if not held.acquire(timeout=PATIENCE_SECONDS):
+        raise Refused(
+            "Conversation busy",
+            "An action of this conversation is still running. Nothing was changed. "
+            "Send an empty list of commands in a while to see how it went.",
+        )
+    try:
+        yield
+    finally:
+        held.release()

@@ -1,0 +1,26 @@
+"""What can be asked of a conversation. Commands are stored, so their contents are sealed."""
+
+from waypost.domain.dialogue.events import Sealed
+from waypost.domain.run import Command, Finish
+
+
+class Turn(Command, frozen=True, tag="turn"):
+    """What the user meant, as the list of commands that the caller sent."""
+
+    conversation_id: Sealed
+    commands: Sealed
+
+
+class RecordResult(Command, frozen=True, tag="record_result"):
+    """What a handler returned or, if it `failed`, the error that it raised."""
+
+    number: int
+    result: Sealed
+    failed: bool = False
+
+
+class Erase(Command, frozen=True, tag="erase"):
+    """Say that the conversation's key is being destroyed."""
+
+
+COMMANDS = (Turn, RecordResult, Erase, Finish)

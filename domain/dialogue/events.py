@@ -1,0 +1,179 @@
+"""The events that only a conversation has. Whatever could be personal in them is `Sealed`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from waypost.domain.events import Event
+
+Source = Literal["user", "action", "confirmation", "flow"]
+Ending = Literal["completed", "linked", "cancelled", "denied", "closed", "restarted", "stopped"]
+
+
+class Sealed(Struct, frozen=True):
+    """A value that only the conversation's key opens."""
+
+    sealed: bytes
+
+
+class ConversationOpened(Event, frozen=True):
+    """The caller's own name for the conversation."""
+
+    conversation_id: Sealed
+
+
+class TurnTaken(Event, frozen=True):
+    """The caller sent commands of these types."""
+
+    commands: tuple[str, ...]
+
+
+class FlowStarted(Event, frozen=True):
+    """A flow went on top of the stack. If it was `called`, the flow below waits for it."""
+
+    flow: str
+    called: bool = False
+    queued: bool = False
+
+
+class FlowQueued(Event, frozen=True):
+    """A flow was asked for with a yes or a result, and starts once that has had its effect."""
+
+    flow: str
+    slots: Sealed
+
+
+class FlowResumed(Event, frozen=True):
+    """A paused flow was asked for by name, and went back on top of the stack."""
+
+    flow: str
+
+
+class FlowEnded(Event, frozen=True):
+    """The top flow left the stack, and its slots with it."""
+
+    flow: str
+    how: Ending
+
+
+class Jumped(Event, frozen=True):
+    """The flow went to a step other than the next."""
+
+    to: str
+
+
+class SlotFilled(Event, frozen=True):
+    """A slot of the top flow got a value."""
+
+    slot: str
+    value: Sealed
+    source: Source
+
+
+class SlotRejected(Event, frozen=True):
+    """A value was refused by a validator or, if none is named, for its type."""
+
+    slot: str
+    value: Sealed
+    validator: str = ""
+
+
+class SlotsCleared(Event, frozen=True):
+    """Slots of the top flow were emptied."""
+
+    slots: tuple[str, ...]
+
+
+class FlowRewound(Event, frozen=True):
+    """A correction took the flow back to a step, undoing later outputs and confirmations."""
+
+    slot: str
+    step: str
+
+
+class CorrectionTooLate(Event, frozen=True):
+    """A slot was left as it is, because a confirmed action has used it."""
+
+    slot: str
+    action: str
+
+
+class ConfirmationAnswered(Event, frozen=True):
+    """The user said yes or no to a confirmation that had been shown."""
+
+    step: str
+    affirmed: bool
+
+
+class ActionRequested(Event, frozen=True):
+    """An action is about to be run. A retry has the same number, and so the same key."""
+
+    action: str
+    number: int
+    inputs: Sealed
+    by: Literal["handler", "caller"]
+
+
+class ActionAnswered(Event, frozen=True):
+    """An action returned."""
+
+    number: int
+    outputs: Sealed
+
+
+class ActionFailed(Event, frozen=True):
+    """An action raised an error, or the caller reported one."""
+
+    number: int
+    error: Sealed
+
+
+class MessageSent(Event, frozen=True):
+    """A text for the user."""
+
+    text: Sealed
+    question: bool = False
+
+
+class CallerWarned(Event, frozen=True):
+    """A text for the caller, which holds names from the definition and never a value."""
+
+    warning: str
+
+
+class HandedOff(Event, frozen=True):
+    """The user asked for a person."""
+
+    reason: Sealed
+
+
+class LimitReached(Event, frozen=True):
+    """A turn did too much, so its flow was stopped."""
+
+    limit: str
+    value: int
+    flow: str
+
+
+TOPICS: dict[str, type[Event]] = {
+    "dialogue.opened.v1": ConversationOpened,
+    "dialogue.turn_taken.v1": TurnTaken,
+    "dialogue.flow_started.v1": FlowStarted,
+    "dialogue.flow_queued.v1": FlowQueued,
+    "dialogue.flow_resumed.v1": FlowResumed,
+    "dialogue.flow_ended.v1": FlowEnded,
+    "dialogue.flow_rewound.v1": FlowRewound,
+    "dialogue.jumped.v1": Jumped,
+    "dialogue.slot_filled.v1": SlotFilled,
+    "dialogue.slot_rejected.v1": SlotRejected,
+    "dialogue.slots_cleared.v1": SlotsCleared,
+    "dialogue.correction_too_late.v1": CorrectionTooLate,
+    "dialogue.confirmation_answered.v1": ConfirmationAnswered,
+    "dialogue.action_requested.v1": ActionRequested,
+    "dialogue.action_answered.v1": ActionAnswered,
+    "dialogue.action_failed.v1": ActionFailed,
+    "dialogue.message_sent.v1": MessageSent,
+    "dialogue.caller_warned.v1": CallerWarned,
+    "dialogue.handed_off.v1": HandedOff,
+    "dialogue.limit_reached.v1": LimitReached,
+}

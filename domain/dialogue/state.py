@@ -1,0 +1,122 @@
+"""A conversation's state. It holds values only sealed, so it folds without the key."""
+
+from msgspec.structs import replace
+
+from waypost.domain import events as core
+from waypost.domain import run as any_run
+from waypost.domain.dialogue import events
+from waypost.domain.dialogue.events import Sealed
+from waypost.domain.dialogue.frame import Filled, Frame
+from waypost.domain.dialogue.script import Script
+from waypost.domain.run import Run
+
+
+class Dialogue(Run, frozen=True, kw_only=True):
+    definition: Script
+    conversation_id: Sealed | None = None
+    stack: tuple[Frame, ...] = ()
+    queue: tuple[events.FlowQueued, ...] = ()
+    ended: Frame | None = None
+    """The last flow that ended having run a confirmed action, to explain a late correction."""
+
+    turns: int = 0
+    requests: int = 0
+    handed_off: bool = False
+    erased: bool = False
+
+    # Of the latest turn alone, so that the state does not grow with the conversation.
+    messages: tuple[Sealed, ...] = ()
+    warnings: tuple[str, ...] = ()
+    steps_taken: int = 0
+    stopped: events.LimitReached | None = None
+
+    @property
+    def top(self) -> Frame | None:
+        return self.stack[-1] if self.stack else None
+
+    @property
+    def task_start(self) -> int:
+        """Where in the stack the flow is that the user started: those above it were called."""
+        return next(n for n in reversed(range(len(self.stack))) if not self.stack[n].called)
+
+
+def evolve(run: Dialogue, event: core.Event) -> Dialogue:
+    run = _evolve_conversation(run, event)
+    if run.stack and (top := _evolve_frame(run.stack[-1], event)) is not run.stack[-1]:
+        run = replace(run, stack=(*run.stack[:-1], top))
+    return any_run.evolve(run, event)
+
+
+def _evolve_conversation(run: Dialogue, event: core.Event) -> Dialogue:
+    match event:
+        case events.MessageSent(text):
+            return replace(run, messages=(*run.messages, text))
+        case core.ActionClosed() | core.StepSkipped():
+            return replace(run, steps_taken=run.steps_taken + 1)
+        case events.TurnTaken():
+            fresh = replace(run, messages=(), warnings=(), steps_taken=0, stopped=None)
+            return replace(fresh, turns=run.turns + 1, handed_off=False)
+        case events.FlowStarted(flow, called, queued):
+            stack = (*_paused(run.stack), Frame(run.definition.flows[flow], called))
+            return replace(run, stack=stack, queue=run.queue[queued:])
+        case events.FlowEnded():
+            ended = run.stack[-1] if run.stack[-1].acted else run.ended
+            return replace(run, stack=run.stack[:-1], ended=ended)
+        case events.FlowResumed(flow):
+            return replace(run, stack=_raised(_paused(run.stack), flow))
+        case events.FlowQueued():
+            return replace(run, queue=(*run.queue, event))
+        case events.ActionRequested(action, number):
+            paused, task = run.stack[: run.task_start], run.stack[run.task_start :]
+            if any(frame.affirmed for frame in task):
+                task = tuple(frame.spent(action) for frame in task)
+            return replace(run, stack=paused + task, requests=max(run.requests, number))
+        case events.CallerWarned(warning):
+            return replace(run, warnings=(*run.warnings, warning))
+        case events.ConversationOpened(conversation_id):
+            return replace(run, conversation_id=conversation_id)
+        case events.HandedOff():
+            return replace(run, handed_off=True)
+        case events.LimitReached():
+            return replace(run, stopped=event, queue=())
+        case core.RunErased():
+            return replace(run, erased=True)
+    return run
+
+
+def _evolve_frame(frame: Frame, event: core.Event) -> Frame:
+    step = frame.step
+    match event:
+        case core.ActionOpened() if step:
+            return frame.marked(step)
+        case core.ActionClosed(result="passed") | core.StepSkipped() if step:
+            return frame.marked(step).at(step.then)
+        case events.Jumped(to):
+            return frame.at(frame.flow.positions[to])
+        case events.MessageSent(text, question=True):
+            return replace(frame, question=text)
+        case events.SlotFilled(slot, value, source):
+            return replace(frame, slots=frame.slots | {slot: Filled(value, source)})
+        case events.SlotsCleared(slots):
+            return frame.without(slots)
+        case events.FlowRewound(slot):
+            return frame.rewound(slot)
+        case events.ConfirmationAnswered(_, affirmed):
+            return replace(frame, affirmed=affirmed)
+        case events.ActionRequested():
+            return replace(frame, request=event, error=None)
+        case events.ActionFailed(number, error) if frame.request and frame.request.number == number:
+            return replace(frame, error=error)
+    return frame
+
+
+def _paused(stack: tuple[Frame, ...]) -> tuple[Frame, ...]:
+    """A paused flow's question no longer stands, so no later yes can be taken as its answer."""
+    return (*stack[:-1], replace(stack[-1], question=None)) if stack else ()
+
+
+def _raised(stack: tuple[Frame, ...], flow: str) -> tuple[Frame, ...]:
+    """Move a flow that the user started to the top, along with those that it called."""
+    start = max(n for n, frame in enumerate(stack) if frame.flow.name == flow and not frame.called)
+    end = next((n for n in range(start + 1, len(stack)) if not stack[n].called), len(stack))
+    return stack[:start] + stack[end:] + stack[start:end]
