@@ -15,6 +15,9 @@ class Sealed(Struct, frozen=True):
 
     sealed: bytes
 
+    def __repr__(self) -> str:
+        return "<sealed>"
+
 
 class ConversationOpened(Event, frozen=True):
     """The caller's own name for the conversation."""

@@ -1,0 +1,1 @@
+"""`waypost chat`: a terminal, and fuzzy matching in the place of a model."""
