@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from waypost.adapters.cli.output import duration, one_line
@@ -85,12 +86,16 @@ def _of_run(event: Event) -> str | None:
 def _of_any(event: Event) -> str:
     """An aggregate's own event, from its name and its plain fields. Sealed bytes stay out."""
     title = re.sub(r"(?<!^)(?=[A-Z])", " ", type(event).__name__).capitalize()
-    facts = [
+    facts = _fields(event)
+    return f"{title}: {facts}" if facts else title
+
+
+def _fields(value: Struct) -> str:
+    return "; ".join(
         f"{name.replace('_', ' ')} {text}".strip()
-        for name, value in asdict(event).items()
-        if (text := _plain(value)) is not None
-    ]
-    return f"{title}: {'; '.join(facts)}" if facts else title
+        for name, field in asdict(value).items()
+        if (text := _plain(field)) is not None
+    )
 
 
 def _plain(value: object) -> str | None:
@@ -103,6 +108,8 @@ def _plain(value: object) -> str | None:
             return f"'{one_line(value, QUOTED)}'"
         case tuple() | list():
             return ", ".join(filter(None, map(_plain, value))) or None
+        case Struct() if fields := _fields(value):
+            return f"({fields})"
     return None
 
 

@@ -11,7 +11,7 @@ from waypost.application.ports import Keys, Log
 from waypost.domain.events import RunErased
 from waypost.domain.kinds import topic_of
 
-ERASED = topic_of(RunErased)
+_ERASED = topic_of(RunErased)
 
 
 class Archive(NamedTuple):
@@ -36,7 +36,7 @@ def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Co
         copy.log.append([row[1:] for row in page])
         tally.add(page)
         runs.update(row[1] for row in page if not row[1].startswith(pins.PREFIX))
-        erased.update(row[1] for row in page if row[3] == ERASED)
+        erased.update(row[1] for row in page if row[3] == _ERASED)
     kept = sorted((keys.keys() & runs) - erased)
     for run_id in kept:
         copy.keys.add(run_id, keys[run_id])

@@ -13,7 +13,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from waypost.application.ports import Keys
 from waypost.application.runs import Decide
 from waypost.domain import events
 from waypost.domain.definition import Definition
@@ -24,7 +23,9 @@ from waypost.domain.record import Record
 from waypost.domain.run import Command, Run
 from waypost.domain.vocabulary import Kind, Mode
 
-_DECISIVE = ("step", "result", "evidence", "by", "why", "outcome")
+_TURNS = (events.Verdict, events.DepartureRefused, events.RunFinished, events.RunPaused)
+_SUBJECTS = ("step", "action", "line")
+_DECISIVE = (*_SUBJECTS, "result", "evidence", "why", "outcome")
 """The fields that say which way a run went. The rest is wording or detail."""
 
 
@@ -42,7 +43,7 @@ def first_fork(
     definition: Definition,
     mode: Mode,
     decide: Decide | None,
-    counts: Callable[[Event], bool] = lambda _: True,
+    counts: Callable[[Event], bool],
 ) -> Fork | None:
     """Compare the events that `counts` picks. With no `decide`, only see that they fold."""
     aggregate = aggregate_for(definition.kind)
@@ -66,9 +67,9 @@ def first_fork(
     return None
 
 
-def decider(kind: Kind, run_id: str, keys: Keys) -> Decide | None:
-    """None if the run's inputs can no longer be read."""
-    return aggregate_for(kind).decide
+def is_on_path(event: Event) -> bool:
+    """Whether an event says which way a run went, or what it did outside."""
+    return isinstance(event, _TURNS) or any(hasattr(event, name) for name in _SUBJECTS)
 
 
 def _commands(records: Sequence[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from waypost.application import codec, pins
 from waypost.application.audit.streams import Flaw
-from waypost.application.backup import ERASED, Archive
+from waypost.application.backup import Archive
 from waypost.application.chains import Chains
 from waypost.application.paging import PAGE, Progress, pages, part, unwatched
 from waypost.application.ports import Conflict, Keys, Log, NewRow
@@ -97,8 +97,9 @@ def _carry_keys(
     for run_id in erased_here & held.keys() & present:
         store.keys.destroy(run_id)
     for run_id, key in keys.all().items():
-        lacking = run_id in held and run_id not in present and run_id not in erased
-        if lacking and not any(row[3] == ERASED for row in store.log.stream(run_id)):
+        # A run that the store has already gets no key: if it has none, that was destroyed.
+        if held.get(run_id) == 0 and run_id not in erased and store.keys.add(run_id, key) != key:
+            store.keys.destroy(run_id)  # left by a first turn that was refused
             store.keys.add(run_id, key)
 
 

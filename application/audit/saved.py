@@ -10,7 +10,7 @@ from waypost.application.saved_table import DamagedRow
 from waypost.application.scratch import Scratch
 from waypost.application.view import Mark, View
 from waypost.domain.record import Record
-from waypost.projections.overview import RunSummary
+from waypost.projections.summary import RunSummary
 
 MOST_NAMED = 20
 _REMEDY = "`waypost audit --rebuild` replaces them."

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from waypost.application import codec, pins
+from waypost.application import codec, deciders, pins
 from waypost.application.ports import Row
-from waypost.application.rerun import Fork, decider, first_fork
+from waypost.application.rerun import Fork, first_fork, is_on_path
 from waypost.application.workspace import Workspace
 from waypost.domain.definition import digest_of
-from waypost.domain.errors import DamagedRun
-from waypost.domain.events import DefinitionPinned, Event, RunStarted, Unreadable
+from waypost.domain.errors import DamagedRun, StoreError
+from waypost.domain.events import TOPICS, DefinitionPinned, Event, RunStarted, Unreadable
 from waypost.domain.record import Record
 
 MOST_NAMED = 100
 """A longer gap is one flaw, since a changed version number can open a gap of any size."""
 
+_NAMING = ("step", "result", "evidence", "outcome", "error")
 _BEFORE_ANY_VERSION = -(2**31)
 
 
@@ -83,9 +84,17 @@ def _unlawful(workspace: Workspace, run_id: str, records: list[Record]) -> list[
     except (DamagedRun, msgspec.DecodeError):
         pin = pins.PREFIX + started.digest
         return [Flaw(run_id, 1, f"The run's pinned definition, {pin}, is missing or changed.")]
-    decide = decider(definition.kind, run_id, workspace.keys)
-    fork = first_fork(records, definition, started.mode, decide)
+    try:
+        decide = deciders.as_then(definition.kind, records, workspace.keys)
+    except StoreError as error:
+        return [Flaw(run_id, 1, error.message)]
+    fork = first_fork(records, definition, started.mode, decide, _is_decided)
     return [Flaw(run_id, fork.version, _illegal(fork))] if fork else []
+
+
+def _is_decided(event: Event) -> bool:
+    """A message or a warning may depend on the code that was loaded, which the log lacks."""
+    return type(event) in TOPICS.values() or is_on_path(event)
 
 
 def _illegal(fork: Fork) -> str:
@@ -100,6 +109,6 @@ def _illegal(fork: Fork) -> str:
 def _name(event: Event | None) -> str:
     if event is None:
         return "nothing"
-    facts = [getattr(event, name, None) for name in ("step", "result", "evidence", "outcome")]
+    facts = [getattr(event, name, None) for name in _NAMING]
     known = ", ".join(map(str, filter(None, facts)))
     return type(event).__name__ + (f" ({known})" if known else "")

@@ -1,0 +1,77 @@
+"""An export as a folder of Parquet files. None is replaced until all are whole and on disk."""
+
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+from shutil import rmtree
+
+from filelock import FileLock
+from msgspec import Struct
+
+from waypost.adapters.parquet.writer import TableWriter
+from waypost.application.export import Export
+from waypost.application.export.rows import SCHEMA_VERSION, TABLES
+from waypost.application.history import data_of, data_with_values
+from waypost.application.paging import Progress, unwatched
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import WaypostError
+
+DRAFTS = ".waypost-drafts"
+LOCK = ".waypost-lock"
+
+
+class Exported(Struct, frozen=True):
+    schema_version: int
+    since: int
+    position: int
+    rows: dict[str, int]
+    warnings: list[str]
+
+
+def export(
+    workspace: Workspace,
+    folder: Path,
+    since: int = 0,
+    include_values: bool = False,
+    progress: Progress = unwatched,
+) -> Exported:
+    data = data_with_values(workspace.keys) if include_values else data_of
+    tables, drafts = Export(workspace, since, data), folder / DRAFTS
+    metadata = {
+        "waypost.schema_version": str(SCHEMA_VERSION),
+        "waypost.store": workspace.log.id,
+        "waypost.since": str(since),
+        "waypost.position": str(tables.position),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCK), ExitStack() as cleanup:
+            drafts.mkdir(exist_ok=True)  # a killed export leaves it behind
+            cleanup.callback(rmtree, drafts, ignore_errors=True)
+            rows = _write(tables, drafts, metadata, progress)
+            for name in TABLES:
+                (drafts / name).replace(folder / f"{name}.parquet")
+    except OSError as error:
+        message = f"{folder} cannot be written: {error.strerror or error}."
+        raise WaypostError("Export failed", message) from error
+    return Exported(SCHEMA_VERSION, since, tables.position, rows, tables.warnings)
+
+
+def _write(
+    tables: Export, drafts: Path, metadata: dict[str, str], progress: Progress
+) -> dict[str, int]:
+    """Drafts have no suffix, so that no search for *.parquet finds half of one."""
+    with ExitStack() as stack:
+        files = {name: stack.enter_context((drafts / name).open("wb")) for name in TABLES}
+        writers = {
+            name: stack.enter_context(closing(TableWriter(files[name], row, metadata)))
+            for name, row in TABLES.items()
+        }
+        for name, rows in tables.batches(progress):
+            writers[name].add(rows)
+        for name, writer in writers.items():
+            writer.flush()
+            writer.close()
+            files[name].flush()
+            os.fsync(files[name].fileno())
+    return {f"{name}.parquet": writer.rows for name, writer in writers.items()}

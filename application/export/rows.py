@@ -1,0 +1,107 @@
+"""The tables of an export. docs/export.md describes each column, and a test holds it to that."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+SCHEMA_VERSION = 1
+"""Columns may be added within a version. Removing one or changing its meaning raises it."""
+
+
+class EventRow(NamedTuple):
+    position: int
+    run_id: str
+    version: int
+    type: str
+    at: datetime | None
+    actor: str
+    channel: str
+    data: str
+
+
+class RunRow(NamedTuple):
+    run_id: str
+    definition: str
+    kind: str
+    digest: str
+    mode: str
+    task: str
+    actor: str
+    status: str
+    outcome: str | None
+    current_step: str | None
+    stopped_at: str | None
+    started_at: datetime
+    last_at: datetime
+    version: int
+    done: int
+    skipped: int
+    eligible: int
+    followed: int
+    working_ms: float
+    erased: bool
+
+
+class StepRow(NamedTuple):
+    position: int
+    run_id: str
+    definition: str
+    digest: str
+    step: str
+    stage: str | None
+    result: str
+    evidence: str | None
+    actor: str
+    started_at: datetime
+    ended_at: datetime
+    working_ms: float | None = None
+    waited_ms: float | None = None
+    retries: int = 0
+    tool: str | None = None
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    note: str | None = None
+    skipped_by: str | None = None
+
+
+class TransitionRow(NamedTuple):
+    definition: str
+    from_step: str | None
+    to_step: str
+    times: int
+
+
+class AdherenceRow(NamedTuple):
+    definition: str
+    kind: str
+    runs: int
+    completion_rate: float | None
+    eligible: int
+    followed: int
+    adherence: float | None
+    interval_low: float | None
+    interval_high: float | None
+    skip_rate: float | None
+    never_shown: int
+    refused: int
+
+
+class PriorRow(NamedTuple):
+    definition: str
+    after: str | None
+    action: str
+    probability: float
+    interval_low: float
+    interval_high: float
+    observations: int
+    out_of: int
+
+
+TABLES: dict[str, type] = {
+    "events": EventRow,
+    "runs": RunRow,
+    "steps": StepRow,
+    "transitions": TransitionRow,
+    "adherence": AdherenceRow,
+    "priors": PriorRow,
+}
