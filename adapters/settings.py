@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from waypost.domain.errors import InvalidInput
 from waypost.domain.limits import Limits
@@ -33,6 +34,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bridge_response_file: str = "manny_response.json"
     bridge_state_file: str = "manny_state.json"
     bridge_request_ids: bool = False
+    share_worktrees: bool = False
+    hook_details: bool = False
     limits: Limits = Limits()
 
     @property
@@ -40,35 +43,59 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return Path(self.project, HOME)
 
 
-def load_settings(**flags: object) -> Settings:
+def load_settings(default_project: Path | None = None, /, **flags: object) -> Settings:
     """A flag that is None, False or empty was not given."""
     given = _environment() | {name: value for name, value in flags.items() if value}
-    for name, value in given.items():
-        if name in (*_PATHS, "project") and "${" in str(value):
-            raise InvalidInput(
-                "Unexpanded variable",
-                f"The {name} setting holds a literal '${{…}}' that the client did not expand. "
-                "Give a real path.",
-            )
-    project = _project(given.pop("project", None))
+    _refuse_variables(given)
+    project = _project(given.pop("project", None), default_project)
     configured = _config(project)
+    _refuse_variables(configured)
     defaults = {"store": f"{HOME}/events.db", "definitions": [f"{HOME}/definitions"]}
     values = _anchored(defaults | configured, project) | _anchored(given, Path.cwd())
     values["actor"] = values.get("actor") or _login_name()
     try:
-        return msgspec.convert(values | {"project": str(project)}, Settings, strict=False)
+        settings = msgspec.convert(values | {"project": str(project)}, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise _invalid(str(error), project / HOME / "config.toml", given) from error
+    if settings.share_worktrees and "store" not in given:
+        from waypost.adapters.worktrees import in_main_worktree
+
+        return replace(settings, store=in_main_worktree(settings.store, project))
+    return settings
 
 
-def _project(given: object) -> Path:
-    if given:
-        project = Path(str(given)).expanduser().resolve()
-        if not project.is_dir():
-            raise InvalidInput("No such project", f"The project folder {project} does not exist.")
-        return project
-    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).resolve()
-    return next((folder for folder in (start, *start.parents) if (folder / HOME).is_dir()), start)
+def find_project(start: Path, within_repository: bool = False) -> Path:
+    """The nearest folder upward with `.waypost/`, else `start`."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / HOME).is_dir():
+            return folder
+        if within_repository and (folder / ".git").exists():
+            break
+    return start
+
+
+def _project(given: object, default: Path | None) -> Path:
+    if not given:
+        return default or find_project(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
+    project = Path(_from_home(str(given))).resolve()
+    if not project.is_dir():
+        raise InvalidInput("No such project", f"The project folder {project} does not exist.")
+    return project
+
+
+def _refuse_variables(values: dict[str, Any]) -> None:
+    for name in (*_PATHS, "project"):
+        if "${" in str(values.get(name)):
+            raise InvalidInput(
+                "Unexpanded variable",
+                f"The {name} setting holds a literal '${{…}}' that nothing expanded. "
+                "Give a real path.",
+            )
+
+
+def _from_home(path: str | Path) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111 - pathlib's raises on an unknown ~name
 
 
 def _environment() -> dict[str, Any]:
@@ -90,14 +117,24 @@ def _config(project: Path) -> dict[str, Any]:
         config = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InvalidInput("Invalid settings", f"{path}: {error}") from error
-    return {key.replace("-", "_"): value for key, value in config.items()}
+    return _underscored(config)
+
+
+def _underscored(table: dict[str, Any]) -> dict[str, Any]:
+    """A key may be spelt as its flag is."""
+    return {
+        key.replace("-", "_"): _underscored(value)
+        if key == "limits" and type(value) is dict
+        else value
+        for key, value in table.items()
+    }
 
 
 def _anchored(values: dict[str, Any], base: Path) -> dict[str, Any]:
     def absolute(path: object) -> object:
         if not isinstance(path, str | Path) or "://" in str(path):
             return path
-        return os.path.normpath(base / Path(path).expanduser())
+        return os.path.normpath(base / _from_home(path))
 
     anchored = dict(values)
     for name in ("definitions", "handlers"):
@@ -123,13 +160,22 @@ def _login_name() -> str:
 
 def _invalid(problem: str, config: Path, given: dict[str, Any]) -> InvalidInput:
     """msgspec's message ends by naming the key, which tells where the value came from."""
-    key = re.findall(r"(\w+)(?:\[\d+\])?`", problem)[-1]
-    if key == "mode":
+    from difflib import get_close_matches
+
+    if unknown := re.search(r"unknown field `(.*?)`", problem, re.DOTALL):
+        key = unknown[1]
+        names = (Limits if "$.limits" in problem else Settings).__struct_fields__
+        close = get_close_matches(key.lower(), names, n=1)
+        problem = f"there is no setting '{key}'" + (
+            f"; the nearest is '{close[0]}'" if close else ""
+        )
+    else:
+        key = re.findall(r"(\w+)(?:\[\d+\])?`", problem)[-1]
+    if key == "mode" and not unknown:
         problem = f"mode must be one of {', '.join(Mode)}"
-    elif "unknown field" in problem:
-        key = re.findall(r"`(\w+)`", problem)[0]
     if key in given or not config.is_file():
         return InvalidInput("Invalid settings", f"The {key} setting is wrong: {problem}.")
     lines = config.read_text("utf-8-sig").replace("-", "_").splitlines()
-    line = next((n for n, text in enumerate(lines, 1) if text.strip().startswith(key)), 1)
+    names_it = re.compile(rf"""[\s\["']*(limits\.)?{re.escape(key)}\b""").match
+    line = next((n for n, text in enumerate(lines, 1) if names_it(text)), 1)
     return InvalidInput("Invalid settings", f"{config}:{line}: {problem}.")
