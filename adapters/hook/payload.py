@@ -1,0 +1,70 @@
+"""An event as Claude Code sends it."""
+
+import re
+from contextlib import suppress
+
+import msgspec
+from msgspec import Raw, Struct
+
+MOST_DETAIL = 500
+_RUN_ID = re.compile(r"^run_id: (\w+)$", re.MULTILINE)
+
+
+class Payload(Struct):
+    """A tool's input and output can be megabytes long, and stay unparsed until needed."""
+
+    hook_event_name: str
+    session_id: str = ""
+    cwd: str | None = None
+    agent_id: str | None = None
+    tool_name: str = ""
+    tool_input: Raw = Raw(b"null")
+    tool_response: Raw = Raw(b"null")
+    error: Raw = Raw(b"")
+    is_interrupt: bool | None = None
+    duration_ms: float | None = None
+    stop_hook_active: bool | None = None
+
+    @property
+    def waypost_tool(self) -> str | None:
+        """The tool's own name, if it is waypost's. Plugins put a prefix on the server's name."""
+        server, _, tool = self.tool_name.removeprefix("mcp__").partition("__")
+        return tool if self.tool_name.startswith("mcp__") and "waypost" in server.lower() else None
+
+    @property
+    def detail(self) -> str:
+        parts = [memoryview(raw)[:MOST_DETAIL] for raw in (self.tool_input, self.error) if raw]
+        return "\n".join(str(part, "utf-8", "ignore") for part in parts)
+
+    def argument(self, name: str) -> str:
+        arguments = msgspec.json.decode(self.tool_input)
+        value = arguments.get(name) if isinstance(arguments, dict) else None
+        return value if isinstance(value, str) else ""
+
+    def run_id(self) -> str | None:
+        """The run that a waypost tool's reply is about."""
+        return _run_id(msgspec.json.decode(self.tool_response))
+
+
+def parse(raw: bytes) -> Payload:
+    try:
+        return msgspec.json.decode(raw, type=Payload)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"standard input is not a Claude Code event: {error}") from error
+
+
+def _run_id(reply: object) -> str | None:
+    """A reply arrives as structured content, as that in JSON text, or as blocks of text."""
+    match reply:
+        case {"run_id": str(run_id)}:
+            return run_id
+        case {"structuredContent": dict(inner)}:
+            return _run_id(inner)
+        case {"content": part} | {"text": part} | [part, *_]:
+            return _run_id(part)
+        case str(text):
+            with suppress(msgspec.DecodeError):
+                return _run_id(msgspec.json.decode(text))
+            found = _RUN_ID.search(text)
+            return found[1] if found else None
+    return None

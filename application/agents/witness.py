@@ -1,0 +1,54 @@
+"""Adding what a hook saw to the end of a run.
+
+Each hook is a new process, and `Runs` would replay the whole run in each. No rule of an aggregate
+decides these events, so all that they need of the run is its last hash.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Raw
+
+from waypost.application import codec
+from waypost.application.caller import Caller
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import DamagedRun
+from waypost.domain.events import Event
+from waypost.domain.run import Command
+
+
+class Join(Command, frozen=True, tag="join"):
+    session: str
+
+
+class ToolUse(Command, frozen=True, tag="tool_use"):
+    tool: str
+    failed: bool = False
+    duration_ms: float | None = None
+    detail: str = ""
+    subagent: str = ""
+
+
+def append(
+    workspace: Workspace,
+    caller: Caller,
+    run_id: str,
+    after: int,
+    command: Command,
+    events: Sequence[Event],
+) -> None:
+    """Raises `Conflict` if the run no longer ends at version `after`."""
+    stored = workspace.log.stream(run_id, after - 1)
+    if not stored or stored[0][2] != after:
+        raise DamagedRun(run_id, after, "the event is missing")
+    at, previous = workspace.clock(), codec.stored_hash(stored[0])
+    rows, records = [], []
+    for version, event in enumerate(events, after + 1):
+        call = Raw(codec.encode(command)) if version == after + 1 else None
+        draft = codec.Draft(at, caller.actor, caller.channel, event, call)
+        row, record = codec.seal(draft, run_id, version, previous)
+        previous = record.hash
+        rows.append(row)
+        records.append(record)
+    for record, position in zip(records, workspace.log.append(rows), strict=True):
+        record.position = position
+    workspace.notice(records)

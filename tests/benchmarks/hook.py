@@ -1,0 +1,106 @@
+"""What a hook call costs, beside a Python start that only imports eventsourcing and msgspec.
+
+    uv run python -m tests.benchmarks.hook [--events 1000000] [--rounds 30]
+
+Each call is a new process, as under Claude Code, and all cases take turns. The eventsourcing
+package's root is empty, so the first baseline is in effect msgspec alone; the second also imports
+the library's SQLite module, which is the least that a program using it needs.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.claude_code import payload, tool_use
+from tests.support import WAYPOST, Place
+from waypost.application.agents import AgentSession
+from waypost.application.agents.witness import ToolUse
+
+STEPS = 20
+TOOLS = ["Read", "Grep", "Edit", "Bash", "Write"]
+BASELINES = ["import eventsourcing, msgspec", "import eventsourcing.sqlite, msgspec"]
+
+
+def fill(place, events):
+    """Finished runs, then two sessions whose runs each hold a hundredth of the events."""
+    place.define("work.json", {"steps": [{"id": f"s{n}", "prompt": "Do."} for n in range(STEPS)]})
+    (place.folder / ".waypost/config.toml").write_text('mode = "enforce"\n')
+    app = place.open()
+    app.project.store.database.query("PRAGMA synchronous = OFF")  # only while filling
+    while app.workspace.log.head() < events:
+        run_id = app.playbooks.select("work").run_id
+        for position in range(STEPS + 1):
+            app.playbooks.next_step(run_id, position)
+    for name in ("busy", "brief"):
+        run_id = app.playbooks.next_step(app.playbooks.select("work", "A task").run_id).run_id
+        AgentSession(app.workspace, app.caller, name).join(run_id)
+    for name, calls in (("busy", events // 100), ("free", events // 300 + 1)):
+        for n in range(calls):
+            AgentSession(app.workspace, app.caller, name).observe(ToolUse(TOOLS[n * n % 5]))
+    place.close()
+
+
+def cases(folder):
+    shell = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
+    return {
+        "before a shell call": payload("PreToolUse", "busy", folder, **shell),
+        "after a tool, on a run": tool_use("busy", folder),
+        "after a tool, everyday": tool_use("free", folder),
+        "session start": payload("SessionStart", "busy", folder, source="compact"),
+        "stop, let through": payload("Stop", "free", folder, stop_hook_active=False),
+        "stop, held": payload("Stop", "brief", folder, stop_hook_active=False),
+        "stop, held, long run": payload("Stop", "busy", folder, stop_hook_active=False),
+    }
+
+
+def cost(line, sent, environment):
+    def cpu():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    wall, used = time.perf_counter(), cpu()
+    done = subprocess.run(line, input=sent, capture_output=True, env=environment, check=True)
+    assert not done.stderr, done.stderr
+    return 1000 * (time.perf_counter() - wall), 1000 * (cpu() - used)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--events", type=int, default=200_000, help="size of the large store")
+    parser.add_argument("--rounds", type=int, default=20)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        # Both sides get cached bytecode, as an installed program has.
+        environment = os.environ | {"PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
+        for name in ("PYTHONDONTWRITEBYTECODE", "CLAUDE_PROJECT_DIR"):
+            environment.pop(name, None)
+        lines = {code: ([sys.executable, "-c", code], b"") for code in BASELINES}
+        for events in (100, given.events):
+            place = Place(Path(scratch, str(events)))
+            fill(place, events)
+            for name, sent in cases(place.folder).items():
+                line = [WAYPOST, "hook", "--project", place.folder]
+                lines[f"{events:,} events: {name}"] = (line, json.dumps(sent).encode())
+        rounds = [
+            {name: cost(*line, environment) for name, line in lines.items()}
+            for _ in range(given.rounds + 1)
+        ][1:]
+    wall, cpu = ({name: median(r[name][n] for r in rounds) for name in lines} for n in (0, 1))
+    first, second = BASELINES
+    print(f"Medians of {given.rounds}. The target is 1.5 times.")
+    print(f"{'':44}{'ms':>6}{'CPU ms':>8}{'x first':>9}{'in CPU':>8}{'x second':>10}")
+    for name in lines:
+        print(
+            f"{name:44}{wall[name]:6.0f}{cpu[name]:8.0f}{wall[name] / wall[first]:9.2f}"
+            f"{cpu[name] / cpu[first]:8.2f}{wall[name] / wall[second]:10.2f}"
+        )
+
+
+if __name__ == "__main__":
+    main()
