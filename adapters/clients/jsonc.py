@@ -1,0 +1,98 @@
+"""JSON as editors keep it, with comments and trailing commas, changed one value at a time.
+
+A change is a splice into the text, so everything around it stays as its owner wrote it.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput
+
+_GRAMMAR = r"""
+start: value?
+?value: object | array | scalar
+object: OPEN (member ("," member)* ","?)? CLOSE
+array: LEFT (value ("," value)* ","?)? RIGHT
+member: STRING ":" value
+scalar: STRING | WORD
+OPEN: "{"
+CLOSE: "}"
+LEFT: "["
+RIGHT: "]"
+STRING: /"(?:[^"\\\n]|\\["\\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"/
+WORD: /true|false|null|-?(?:0|[1-9][0-9]{0,300})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?/
+%ignore /\s+/
+%ignore /\/\/[^\n]*/
+%ignore /\/\*.*?\*\//s
+"""
+
+
+class Node(NamedTuple):
+    value: Any
+    start: int
+    end: int
+    members: Sequence[tuple[str, "Node"]] = ()
+
+
+def loads(text: str) -> Any:
+    """A text with no value in it is an empty object. Raises `json.JSONDecodeError`."""
+    root = _parse(text)
+    return root.value if root else {}
+
+
+def put(text: str, keys: Sequence[str], value: object) -> str:
+    """Set the value under some keys. Whatever already lies on the way must be an object."""
+    node = _parse(text)
+    if node is None:
+        return put(f"{text.rstrip()}\n{{}}\n".lstrip(), keys, value)
+    found = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
+    unit = found[0] if found else "  "
+    rest = list(keys)
+    while rest and rest[0] in node.value:
+        node = dict(node.members)[rest.pop(0)]
+    for key in reversed(rest[1:]):
+        value = {key: value}
+    margin = "\n" + unit * (len(keys) - len(rest))
+    written = json.dumps(value, indent=unit, ensure_ascii=False)
+    if not rest:
+        return text[: node.start] + written.replace("\n", margin) + text[node.end :]
+    member = f"\n{json.dumps(rest[0])}: {written}".replace("\n", margin + unit)
+    last = node.members[-1][1].end if node.members else node.start + 1
+    after = text[last : node.end - 1].rstrip()
+    lacks_comma = node.members and not any(token == "," for token in _parser().lex(after))
+    comma = "," if lacks_comma else ""
+    return text[:last] + comma + after + member + margin + text[node.end - 1 :]
+
+
+def _parse(text: str) -> Node | None:
+    try:
+        root: Any = _parser().parse(text)
+    except UnexpectedInput as error:
+        raise json.JSONDecodeError("Invalid JSON", text, error.pos_in_stream or 0) from error
+    return root[0] if root else None
+
+
+class _Nodes(Transformer[Token, Any]):
+    def start(self, values: list[Node]) -> list[Node]:
+        return values
+
+    def scalar(self, parts: list[Any]) -> Node:
+        return Node(json.loads(parts[0], strict=False), parts[0].start_pos, parts[0].end_pos)
+
+    def member(self, parts: list[Any]) -> tuple[str, Node]:
+        return json.loads(parts[0], strict=False), parts[1]
+
+    def array(self, parts: list[Any]) -> Node:
+        return Node([node.value for node in parts[1:-1]], parts[0].start_pos, parts[-1].end_pos)
+
+    def object(self, parts: list[Any]) -> Node:
+        value = {key: node.value for key, node in parts[1:-1]}
+        return Node(value, parts[0].start_pos, parts[-1].end_pos, parts[1:-1])
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Nodes())

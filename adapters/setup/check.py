@@ -1,0 +1,12 @@
+"""One line of `waypost doctor`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Check(Struct, frozen=True):
+    status: Literal["ok", "warning", "error"]
+    subject: str
+    message: str
+    fix: str = ""
