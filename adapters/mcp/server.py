@@ -95,6 +95,8 @@ def build_server(
         "waypost",
         version=version("waypost"),
         instructions=toolbox.instructions,
+        # No argument is mirrored in a header. Unasked, the SDK lists every tool on each HTTP call.
+        get_tool_input_schema=lambda _: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,

@@ -22,7 +22,7 @@ ROWS_PER_INSERT = 100
 
 _ADVICE = {
     "SQLITE_BUSY": f"another program has kept it locked for {LOCK_SECONDS} seconds; try again",
-    "SQLITE_CANTOPEN": "it must be a file in a folder that can be written; choose another --store",
+    "SQLITE_CANTOPEN": "it must be a file in a writable folder; choose another --store",
     "SQLITE_CORRUPT": "it is damaged or cut short; restore it from a backup",
     "SQLITE_FULL": "the disk is full; free some space and try again",
     "SQLITE_IOERR": "the disk failed or is full",
