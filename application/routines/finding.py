@@ -1,0 +1,35 @@
+"""From what a caller names to a routine: a name, or a file or folder among the definitions."""
+
+from pathlib import PurePath
+
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import InvalidInput
+from waypost.domain.routine.script import Script, folder_routine
+
+
+def find_routine(workspace: Workspace, named: str) -> Script:
+    """A path is only compared with those that the library knows, so it can lead nowhere else."""
+    if workspace.library.get(named) is None and (tail := PurePath(named).parts):
+        survey = workspace.library.survey()
+        scripts = {
+            PurePath(found.path): found.definition
+            for found in survey.found.values()
+            if isinstance(found.definition, Script)
+        }
+        for path, script in scripts.items():
+            if path.parts[-len(tail) :] == tail:
+                return script
+        folders = {path.parent for path in scripts if path.parent.parts[-len(tail) :] == tail}
+        if len(folders) > 1:
+            raise InvalidInput(
+                "Ambiguous routine", f"'{named}' could be {', '.join(sorted(map(str, folders)))}."
+            )
+        for folder in folders:
+            for problem in survey.problems:
+                if problem.severity == "error" and PurePath(problem.path).parent == folder:
+                    where = f"{problem.path}:{problem.line}"
+                    raise InvalidInput("Broken routine", f"{where}: {problem.message}")
+            inside = [script for path, script in scripts.items() if path.parent == folder]
+            if (joined := folder_routine(folder.name, inside)).steps:
+                return joined
+    return workspace.definition(named, "routine", Script)

@@ -1,0 +1,122 @@
+"""Exchanges made by hand, kept in the caller's `bridge` run until they are saved as a routine."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from math import ceil
+from time import monotonic
+
+from waypost.application.caller import Caller
+from waypost.application.routines.drive import request_id_for
+from waypost.application.routines.ports import REPLY_MS, Bridge, SavedStep
+from waypost.application.routines.watching import ms_since, watch
+from waypost.application.runs import Move
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import Refused
+from waypost.domain.routine.commands import RecordByHand, SendByHand
+from waypost.domain.routine.conditions import read_condition
+from waypost.domain.routine.decide import worked
+from waypost.domain.routine.events import CommandAnswered, CommandSent
+from waypost.domain.routine.protocol import command_line
+from waypost.domain.routine.script import BRIDGE, Script
+from waypost.domain.routine.state import Routine
+from waypost.domain.run import Finish
+from waypost.domain.vocabulary import Mode
+
+RECENT = timedelta(hours=1)
+"""After a silence this long, exchanges go to a new run."""
+
+CONDITION_MS = 30_000
+BY_HAND = Script(kind="routine", name=BRIDGE, description="Exchanges outside any routine.")
+
+
+class Recording:
+    def __init__(self, workspace: Workspace, caller: Caller) -> None:
+        self._workspace = workspace
+        self._runs = workspace.runs
+        self._caller = caller
+        self._number = 0
+
+    def exchange(
+        self,
+        bridge: Bridge,
+        line: str,
+        timeout_ms: int | None,
+        request_id: str | None,
+        condition: str = "",
+        stopped: Callable[[], bool] = lambda: False,
+    ) -> tuple[CommandAnswered, str]:
+        """What came of a command, and why the state could not be read if it could not."""
+        if condition:
+            read_condition(condition)
+        move = self._intend(SendByHand(command_line(line), condition), request_id)
+        run_id, number = move.run_id, move.run.sent
+        if move.repeated:
+            return self._logged_answer(run_id, number), ""
+        limit = timeout_ms or (CONDITION_MS if condition else REPLY_MS)
+        start, tag = monotonic(), request_id_for(self._runs, run_id, number)
+        reply_ms = min(limit, REPLY_MS) if condition else limit
+        reply = bridge.exchange(line.strip(), tag, reply_ms, stopped)
+        met, blind = None, ""
+        if condition and reply.status != "undelivered":
+            look = watch(bridge, [condition], limit - ms_since(start), stopped)
+            met, blind = bool(look.held), look.blind
+        record = RecordByHand(number, reply, ms_since(start), met)
+        answered = self._runs.execute(run_id, record, self._caller).events[0]
+        assert isinstance(answered, CommandAnswered)
+        return answered, blind
+
+    def successes(self) -> list[SavedStep]:
+        """What worked in the caller's latest `bridge` run, each with time to spare."""
+        if not self._runs.exists(run_id := self._latest()):
+            return []
+        events = [record.event for record in self._runs.history(run_id)[1]]
+        sent = {event.number: event for event in events if isinstance(event, CommandSent)}
+        return [
+            SavedStep(
+                sent[event.number].line,
+                sent[event.number].condition,
+                max(10_000, ceil(3 * event.waited_ms / 1_000) * 1_000),
+            )
+            for event in events
+            if isinstance(event, CommandAnswered) and worked(event)
+        ]
+
+    def close(self, reason: str) -> None:
+        self._runs.execute(self._latest(), Finish("success", reason), self._caller)
+
+    def _intend(self, command: SendByHand, request_id: str | None) -> Move[Routine]:
+        if earlier := self._workspace.run_of_request(request_id):
+            if self._runs.definition_of(earlier) != BY_HAND:
+                raise Refused("Request id reused", f"'{request_id}' was used for another call.")
+            return self._runs.execute(earlier, command, self._caller, request_id)
+        run_id = self._latest()
+        if summary := self._workspace.overview.read(lambda overview: overview.runs.get(run_id)):
+            over = summary.finished or summary.damaged
+            if not over and self._workspace.clock() - summary.last_at > RECENT:
+                self.close("No exchange for an hour")
+                over = True
+            run_id = self._id(self._number + over)
+        return self._runs.start(
+            BY_HAND, command, self._caller, mode=Mode.OBSERVE, run_id=run_id, request_id=request_id
+        )
+
+    def _logged_answer(self, run_id: str, number: int) -> CommandAnswered:
+        for record in reversed(self._runs.history(run_id)[1]):
+            if isinstance(record.event, CommandAnswered) and record.event.number == number:
+                return record.event
+        raise Refused(
+            "In doubt",
+            "This request's command may have gone out, but no result is logged, so it was not "
+            "sent again. Look at the program, and use a new request_id to send it anyway.",
+        )
+
+    def _latest(self) -> str:
+        """Ids are numbered for each actor, so that all of that actor's processes find one run."""
+        number = self._number
+        while self._runs.exists(self._id(number + 1)):
+            number += 1
+        self._number = number
+        return self._id(number)
+
+    def _id(self, number: int) -> str:
+        return self._runs.id_for(BRIDGE, self._caller.actor, str(number))

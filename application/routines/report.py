@@ -1,0 +1,103 @@
+"""What a caller is told about a routine's run."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from waypost.application.runs import Move
+from waypost.application.status import NextCall
+from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.routine.state import Routine
+
+
+class Progress(Struct, frozen=True):
+    """A step is over. `version` is the run's, so it only ever grows."""
+
+    run_id: str
+    version: int
+    step: str
+    description: str
+    result: Literal["passed", "failed", "skipped"]
+    note: str
+
+    def __str__(self) -> str:
+        line = f"Step {self.step} {self.result}: {self.description}"
+        return f"{line} ({self.note})" if self.note else line
+
+
+class Doubt(Struct, frozen=True):
+    step: str
+    command: str
+
+
+class RunReport(Struct, frozen=True, kw_only=True):
+    """`success` is None while the run is going, and False while it waits."""
+
+    run_id: str
+    status: Literal["running", "waiting", "finished"]
+    success: bool | None
+    routine_name: str
+    total_steps: int
+    completed_steps: int
+    loops_completed: int
+    current_step: str | None
+    errors: list[str]
+    stop_reason: str | None
+    aborted_at_step: str | None
+    in_doubt: Doubt | None
+    next_call: NextCall | None
+    message: str
+
+
+def progress_in(move: Move[Routine]) -> Iterator[Progress]:
+    script = move.run.definition
+    for version, event in enumerate(move.events, move.version - len(move.events) + 1):
+        if isinstance(event, ActionClosed | StepSkipped):
+            step = script.steps[script.positions[event.step]]
+            about = (move.run_id, version, step.name, step.description or step.line or "wait")
+            if isinstance(event, ActionClosed):
+                yield Progress(*about, event.result, event.note)
+            else:
+                yield Progress(*about, "skipped", event.reason)
+
+
+def report_of(move: Move[Routine], driven: bool) -> RunReport:
+    run, run_id = move.run, move.run_id
+    running = driven and not run.paused and not run.finished
+    waiting = not running and not run.finished
+    doubt = Doubt(run.in_hand.name, run.line) if waiting and run.due == "reply" else None
+    reason = (run.paused or "its process ended") if waiting else run.stop_reason
+    arguments = {"routine": run.definition.name, "run_id": run_id}
+    if run.finished:
+        next_call = None
+        message = f"The run is over: {run.outcome}. Nothing more to call."
+    elif running:
+        next_call = NextCall("get_status", {"run_id": run_id}, "to see how far it is")
+        message = (
+            "The run is still going. get_status follows it, execute_routine with this run_id "
+            "waits for it, and finish_run ends it."
+        )
+    elif doubt and run.paused.startswith("in doubt"):
+        when = "with in_doubt 'resend' if the command had no effect, or 'skip' if it had"
+        next_call = NextCall("execute_routine", arguments, when)
+        message = f"Step {doubt.step} is {reason}. Look at the program, then go on {when}."
+    else:
+        next_call = NextCall("execute_routine", arguments, "to go on from where it stopped")
+        message = f"The run stopped at step {run.in_hand.name} ({reason}). It can be resumed."
+    return RunReport(
+        run_id=run_id,
+        status="running" if running else "waiting" if waiting else "finished",
+        success=None if running else run.outcome == "success",
+        routine_name=run.definition.name,
+        total_steps=len(run.definition.steps),
+        completed_steps=run.completed,
+        loops_completed=run.loops,
+        current_step=None if run.finished else run.in_hand.name,
+        errors=[*run.errors, *([f"Step {run.in_hand.name}: {reason}"] if waiting else [])],
+        stop_reason=reason or None,
+        aborted_at_step=run.aborted_at,
+        in_doubt=doubt,
+        next_call=next_call,
+        message=message,
+    )

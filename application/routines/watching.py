@@ -1,0 +1,51 @@
+"""Waiting for the program's state to meet a condition."""
+
+from collections.abc import Callable, Iterator, Sequence
+from time import monotonic, sleep
+
+from waypost.application.routines.ports import Blind, Bridge
+from waypost.domain.routine.commands import RecordLook
+from waypost.domain.routine.conditions import holds
+
+SHORTEST_SLEEP = 0.0002
+LONGEST_SLEEP = 0.2
+
+
+def polls(seconds: float, slowest: float = LONGEST_SLEEP) -> Iterator[float]:
+    """Yield the time gone, at once, ever less often, and a last time at the deadline.
+
+    Sleeping for a tenth of the time gone makes any wait at most a tenth too long, so a quick
+    program is seen quickly and a slow one costs few looks.
+    """
+    start, gone = monotonic(), 0.0
+    yield gone
+    while gone < seconds:
+        sleep(min(max(SHORTEST_SLEEP, min(gone / 10, slowest)), seconds - gone))
+        gone = monotonic() - start
+        yield gone
+
+
+def ms_since(start: float) -> float:
+    return round((monotonic() - start) * 1_000, 3)
+
+
+def watch(
+    bridge: Bridge,
+    conditions: Sequence[str],
+    timeout_ms: float,
+    stopped: Callable[[], bool],
+    poll_ms: float = 200,
+) -> RecordLook:
+    """Look until one of the conditions holds, the time is up, or the wait is stopped."""
+    start, blind = monotonic(), ""
+    for _ in polls(timeout_ms / 1_000, poll_ms / 1_000):
+        try:
+            state, blind = bridge.state() if conditions else {}, ""
+        except Blind as error:
+            blind = str(error)
+        else:
+            if held := next((each for each in conditions if holds(each, state)), ""):
+                return RecordLook(held, waited_ms=ms_since(start))
+        if stopped():
+            break
+    return RecordLook(blind=blind, waited_ms=ms_since(start))

@@ -1,0 +1,100 @@
+"""Whether the step in hand worked, and whether its command may go out again."""
+
+from waypost.domain.events import ActionClosed, Event, RunPaused, StepSkipped
+from waypost.domain.routine import route
+from waypost.domain.routine.commands import RecordLook, SettleDoubt
+from waypost.domain.routine.events import CheckDue, DoubtSettled, StepRetried
+from waypost.domain.routine.protocol import Reply
+from waypost.domain.routine.route import then
+from waypost.domain.routine.state import Routine
+
+
+def after_reply(run: Routine, reply: Reply) -> list[Event]:
+    step, attempt = run.in_hand, run.attempt
+    if reply.status == "undelivered":
+        # To `continue` past a program that is not there would fail every step and call it success.
+        return _end_try(run, attempt.fault) if step.aborts else [RunPaused(attempt.fault)]
+    if attempt.second:
+        return []
+    return [CheckDue(step.name, "await")] if step.condition else _end_round(run, attempt.fault)
+
+
+def after_await(run: Routine, look: RecordLook) -> list[Event]:
+    step = run.in_hand
+    if look.held or not step.condition:
+        return _end_round(run, "")
+    missed = f"{step.condition} did not hold within {step.timeout_ms} ms"
+    return _end_round(run, "; ".join(filter(None, [missed, look.blind, run.attempt.fault])))
+
+
+def after_until(run: Routine, held: str) -> list[Event]:
+    until = run.in_hand.until
+    assert until
+    if held:
+        return _end_try(run, "")
+    if run.attempt.rounds < until.most:
+        return route.begin_round(run.in_hand)
+    missed = f"{until.condition} did not hold after {until.most} rounds"
+    return _end_try(run, "; ".join(filter(None, [missed, run.attempt.fault])))
+
+
+def proof_of(run: Routine) -> str:
+    """The condition that shows the command in hand to have worked, if the step has one."""
+    step = run.in_hand
+    return step.condition or (step.until.condition if step.until else "")
+
+
+def may_resend(run: Routine) -> bool:
+    """Whether the file allows another send, were the command in flight to fail."""
+    return _has_rounds_left(run) or run.attempt.retries < run.in_hand.retries
+
+
+def settle(run: Routine, command: SettleDoubt) -> list[Event]:
+    """A condition that is false does not show that the command never arrived."""
+    name = run.in_hand.name
+    if command.held:
+        return then(run, [DoubtSettled(name, "held")], lambda now: _end_round(now, ""))
+    if command.choice == "resend":
+        return [DoubtSettled(name, "resend")]
+    if command.choice == "skip":
+        if _has_rounds_left(run):
+            return then(run, [DoubtSettled(name, "skip")], lambda now: _end_round(now, "In doubt"))
+        skipped = StepSkipped(name, "Left in doubt", "caller")
+        return then(run, [DoubtSettled(name, "skip"), skipped], route.leave)
+    if command.held is False and may_resend(run):
+        fault = f"{proof_of(run)} did not hold after an interruption"
+        return then(run, [DoubtSettled(name, "not_held")], lambda now: _end_round(now, fault))
+    return [RunPaused(f"in doubt: '{run.line}' may or may not have reached the program")]
+
+
+def _has_rounds_left(run: Routine) -> bool:
+    step = run.in_hand
+    return run.attempt.rounds + 1 < (step.until.most if step.until else step.repeat)
+
+
+def _end_round(run: Routine, fault: str) -> list[Event]:
+    step = run.in_hand
+    if step.until:
+        return [CheckDue(step.name, "until")]
+    if run.attempt.rounds < step.repeat and (fault or not step.condition):
+        return route.begin_round(step)
+    return _end_try(run, fault)
+
+
+def _end_try(run: Routine, fault: str) -> list[Event]:
+    step, attempt = run.in_hand, run.attempt
+    if fault and attempt.retries < step.retries:
+        return [StepRetried(step.name, fault), *route.begin_try(step)]
+    # A wait that ran out says only what the timeout was, not what it should be.
+    timed = not fault and attempt.waited_ms and (step.line or step.condition)
+    closed = ActionClosed(
+        step.name,
+        "failed" if fault else "passed",
+        "verified" if proof_of(run) else "observed",
+        fault,
+        retries=attempt.retries,
+        waited_ms=attempt.waited_ms if timed else None,
+    )
+    return then(
+        run, [closed], lambda now: route.leave_failed(now, fault) if fault else route.leave(now)
+    )

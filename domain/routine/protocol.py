@@ -1,0 +1,48 @@
+"""What is said to the program, and what comes of it."""
+
+from typing import Any, Final, Literal
+
+from msgspec import Struct
+
+from waypost.domain.errors import InvalidInput
+
+SCAN_WIDGETS: Final = "SCAN_WIDGETS"
+CLICK_DIALOGUE: Final = "CLICK_DIALOGUE"
+CLICK_CONTINUE: Final = "CLICK_CONTINUE"
+CLICK_WIDGET: Final = "CLICK_WIDGET"
+QUERY_NPCS: Final = "QUERY_NPCS"
+SCAN_OBJECTS: Final = "SCAN_OBJECTS"
+
+Status = Literal["success", "failed", "timeout", "undelivered"]
+"""The first two are the program's word. It took a `timeout`, and never saw an `undelivered`."""
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    command: str
+    status: Status
+    result: Any = None
+    error: str = ""
+    timestamp: Any = None
+    request_id: str = ""
+
+    @property
+    def fault(self) -> str:
+        """What went wrong, or nothing if all went well."""
+        if self.status == "success":
+            return ""
+        return f"{self.command} {self.status}: {self.error[:500] or 'no reason was given'}"
+
+
+def command_line(text: str) -> str:
+    """The text as the one line that the command file holds."""
+    if "".join(text.splitlines()) != text:
+        raise InvalidInput(
+            "Invalid command", "A command is one line, and this one holds a line break."
+        )
+    if not text.strip():
+        raise InvalidInput("Invalid command", "The command is empty.")
+    return text.strip()
+
+
+def word_of(line: str) -> str:
+    return "".join(line.split(maxsplit=1)[:1]).upper()
