@@ -13,7 +13,7 @@ from waypost.adapters.cli.options import given_flags, json_option, opened, proje
 from waypost.adapters.cli.output import say, warn
 
 if TYPE_CHECKING:
-    from waypost.application.history import History
+    from waypost.application.selection import History
     from waypost.domain.record import Record
 
 POLL_SECONDS = 0.2
@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Tell the story of one run, or of all."""
     from waypost.adapters.cli.story import Story
-    from waypost.application.history import History, Selection
+    from waypost.application.selection import History, Selection
 
     actor = settings().actor if "actor" in given_flags() else None
     selection = Selection(
@@ -89,7 +89,7 @@ def pages(history: History, last: int | None, follow: bool) -> Iterator[list[Rec
 def print_lines(records: list[Record]) -> None:
     import msgspec
 
-    from waypost.application.history import data_of
+    from waypost.application.selection import data_of
 
     keys = ("position", "run_id", "version", "type", "at", "actor", "channel")
     lines = [{key: getattr(r, key) for key in keys} | {"data": data_of(r)} for r in records]

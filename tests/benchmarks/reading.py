@@ -1,0 +1,174 @@
+"""Rebuilding, auditing and exporting a long log, beside the library's stock reader and mapper.
+
+    uv run python -m tests.benchmarks.reading [EVENTS...]
+
+Each job runs in a process of its own, which gives its peak memory (so this needs POSIX). Times
+are CPU seconds, after imports. The stock reader gets pages of 5,000, not its default of 10, and
+its events have the same fields but no hash and no stored command.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+from dataclasses import make_dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import process_time
+from uuid import UUID
+
+import msgspec
+from eventsourcing.application import Application
+from eventsourcing.domain import DomainEvent
+from eventsourcing.system import NotificationLogReader
+
+import waypost
+from tests.benchmarks.measuring import show
+from tests.record.rig import large
+from tests.support import Place
+from waypost.adapters.parquet import export
+from waypost.adapters.parquet.writer import TableWriter
+from waypost.application import codec
+from waypost.application.audit import audit, rebuild
+from waypost.application.export import event_rows
+from waypost.application.export.rows import EventRow
+from waypost.application.paging import PAGE, pages
+from waypost.domain.events import TOPICS
+
+ROUNDS = 3
+OWN = ("originator_id", "originator_version", "timestamp", "actor", "channel")
+
+for event in TOPICS.values():
+    fields = ["actor", "channel", *event.__struct_fields__]
+    stock = make_dataclass(event.__name__, fields, bases=(DomainEvent,), frozen=True)
+    stock.__module__ = "__main__"
+    globals()[event.__name__] = stock
+
+
+class Stock(Application):
+    log_section_size = PAGE
+
+    def __init__(self, folder):
+        store = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": f"{folder}/peer.db"}
+        super().__init__(store)
+
+    def everything(self):
+        for page in NotificationLogReader(self.notification_log, PAGE).select(start=1):
+            for notification in page:
+                yield notification.id, self.mapper.to_domain_event(notification)
+
+
+def prepare(folder, events):
+    with Place(folder) as place:
+        workspace, peer = large(place, events).workspace, Stock(folder)
+        for page in workspace.pages():
+            same = [
+                globals()[r.type](
+                    originator_id=UUID(r.run_id[-16:] * 2),
+                    originator_version=r.version,
+                    timestamp=r.at,
+                    actor=r.actor,
+                    channel=r.channel,
+                    **msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(r.event))),
+                )
+                for r in map(codec.decode, page)
+            ]
+            peer.recorder.insert_events([peer.mapper.to_stored_event(e) for e in same])
+
+
+def stock_read(folder, workspace):
+    assert sum(1 for _ in Stock(folder).everything()) == workspace.log.head()
+
+
+def stock_to_parquet(folder, workspace):
+    def batches():
+        rows = []
+        for position, e in Stock(folder).everything():
+            data = json.dumps({k: v for k, v in vars(e).items() if k not in OWN})
+            where = position, e.originator_id.hex, e.originator_version, type(e).__name__
+            rows.append((*where, e.timestamp, e.actor, e.channel, data))
+            if len(rows) == PAGE:
+                yield rows
+                rows = []
+        yield rows
+
+    write_events(folder, workspace, batches())
+
+
+def events_to_parquet(folder, workspace):
+    batches = (event_rows(map(codec.decode, page)) for page in pages(workspace.log))
+    write_events(folder, workspace, batches)
+
+
+def write_events(folder, workspace, batches):
+    with (folder / "events.parquet").open("wb") as file:
+        writer = TableWriter(file, EventRow, {})
+        for rows in batches:
+            writer.add(rows)
+        writer.flush()
+        writer.close()
+    assert writer.rows == workspace.log.head()
+
+
+def full_audit(folder, workspace):
+    assert audit(workspace).ok
+
+
+JOBS = {
+    "stock reader and mapper": stock_read,
+    "rebuild all projections": lambda folder, workspace: rebuild(workspace),
+    "stock reader into pyarrow": stock_to_parquet,
+    "write events.parquet": events_to_parquet,
+    "export all six files": lambda folder, workspace: export(workspace, folder / "export"),
+    "audit": full_audit,
+}
+TARGETS = {
+    "rebuild all projections": ("stock reader and mapper", 1),
+    "write events.parquet": ("stock reader into pyarrow", 2),
+}
+
+
+def run_job(name, folder):
+    with waypost.open(folder) as app:
+        start = process_time()
+        JOBS[name](Path(folder), app.workspace)
+        seconds = process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def spawn(*arguments):
+    command = [sys.executable, "-m", __spec__.name, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def measure(events):
+    samples = {name: [] for name in JOBS}
+    with TemporaryDirectory() as folder:
+        spawn("--prepare", folder, events)
+        for _ in range(ROUNDS if events < 500_000 else 1):
+            for name in JOBS:
+                samples[name].append([float(n) for n in spawn("--job", name, folder).split()])
+    seconds = {name: median(time for time, _ in taken) for name, taken in samples.items()}
+    rows = []
+    for name, taken in samples.items():
+        verdict = ""
+        if name in TARGETS:
+            baseline, target = TARGETS[name]
+            times = seconds[baseline] / seconds[name]
+            verdict = f"{times:.2f}x, target {target}x: {'met' if times >= target else 'MISSED'}"
+        each, peak = seconds[name] / events * 1e6, max(peak for _, peak in taken)
+        rows.append([name, f"{seconds[name]:.2f}", f"{each:.1f}", f"{peak:.0f}", verdict])
+    show(f"{events:,} events", ["Job", "Seconds", "us/event", "Peak MB", "Beside stock"], rows)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["--prepare", folder, events]:
+            prepare(folder, int(events))
+        case ["--job", name, folder]:
+            run_job(name, folder)
+        case sizes:
+            for events in map(int, sizes or (100_000, 1_000_000)):
+                measure(events)

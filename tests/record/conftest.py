@@ -1,0 +1,3 @@
+from tests.postgres import location, postgres
+
+__all__ = ["location", "postgres"]
