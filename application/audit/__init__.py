@@ -47,11 +47,10 @@ def audit(
     for done, run_id in enumerate(streams, 1):
         flaws += flaws_of(workspace, run_id, until)
         progress(_READING + (1 - _READING) * done / len(streams))
-    damaged = bool(flaws)
+    for check in saved:
+        flaws += check.flaws(log_is_damaged=any(flaw.run_id for flaw in flaws))
     if expect and expect != found:
         flaws.append(Flaw(None, None, _unexpected(expect, tally.events)))
-    for check in saved:
-        flaws += check.flaws(log_is_damaged=damaged)
     runs = sum(not run_id.startswith(pins.PREFIX) for run_id in streams)
     return Audit(not flaws, tally.events, runs, str(tally.checkpoint()), list(dict.fromkeys(flaws)))
 

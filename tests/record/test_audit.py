@@ -98,7 +98,7 @@ def test_an_event_moved_to_another_run_or_place_is_named(place):
     tamper(place, f"UPDATE stored_events SET originator_id = '{first}'", second, 13)
     tamper(place, "UPDATE stored_events SET rowid = 500", third, 3)
     found = flaws(place)
-    assert "was changed" in found[first, 12]
+    assert "was changed" in found[first, 13]
     assert "stands before" in found[third, 4]
 
 
