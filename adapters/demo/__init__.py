@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from waypost.adapters.cli.output import say
-from waypost.adapters.demo import bug, habits
+from waypost.adapters.demo import bug, habits, other_kinds
 from waypost.adapters.demo.stage import Stage, act
 
 
 async def play(project: Path) -> None:
     say("The agent here is a script, not a model. The server, the client and the log are real.")
     stage = Stage(project)
-    bug.prepare(stage)
-    habits.prepare(stage)
+    for scene in (bug, habits, other_kinds):
+        scene.prepare(stage)
 
     act("A false claim of success")
     async with stage.server() as agent:
@@ -20,6 +20,10 @@ async def play(project: Path) -> None:
         agent.kill_server()
     async with stage.server() as agent:
         await bug.resume_and_fix(agent)
+        act("A catalog, a dialogue and a routine")
+        await other_kinds.investigate(agent)
+        await other_kinds.converse(agent)
+        await other_kinds.cook(agent)
         act("Twelve more runs, by an agent with habits")
         await habits.build_features(agent)
 

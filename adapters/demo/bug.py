@@ -60,7 +60,7 @@ async def resume_and_fix(agent: Agent) -> None:
     await _step(agent, run_id, position, "Every fourth century is a leap year after all.")
     await _step(agent, run_id, position + 1, "All tests pass.")
     await _step(agent, run_id, position + 2, "One line changed, in dates.py.")
-    agent.stage.run("approve", run_id[:8], "--yes")
+    agent.stage.run("approve", run_id[:8], "--yes", "--actor=person")
     await _step(agent, run_id, position + 2)
     await agent.call("finish_run", run_id=run_id, outcome="success")
 

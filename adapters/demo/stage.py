@@ -58,7 +58,7 @@ class Stage:
     def run(self, *arguments: str) -> None:
         """Show a command and run it, as the person would."""
         say(f"$ waypost {shlex.join(arguments)}", "cyan")
-        waypost.main([*arguments, "--actor=person", *self._flags], standalone_mode=False)
+        waypost.main([*arguments, *self._flags], standalone_mode=False)
         say()
 
 
