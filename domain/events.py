@@ -33,6 +33,8 @@ class DefinitionPinned(Event, frozen=True):
 
 
 class RunStarted(Event, frozen=True):
+    """A run began, pinned to the version of its definition that `digest` names."""
+
     definition: str
     kind: Kind
     digest: str
@@ -41,6 +43,8 @@ class RunStarted(Event, frozen=True):
 
 
 class RunFinished(Event, frozen=True):
+    """A run ended. Its outcome is null if it is not known yet."""
+
     outcome: Outcome | None
     reason: str = ""
 
@@ -98,6 +102,8 @@ class ActionClosed(Event, frozen=True):
 
 
 class StepSkipped(Event, frozen=True):
+    """A step was passed over, by a rule or by the caller."""
+
     step: str
     reason: str
     by: Literal["rule", "caller"]
@@ -128,6 +134,8 @@ class RecommendationIgnored(Verdict, frozen=True):
 
 
 class DepartureRefused(Event, frozen=True):
+    """The caller tried a move that the mode or a gate forbids."""
+
     error: str
     message: str
     attempted: str
@@ -146,11 +154,15 @@ Answered = Literal["terminal", "flag", "elicitation", "api"]
 
 
 class ApprovalGranted(Event, frozen=True):
+    """A person said yes."""
+
     step: str
     via: Answered
 
 
 class ApprovalRejected(Event, frozen=True):
+    """A person said no, and why."""
+
     step: str
     via: Answered
     reason: str

@@ -15,10 +15,14 @@ class PlanSet(Event, frozen=True):
 
 
 class ContextDeclared(Event, frozen=True):
+    """The caller said that it has this context."""
+
     names: tuple[str, ...]
 
 
 class InstructionsFetched(Event, frozen=True):
+    """A bot's agent read the instructions of the action in hand."""
+
     step: str
 
 
@@ -34,6 +38,8 @@ class CheckStarted(Event, frozen=True):
 
 
 class CheckFinished(Event, frozen=True):
+    """A step's check ended, or was not allowed to run."""
+
     step: str
     result: CheckResult
     output: str = ""
