@@ -53,11 +53,11 @@ class Scratch(Generic[P]):
         self._unpacked = 0
 
     def rows(self) -> Iterator[SavedRow]:
-        """Every row, as the shelf would hold it."""
+        """Every row, as the shelf would hold it, sorted so that its index takes them quickly."""
         self.pack()
         for name, states in self._states.items():
             tags = self._tags[name]
-            yield from ((name, key, tags.get(key), state) for key, state in states.items())
+            yield from [(name, key, tags.get(key), states[key]) for key in sorted(states)]
 
     def each(self, table: Table[T]) -> Iterator[T]:
         """The rows of one of the projection's tables, unpacked one at a time."""

@@ -1,6 +1,7 @@
 """A row for each step that was done or skipped: an event log as process mining knows it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
@@ -46,7 +47,7 @@ class StepLog:
                 *where, "skipped", None, record.actor, opened or record.at, record.at,
                 note=event.reason or None, skipped_by=event.by,
             )  # fmt: skip
-        started, cost = opened or _before(record.at, event.duration_ms), event.cost or _UNKNOWN
+        started, cost = opened or _start_of(record, event), event.cost or _UNKNOWN
         return StepRow(
             *where, event.result, event.evidence, record.actor, started, record.at,
             run.last_ms, event.waited_ms, event.retries, event.tool or None,
@@ -60,9 +61,9 @@ class StepLog:
             return {}
 
 
-def _before(at: datetime, ms: float | None) -> datetime:
-    """When a step that was reported afterwards began, if its length is known and possible."""
-    try:
-        return at - (ms or 0) * MILLISECOND
-    except OverflowError:
-        return at
+def _start_of(record: Record, closed: ActionClosed) -> datetime:
+    """Imported steps all bear the time of the import, so counting back would shuffle them."""
+    if closed.duration_ms and record.channel != "import":
+        with suppress(OverflowError):
+            return record.at - closed.duration_ms * MILLISECOND
+    return record.at

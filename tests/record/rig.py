@@ -11,6 +11,7 @@ import pytest
 from msgspec import Raw
 
 from tests.playbooks import Walk, define, step
+from waypost.adapters.backups import open_backup, restore_backups
 from waypost.application import codec, pins
 from waypost.application.audit import audit
 from waypost.domain.errors import WaypostError
@@ -179,3 +180,55 @@ def busy(place, writers=2):
         for process in processes:
             process.communicate()
             assert process.returncode == 0
+
+
+def restore(app, *paths):
+    with ExitStack() as stack:
+        return restore_backups(app, [stack.enter_context(closing(open_backup(p))) for p in paths])
+
+
+def outside_reader(folder):
+    """DuckDB, with a view for each file of an export."""
+    import duckdb
+
+    connection = duckdb.connect()
+    for file in folder.glob("*.parquet"):
+        connection.read_parquet(str(file)).create_view(file.stem)
+    return lambda query, *values: connection.sql(query, params=values).to_arrow_table().to_pylist()
+
+
+def assert_export_equals_stats(app, folder):
+    query, definitions = outside_reader(folder), app.statistics.stats().definitions
+    assert len(query("FROM adherence")) == len(definitions) > 0
+    for stats in definitions:
+        name = stats.definition
+        (row,) = query("FROM adherence WHERE definition = ?", name)
+        assert (row.pop("interval_low"), row.pop("interval_high")) == (
+            stats.interval or (None,) * 2
+        )
+        assert row == {column: getattr(stats, column) for column in row}
+        counted = {"runs": stats.runs, "eligible": stats.eligible, "followed": stats.followed}
+        assert [counted] == query(
+            "SELECT count(*) runs, sum(eligible) eligible, sum(followed) followed "
+            "FROM runs WHERE definition = ?",
+            name,
+        )
+        assert [counted] == query(
+            "SELECT count_if(type = 'RunStarted') runs, "
+            "count_if(type LIKE 'Recommendation%' AND type <> 'RecommendationAdjusted') eligible, "
+            "count_if(type = 'RecommendationFollowed') followed "
+            "FROM events JOIN runs USING (run_id) WHERE definition = ?",
+            name,
+        )
+        steps = query(
+            "SELECT step, count(evidence) done, count_if(result = 'failed') failed, "
+            "count_if(result = 'skipped') skipped, "
+            "count(*) FILTER (evidence = 'verified') verified, "
+            "sum(working_ms) working_ms, sum(cost_usd) cost_usd "
+            "FROM steps WHERE definition = ? GROUP BY step",
+            name,
+        )
+        expected = {step.step: step for step in stats.steps if step.done or step.skipped}
+        assert {row["step"] for row in steps} == expected.keys()
+        for row in steps:
+            assert row == pytest.approx({c: getattr(expected[row["step"]], c) for c in row})

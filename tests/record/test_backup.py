@@ -1,6 +1,8 @@
+import re
 import shutil
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -12,25 +14,17 @@ from tests.record.rig import (
     flaws,
     large,
     plain_runs,
+    restore,
     rows_of,
     small_disk,
     sql,
     wander,
 )
-from tests.support import Place
-from waypost.adapters.backups import open_backup, restore_backups, write_backup
+from tests.support import ROOT, Place
+from waypost.adapters.backups import open_backup, write_backup
 from waypost.application.audit import audit
 from waypost.application.chains import Checkpoint
 from waypost.domain.errors import InvalidInput, Refused, StoreError
-
-
-def restore(app, *paths):
-    backups = [open_backup(path) for path in paths]
-    try:
-        return restore_backups(app, backups)
-    finally:
-        for backup in backups:
-            backup.close()
 
 
 def checkpoint(app):
@@ -206,3 +200,18 @@ def test_another_kind_of_file_is_refused_untouched_and_makes_no_store(place):
         assert file.read_bytes() == before
     assert "missing" in place.cli("restore", "absent.db", code=1).stderr
     assert not place.store.exists()
+
+
+def test_a_url_in_place_of_a_file_is_refused_without_repeating_it(place):
+    url = Path("postgresql://ada:secret@127.0.0.1/waypost")
+    for attempt in (lambda: write_backup(place.open(), url), lambda: open_backup(url)):
+        with pytest.raises(InvalidInput, match="goes after --store") as refusal:
+            attempt()
+        assert "secret" not in refusal.value.message
+
+
+def test_the_manuals_first_commands_give_one_checkpoint_twice(place):
+    plain_runs(place)
+    lines = re.findall(r"^\$ waypost (.*)", (ROOT / "docs/backup.md").read_text("utf-8"), re.M)
+    printed = "".join(place.cli(*line.split()).stdout for line in lines[:3])
+    assert re.findall(r"Checkpoint: (\S+)", printed) == [checkpoint(place.open())] * 2
