@@ -14,10 +14,16 @@ SHOWN = 12
     multiple=True,
     help="A recent step, oldest first; STEP:failed for a failed one. Repeatable.",
 )
+@click.option("--as-catalog", is_flag=True, help="Print a catalog learned from the runs, as YAML.")
 @json_option
 @project_options
-def command(definition: str, after: tuple[str, ...], as_json: bool) -> None:
+def command(definition: str, after: tuple[str, ...], as_catalog: bool, as_json: bool) -> None:
     """Show what usually comes next, with 90% intervals."""
+    if as_catalog:
+        if after:
+            raise click.UsageError("--as-catalog covers every step, so it takes no --after.")
+        print_catalog(definition, as_json)
+        return
     forecast = opened().priors(definition, after)
     warn(forecast.warnings)
     if as_json:
@@ -31,3 +37,26 @@ def command(definition: str, after: tuple[str, ...], as_json: bool) -> None:
     table(["Next", ">Probability", ">Seen"], rows)
     if len(forecast.next) > SHOWN:
         say(f"{len(forecast.next) - SHOWN:,} less likely steps are in --json.", "dim")
+
+
+def print_catalog(name: str, as_json: bool) -> None:
+    from io import BytesIO
+
+    from msgspec import to_builtins
+    from ruamel.yaml import YAML
+
+    from waypost.application.history.learning import learned_catalog
+
+    catalog = to_builtins(learned_catalog(opened().workspace, name))
+    del catalog["kind"]
+    blank = {"name": "", "description": "", "suggested_next": []}
+    catalog["action_types"] = [blank | each for each in catalog["action_types"]]
+    if as_json:
+        print_json(catalog)
+        return
+    yaml, written = YAML(typ="safe", pure=True), BytesIO()
+    yaml.default_flow_style = None
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(catalog, written)
+    click.echo(written.getvalue(), nl=False)

@@ -1,0 +1,1 @@
+"""History from elsewhere: importing it, scoring the priors on it, and learning a catalog."""
