@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from waypost.adapters.cli.output import duration, one_line
+from waypost.adapters.own_events import words_for
 from waypost.domain import events
 from waypost.domain.events import Event
 from waypost.domain.record import Record
@@ -23,7 +24,11 @@ def sentence(record: Record) -> str:
 
 
 def phrase(event: Event) -> str:
-    return one_line(_of_step(event) or _of_run(event) or _of_any(event), 3 * QUOTED)
+    text = _of_step(event) or _of_run(event)
+    if text is None:
+        words = words_for(event)
+        text = _saying(*words) if words else _of_any(event)
+    return one_line(text, 3 * QUOTED)
 
 
 def _of_step(event: Event) -> str | None:
@@ -84,7 +89,7 @@ def _of_run(event: Event) -> str | None:
 
 
 def _of_any(event: Event) -> str:
-    """An aggregate's own event, from its name and its plain fields. Sealed bytes stay out."""
+    """Any other event, from its name and its plain fields. Sealed bytes stay out."""
     title = re.sub(r"(?<!^)(?=[A-Z])", " ", type(event).__name__).capitalize()
     facts = _fields(event)
     return f"{title}: {facts}" if facts else title

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from waypost.application.ports import Log, Row
 
-PAGE = 5_000
+PAGE = 1_000
+"""Larger pages are no faster: their rows outlive the young generation of the collector."""
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done."""

@@ -3,7 +3,7 @@
     uv run python -m tests.benchmarks.reading [EVENTS...]
 
 Each job runs in a process of its own, which gives its peak memory (so this needs POSIX). Times
-are CPU seconds, after imports. The stock reader gets pages of 5,000, not its default of 10, and
+are CPU seconds, after imports. The stock reader gets pages of 1,000, not its default of 10, and
 its events have the same fields but no hash and no stored command.
 """
 

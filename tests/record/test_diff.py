@@ -45,7 +45,7 @@ def test_the_manuals_edit_is_reported_as_the_manual_shows(place):
         (["a", "b", "c", "d"], "d", "Opened 'd'"),
         (["a", "b"], "c", "Finished"),
         (["a", step("b", approval="required"), "c"], "b", "Waited for a person"),
-        (["a", step("b", verify="touch ran"), "c"], "b", "Check started"),
+        (["a", step("b", verify="touch ran"), "c"], "b", "Began to check"),
         ([step("a", outputs=["x"]), step("b", skipConditions=["x"]), "c"], "b", "Skipped 'b'"),
     ],
 )

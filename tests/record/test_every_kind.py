@@ -52,7 +52,13 @@ def test_each_kind_audits_exports_and_replays_with_its_files_gone(place, runs):
         assert {s.step for s in state.steps if s.state == "passed"} == set(state.completed) != set()
     told = [sentence(record) for record in app.workspace.records()]
     assert not any(SECRET in line or "sealed" in line or "\n" in line for line in told)
-    assert any(line.startswith("Command sent: number 1; line 'GOTO 10 10 0'") for line in told)
+    assert {
+        "Fetched the instructions for 'shape.gather'",
+        "Passed 'gather' (claimed, 1.5 s, $0.2500)",
+        "Rejected a value for 'category' by the validator 'category'",
+        "Sent command 1: GOTO 10 10 0",
+        "Conversation opened",
+    } <= set(told)
 
 
 @pytest.mark.parametrize("kind", KINDS)

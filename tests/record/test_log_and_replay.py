@@ -7,14 +7,21 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec import Struct
+from msgspec.structs import fields
 
 from tests.playbooks import Walk, define, step
 from tests.record.rig import edit_text, plain_runs, tamper
 from tests.support import ROOT, WAYPOST
 from waypost.adapters.cli.moments import end_of, start_of
+from waypost.adapters.timeline import phrase
 from waypost.application.replay import replay
 from waypost.application.selection import History, Selection
 from waypost.domain.errors import InvalidInput, NotFound
+from waypost.domain.events import TOPICS, DefinitionPinned
+from waypost.domain.kinds import PACKAGES, aggregate_for, topic_of
 
 NOON = datetime(2026, 3, 31, 12, tzinfo=UTC)
 
@@ -137,3 +144,18 @@ def test_a_damaged_run_replays_up_to_the_damage(place):
     state = replay(app.workspace, app.runs.replay(run, to=6))
     assert [each.state for each in state.steps] == ["passed", "in hand", None]
     assert "damaged at version 7" in place.cli("replay", run, code=1).stderr
+
+
+@settings(max_examples=5)
+@given(data=st.data())
+def test_every_type_of_event_is_told_on_one_line(data):
+    known = {*TOPICS.values(), *(e for k in PACKAGES for e in aggregate_for(k).topics.values())}
+    for kind in sorted(known - {DefinitionPinned}, key=topic_of):
+        event = data.draw(values_of(kind))
+        assert phrase(event).splitlines() == [phrase(event)]
+
+
+def values_of(kind):
+    if not (isinstance(kind, type) and issubclass(kind, Struct)):
+        return st.from_type(kind)
+    return st.builds(kind, **{f.name: values_of(f.type) for f in fields(kind) if f.required})
