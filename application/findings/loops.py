@@ -17,7 +17,7 @@ def failing(case: Case) -> Finding | None:
     if not (found := case.worst(lambda s: s.failed * (s.failed >= RARE * s.done))):
         return None
     name, step = found
-    back = next(iter(case.outline.suggested.get(as_context(name, "failed"), ())), None)
+    back, written = _way_back(case.outline, name), case.written(name)
     facts = [f"It failed {step.failed:,} of {several(step.done, 'time')}."]
     if step.caught:
         facts.append(f"Its check disproved a claim of success {times(step.caught)}.")
@@ -30,9 +30,9 @@ def failing(case: Case) -> Finding | None:
     if step.capped:
         facts.append(f"The loop reached its cap {times(step.capped)}.")
     edit = ""
-    if back and back != name:
+    if back:
         suggestion = f"Have '{back}' check its own work before it hands over."
-    elif case.written(name):
+    elif written and not written.on_failure:
         suggestion = "Send a failure back to the step that can mend it."
         edit = "on_failure: {goto: STEP, max: 3}"
     else:
@@ -43,7 +43,7 @@ def failing(case: Case) -> Finding | None:
         figure=percent(step.failed / step.done),
         measure="of tries fail",
         headline=f"'{name}' sends work back to '{back}'"
-        if back and back != name
+        if back
         else f"'{name}' is the step that fails most",
         evidence=" ".join(facts),
         suggestion=suggestion,
@@ -104,6 +104,14 @@ def risky(case: Case) -> Finding | None:
         suggestion="Read a few of them. If the step is at fault, put a check before it.",
         weight=weigh(0.8, judged - succeeded, judged),
     )
+
+
+def _way_back(outline: Outline, name: str) -> str | None:
+    """The earlier step that a failure leads to, where a pass would not."""
+    order, passed = list(outline.stages), outline.suggested.get(name, ())
+    earlier = order[: order.index(name)] if name in order else []
+    failed = outline.suggested.get(as_context(name, "failed"), ())
+    return next((step for step in failed if step in earlier and step not in passed), None)
 
 
 def _rounds(fixes: Mapping[int, int], fixed: int) -> str:

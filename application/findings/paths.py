@@ -94,6 +94,8 @@ def abandoned(case: Case) -> Finding | None:
 
 def departed(case: Case) -> Finding | None:
     """Departures that the finding on skips does not already account for."""
+    if case.totals.kind == "catalog" and (unwritten := _unwritten(case)):
+        return unwritten
     told = _most_skipped(case)
     found = case.worst(lambda s: 0 if told and s is told[1] else s.eligible - s.followed)
     if not found:
@@ -103,8 +105,6 @@ def departed(case: Case) -> Finding | None:
     if ignored < max(2, 5 * RARE * step.eligible):
         return None
     taken = "ending the run" if other == END else f"'{other}'"
-    unseen = " Imported runs were never shown it." if case.totals.never_shown else ""
-    suggests = case.totals.kind == "catalog" and other != END
     return Finding(
         topic="departed",
         step=name,
@@ -112,10 +112,9 @@ def departed(case: Case) -> Finding | None:
         measure="not followed",
         headline=f"When '{name}' is recommended, runs go elsewhere",
         evidence=f"That happened {ignored:,} of {several(step.eligible, 'time')}. "
-        f"The commonest choice was {taken}, {times(chosen)}.{unseen}",
+        f"The commonest choice was {taken}, {times(chosen)}.",
         suggestion="If that is a sound move, write it into the definition. "
         "If it is not, set mode to enforce.",
-        edit=f"suggested_next: [{name}, {other}]" if suggests else "",
         weight=weigh(0.8, ignored, step.eligible),
     )
 
@@ -140,6 +139,33 @@ def edited(case: Case) -> Finding | None:
         f"had {_adherence(old.tally)}. The work may have changed too.",
         suggestion="Reread that edit, and undo it unless you meant this." if fell else "Keep it.",
         weight=0.8 if fell else 0.2,
+    )
+
+
+def _unwritten(case: Case) -> Finding | None:
+    """Where several steps are suggested at once, a departure is best named by where it starts."""
+    strays = [
+        (taken, name, other)
+        for name, step in case.steps.items()
+        if (suggested := case.outline.suggested.get(name))
+        for other, taken in step.followers.items()
+        if other not in (*suggested, OTHER) and taken >= max(2, 5 * RARE * step.done)
+    ]
+    if not strays:
+        return None
+    taken, name, other = max(strays)
+    done = case.steps[name].done
+    unseen = " Imported runs were never shown the catalog." if case.totals.never_shown else ""
+    return Finding(
+        topic="departed",
+        step=name,
+        figure=percent(taken / done),
+        measure="go that way",
+        headline=f"After '{name}' runs go to '{other}', which is not suggested",
+        evidence=f"That happened {taken:,} of {several(done, 'time')}.{unseen}",
+        suggestion=f"If that is a sound move, add it to '{name}'. If not, set mode to enforce.",
+        edit=f"suggested_next: [{', '.join([*case.outline.suggested[name], other])}]",
+        weight=weigh(0.8, taken, done),
     )
 
 

@@ -1,0 +1,44 @@
+"""The figures at the top of the page, over all of its definitions."""
+
+from typing import NamedTuple
+
+from waypost.application.adherence import known_sum
+from waypost.application.figures import Rates, rates_of
+from waypost.application.report import Report
+from waypost.projections.totals import Tally
+
+
+class Headline(NamedTuple):
+    rates: Rates
+    runs: int
+    completed: int
+    skipped: int
+    done: int
+    observed: int
+    verified: int
+    priced: int
+    working_ms: float | None
+    cost_usd: float | None
+
+
+def headline(report: Report) -> Headline:
+    every = [chapter.stats for chapter in report.chapters]
+    steps = [step for stats in every for step in stats.steps]
+    tally = Tally(
+        sum(stats.eligible for stats in every),
+        sum(stats.followed for stats in every),
+        sum(step.done for step in steps),
+        sum(step.skipped for step in steps),
+    )
+    return Headline(
+        Rates(**rates_of(tally)),
+        sum(stats.runs for stats in every),
+        sum(n for stats in every for end, n in stats.outcomes.items() if end != "abandoned"),
+        tally.skipped,
+        tally.done,
+        sum(step.observed for step in steps),
+        sum(step.verified for step in steps),
+        sum(step.priced for step in steps),
+        known_sum([stats.working_ms for stats in every]),
+        known_sum([stats.cost_usd for stats in every]),
+    )
