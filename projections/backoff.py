@@ -15,7 +15,8 @@ from waypost.projections.totals import MOST_NAMES, OTHER
 DEPTH = 5
 DISCOUNT = 0.75
 COMMONEST = 8
-OWN_RUN_WEIGHT = 10
+OWN_RUN_WEIGHT = 7
+OWN_RUN_DISCOUNT = 0.5
 MOST_CELLS = 200_000
 """Past this many (context, step) pairs, known pairs still count but no new one is kept."""
 
@@ -109,8 +110,8 @@ class Model(Struct, array_like=True):
         shares: dict[str, float] = {}
         if own:
             total = sum(own.values()) + OWN_RUN_WEIGHT
-            shares = {step: times / total for step, times in own.items()}
-            weight = OWN_RUN_WEIGHT / total
+            shares = {step: (times - OWN_RUN_DISCOUNT) / total for step, times in own.items()}
+            weight = (OWN_RUN_WEIGHT + OWN_RUN_DISCOUNT * len(own)) / total
         levels: list[tuple[dict[str, int], float]] = []
         # Where the caller's tail gives out, nothing longer excuses a count.
         partial = len(contexts) > len(after) and after[0] != START

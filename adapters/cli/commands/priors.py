@@ -55,7 +55,7 @@ def print_catalog(name: str, as_json: bool) -> None:
         print_json(catalog)
         return
     yaml, written = YAML(typ="safe", pure=True), BytesIO()
-    yaml.default_flow_style = None
+    yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.indent(sequence=4, offset=2)
     yaml.dump(catalog, written)
