@@ -152,7 +152,7 @@ class Dialogues:
         outside = Outside(
             vault,
             lambda _, name, value: judged(name, msgspec.json.encode(value)),
-            self._handlers.actions.__contains__,
+            lambda _, action: action in self._handlers.actions,
             self._workspace.limits,
         )
         return partial(decide, outside=outside)

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from waypost.application.dialogues.vault import KeyVault
 from waypost.application.runs import Decide
 from waypost.domain.dialogue.decide import decide
-from waypost.domain.dialogue.events import Sealed, SlotRejected, TurnTaken
+from waypost.domain.dialogue.events import ActionRequested, Sealed, SlotRejected, TurnTaken
 from waypost.domain.dialogue.exchange import Outside, Ruling
 from waypost.domain.events import Event
 from waypost.domain.limits import Limits
@@ -33,12 +33,19 @@ def redecide(key: bytes, recorded: Iterable[Event] = (), limits: Limits | None =
     """
     vault, turn = KeyVault(key), 0
     refused: dict[tuple[int, str], list[Any]] = {}
+    handled: dict[tuple[int, str], bool] = {}
     for event in recorded:
         turn += isinstance(event, TurnTaken)
         if isinstance(event, SlotRejected) and event.validator:
             refused.setdefault((turn, event.validator), []).append(vault.open(event.value))
+        elif isinstance(event, ActionRequested):
+            handled[turn, event.action] = event.by == "handler"
 
     def as_recorded(turn: int, validator: str, value: Any) -> Ruling:
         return Ruling(value not in refused.get((turn, validator), ()))
 
-    return partial(decide, outside=Outside(vault, as_recorded, lambda _: False, limits or Limits()))
+    def had_handler(turn: int, action: str) -> bool:
+        return handled.get((turn, action), False)
+
+    outside = Outside(vault, as_recorded, had_handler, limits or Limits())
+    return partial(decide, outside=outside)

@@ -24,7 +24,7 @@ def request(talk: Exchange, step: Act) -> None:
         names = talk.top.slots if step.inputs is None else step.inputs
         number = talk.run.requests + 1
         inputs = talk.vault.seal({name: talk.value(name) for name in names}, "inputs")
-    handled = talk.outside.has_handler(step.action)
+    handled = talk.outside.has_handler(talk.run.turns, step.action)
     talk.emit(
         ActionOpened(step.name),
         ActionRequested(step.action, number, inputs, "handler" if handled else "caller"),

@@ -110,7 +110,7 @@ def _assign(talk: Exchange, slot: str, value: object) -> None:
 def _enter(talk: Exchange, step: Enter) -> None:
     if step.returns and len(talk.run.stack) >= talk.outside.limits.nesting:
         raise Runaway("nesting")
-    called = step.returns or talk.top.called
+    called = step.returns or (talk.top.called and talk.top.affirmed is not False)
     close(talk, step, "observed")
     if not step.returns:
         complete(talk, "linked")

@@ -8,10 +8,11 @@ from waypost.domain.dialogue.exchange import Exchange
 from waypost.domain.dialogue.filling import give, take_back, too_late
 from waypost.domain.dialogue.frame import Frame
 from waypost.domain.dialogue.intents import Intent
-from waypost.domain.dialogue.moving import abandon, close, jump, leave
+from waypost.domain.dialogue.moving import abandon, close, drop, jump, leave
 from waypost.domain.dialogue.scope import Invalid, listed
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.steps import Collect, Confirm
+from waypost.domain.dialogue.values import convert
 from waypost.domain.events import StepSkipped
 
 KINDS = ("action_result", "skip_slot", "set_slot", "clear_slot", "affirm", "deny")
@@ -58,7 +59,7 @@ def _change(talk: Exchange, intent: Intent) -> bool:
             too_late(talk, slot, ended.acted)
             return True
     elif top and slot not in top.flow.known:
-        raise Invalid(f"'{slot}' belongs to a paused flow. Put start_flow before it to go back.")
+        return _change_in_caller(talk, intent)
     if top is None:
         raise Invalid("No flow is active, so there is no slot to change.")
     require_slot(top.flow, slot)
@@ -68,6 +69,25 @@ def _change(talk: Exchange, intent: Intent) -> bool:
         return give(talk, slot, intent.value)
     take_back(talk, slot)
     return True
+
+
+def _change_in_caller(talk: Exchange, intent: Intent) -> bool:
+    """Correct a slot of a flow that called this one. Going back there makes the call again."""
+    slot, task = intent.name, talk.run.stack[talk.run.task_start :]
+    owners = [(n, frame) for n, frame in enumerate(reversed(task)) if slot in frame.flow.slots]
+    if not owners:
+        raise Invalid(f"'{slot}' belongs to a paused flow. Put start_flow before it to go back.")
+    above, owner = owners[0]
+    if slot not in owner.marks or slot not in owner.slots:
+        raise Invalid(f"'{slot}' can be given once '{talk.top.flow.name}' has ended.")
+    held = talk.vault.open(owner.slots[slot].value)
+    if intent.type == "set_slot" and convert(intent.value, owner.flow.slots[slot].type) == held:
+        return False
+    if action := owner.marks[slot].spent_by:
+        too_late(talk, slot, action)
+        return True
+    drop(talk, above, "cancelled")
+    return _change(talk, intent)
 
 
 def _yes_or_no(talk: Exchange, yes: bool, shown: Frame | None, changed: bool) -> bool:

@@ -34,7 +34,9 @@ class Outside(NamedTuple):
     validate: Callable[[int, str, Any], Ruling]
     """Takes the number of the turn, a validator's name and a value."""
 
-    has_handler: Callable[[str], bool]
+    has_handler: Callable[[int, str], bool]
+    """Takes the number of the turn and an action's name."""
+
     limits: Limits
 
 

@@ -48,7 +48,7 @@ def forget(talk: Exchange, positions: Iterable[int]) -> None:
 
 
 def complete(talk: Exchange, how: Ending = "completed") -> None:
-    if talk.top.called and talk.top.affirmed is False and how == "completed":
+    if talk.top.called and talk.top.affirmed is False:
         # The caller cannot see this flow's slots, so it would go on as if the answer were yes.
         abandon(talk, "denied")
     else:
@@ -57,6 +57,12 @@ def complete(talk: Exchange, how: Ending = "completed") -> None:
 
 def abandon(talk: Exchange, how: Ending) -> Flow:
     """End the top flow and every flow that called it. Returns the one that the user started."""
+    task = talk.run.stack[talk.run.task_start :]
+    drop(talk, len(task), how)
+    return task[0].flow
+
+
+def drop(talk: Exchange, flows: int, how: Ending) -> None:
     top = talk.top
     if top.request:
         talk.warn(
@@ -65,9 +71,7 @@ def abandon(talk: Exchange, how: Ending) -> Flow:
         )
     if top.step and top.step.name == talk.run.step:
         talk.emit(StepSkipped(top.step.name, f"the flow was {how}", "caller"))
-    task = talk.run.stack[talk.run.task_start :]
-    talk.emit(*(FlowEnded(frame.flow.name, how) for frame in reversed(task)))
-    return task[0].flow
+    talk.emit(*(FlowEnded(frame.flow.name, how) for frame in reversed(talk.run.stack[-flows:])))
 
 
 def _continues_loop(flow: Flow, origin: int, to: int) -> bool:

@@ -60,8 +60,10 @@ def _evolve_conversation(run: Dialogue, event: core.Event) -> Dialogue:
             stack = (*_paused(run.stack), Frame(run.definition.flows[flow], called))
             return replace(run, stack=stack, queue=run.queue[queued:])
         case events.FlowEnded():
-            ended = run.stack[-1] if run.stack[-1].acted else run.ended
-            return replace(run, stack=run.stack[:-1], ended=ended)
+            top, below = run.stack[-1], run.stack[:-1]
+            if top.called and top.affirmed:  # a yes that is not used up is for the caller's action
+                below = (*below[:-1], replace(below[-1], affirmed=True))
+            return replace(run, stack=below, ended=top if top.acted else run.ended)
         case events.FlowResumed(flow):
             return replace(run, stack=_raised(_paused(run.stack), flow))
         case events.FlowQueued():

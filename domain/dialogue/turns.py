@@ -43,7 +43,7 @@ def take_turn(talk: Exchange, intents: Sequence[Intent]) -> None:
         for intent in following:
             if intent.type not in answering.KINDS:
                 steering.aside(talk, intent)
-    if not talk.run.handed_off:
+    if busy or not talk.run.handed_off:
         advance(talk)
 
 

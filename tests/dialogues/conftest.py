@@ -1,0 +1,15 @@
+import pytest
+
+from tests.dialogues.rig import TILL, Talk
+
+
+@pytest.fixture
+def bare(place):
+    """A conversation with the till, in which the caller carries out the actions."""
+    place.define("till.yml", TILL)
+    return Talk(place.open())
+
+
+@pytest.fixture
+def talk(bare):
+    return bare.with_handlers()
