@@ -41,13 +41,15 @@ def is_ready(sql: Statements, tables: set[str], where: str) -> bool:
             "Not a waypost store",
             f"{where} holds another program's data and was left alone. Choose another --store.",
         )
-    found = dict(sql.query("SELECT name, value FROM waypost_store")).get("format")
-    if found != str(FORMAT):
+    facts = dict(sql.query("SELECT name, value FROM waypost_store"))
+    found = facts.get("format")
+    if found and found != str(FORMAT):
         raise StoreError(
             "Store is newer",
             f"{where} has format {found}, and this waypost reads only format {FORMAT}. "
             "Nothing was changed. Upgrade waypost to open it.",
         )
-    if "stored_events" not in tables:
-        raise StoreError("Damaged store", f"{where} has lost its events. Restore it from a backup.")
+    if "stored_events" not in tables or not (found and isinstance(facts.get("id"), str)):
+        lost = "identity" if "stored_events" in tables else "events"
+        raise StoreError("Damaged store", f"{where} has lost its {lost}. Restore it from a backup.")
     return tables.issuperset(TABLES)

@@ -26,7 +26,7 @@ _ADVICE = {
     "SQLITE_CORRUPT": "it is damaged or cut short; restore it from a backup",
     "SQLITE_FULL": "the disk is full; free some space and try again",
     "SQLITE_IOERR": "the disk failed or is full",
-    "SQLITE_NOTADB": "it is cut short or not a waypost store; restore it, or choose another --store",
+    "SQLITE_NOTADB": "it is cut short or no waypost store; restore it or choose another --store",
     "SQLITE_READONLY": "it is read-only; check the permissions of the file and its folder",
 }
 
@@ -53,7 +53,7 @@ class SqliteDatabase:
         try:
             with self._lock:
                 return self._connection.execute(sql, parameters).fetchall()
-        except (sqlite3.Error, UnicodeEncodeError, OverflowError) as error:
+        except (sqlite3.Error, UnicodeError, OverflowError) as error:
             raise self._failure(error) from error
 
     def repeat(self, sql: str, rows: Sequence[Parameters]) -> None:
@@ -133,6 +133,8 @@ class SqliteDatabase:
 
     def _failure(self, error: Exception) -> StoreError:
         code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if isinstance(error, UnicodeDecodeError):  # SQLite's own message quotes the damaged bytes
+            code = "SQLITE_CORRUPT"
         advice = f": {_ADVICE[code]}" if code in _ADVICE else ""
         return StoreError("Store unavailable", f"{self.where} cannot be used ({error}){advice}.")
 

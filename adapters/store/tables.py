@@ -13,8 +13,10 @@ class SqlLog:
         self.append = database.append
         self._query = database.query
         self._position = database.position
+        # A damaged row may hold anything. With its types right, it can be reported as damaged.
         self._select = (
-            f"SELECT {self._position}, originator_id, originator_version, topic, "
+            f"SELECT {self._position}, CAST(coalesce(originator_id, '') AS TEXT), "
+            "CAST(coalesce(originator_version, 0) AS BIGINT), CAST(coalesce(topic, '') AS TEXT), "
             f"{database.state} FROM stored_events"
         )
         self.id: str = self._query("SELECT value FROM waypost_store WHERE name = 'id'")[0][0]

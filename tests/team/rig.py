@@ -1,6 +1,7 @@
 """Servers to test against, and the check that follows every fault."""
 
 import json
+import os
 import socket
 import subprocess
 import time
@@ -15,7 +16,9 @@ from click.testing import CliRunner
 
 from tests.support import WAYPOST, Agent, of_type
 from waypost.adapters.cli.root import waypost
+from waypost.application.audit import audit
 
+FULL = bool(os.environ.get("WAYPOST_TEST_FULL"))
 HTTP = httpx2.Client(timeout=60, trust_env=False)
 
 
@@ -46,20 +49,19 @@ def skips(app):
 
 
 def assert_each_once(app, acknowledged):
-    """The log holds these notes and reasons once each, nothing else, and its views agree."""
+    """The log holds these notes and reasons once each, nothing else, and it passes an audit."""
     events = [record.event for record in app.workspace.records()]
     closed = [event.note for event in of_type(events, "ActionClosed")]
     skipped = [event.reason for event in of_type(events, "StepSkipped")]
     assert Counter(closed + skipped) == Counter(set(acknowledged))
-    saved = app.statistics.stats(), app.runs.listing().runs
-    app.workspace.overview.rebuild()
-    assert saved == (app.statistics.stats(), app.runs.listing().runs)
+    assert audit(app.workspace).problems == []
+    assert sum(app.statistics.adherence().action_counts.values()) == len(closed)
 
 
-def in_process(place, *arguments):
+def in_process(place, *arguments, typed=None):
     """The command line without the cost of a new interpreter. A traceback fails the test."""
     arguments = [*map(str, arguments), "--project", str(place.folder)]
-    return CliRunner().invoke(waypost, arguments, catch_exceptions=False)
+    return CliRunner().invoke(waypost, arguments, typed, catch_exceptions=False)
 
 
 def post(server, token=None, headers=(), **request):

@@ -16,9 +16,7 @@ import httpx2
 import pytest
 
 from tests.support import WAYPOST
-from tests.team.rig import HTTP, LONG, assert_each_once, post, replica, until
-
-FULL = bool(os.environ.get("WAYPOST_TEST_FULL"))
+from tests.team.rig import FULL, HTTP, LONG, assert_each_once, post, replica, until
 
 
 class Crew(ExitStack):
