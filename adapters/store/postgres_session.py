@@ -17,6 +17,9 @@ from waypost.domain.errors import StoreError
 CONNECT_SECONDS = 5
 MOST_CONNECTIONS = 8
 
+FROZEN_SECONDS = 30
+"""A writer that stops mid-commit is cut off, or it would keep the log's lock from everyone."""
+
 _DEFAULTS = {
     "application_name": "waypost",
     "connect_timeout": str(CONNECT_SECONDS),
@@ -53,8 +56,7 @@ class Datastore(PostgresDatastore):
             connect_timeout=CONNECT_SECONDS,
             max_overflow=MOST_CONNECTIONS - 1,
             lock_timeout=LOCK_SECONDS,
-            # A writer that freezes must not keep the log's lock from everyone else.
-            idle_in_transaction_session_timeout=2 * LOCK_SECONDS,
+            idle_in_transaction_session_timeout=FROZEN_SECONDS,
         )  # fmt: skip
         self.pool.kwargs = _parameters(address) | {"row_factory": dict_row}
         # The pool doubles its wait between tries, and would sleep through the server's return.

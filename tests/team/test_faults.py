@@ -79,11 +79,12 @@ def test_postgres_reporting_a_full_disk_refuses_the_step_and_recovers(place, pos
 
 
 def test_a_locked_store_can_be_read_and_a_write_gives_up_saying_why(place, location, monkeypatch):
+    other = place.open(store=location)
+    run_id = begin(other)
     monkeypatch.setattr(sqlite, "LOCK_SECONDS", 0.1)
     monkeypatch.setattr(postgres_session, "LOCK_SECONDS", 0.1)
     app = place.open(store=location)
-    run_id = begin(app)
-    with place.open(store=location).project.store.database.transaction() as holder:
+    with other.project.store.database.transaction() as holder:
         holder.query("DELETE FROM stored_events WHERE originator_id = 'nobody'")
         assert place.open(store=location).runs.listing().runs[0].run_id == run_id
         with pytest.raises(waypost.StoreError, match="another program has kept it locked"):
