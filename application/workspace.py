@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import TypeVar
 
-from waypost.application import codec
+from waypost.application import codec, paging
 from waypost.application.ports import Keys, Library, Log, Row, Shelf
 from waypost.application.runs import Runs
 from waypost.application.view import View
@@ -17,7 +17,6 @@ from waypost.projections.overview import Overview, RunSummary
 from waypost.projections.priors import Priors
 
 D = TypeVar("D", bound=Definition)
-PAGE = 5_000
 
 
 class Workspace:
@@ -79,12 +78,7 @@ class Workspace:
         return self.overview.read(lambda o: o.requests.get(request_id)) if request_id else None
 
     def pages(self, after: int = 0, until: int | None = None) -> Iterator[list[Row]]:
-        """The log in order, a page at a time, as far as it went when reading began."""
-        until = self.log.head() if until is None else until
-        while after < until and (rows := self.log.read(after, PAGE)):
-            after = rows[-1][0]
-            if page := (rows if after <= until else [row for row in rows if row[0] <= until]):
-                yield page
+        return paging.pages(self.log, after, until)
 
     def records(self, after: int = 0, until: int | None = None) -> Iterator[Record]:
         for page in self.pages(after, until):
