@@ -21,6 +21,7 @@ def read_steps(routine: RoutineShape, filler: Filler) -> tuple[Step, ...]:
     steps = []
     ids = [written.id.strip() or str(n) for n, written in enumerate(routine.steps, 1)]
     taken, used = set(ids), Counter([END])
+    phases: dict[str, str] = {}
     for n, (name, written) in enumerate(zip(ids, routine.steps, strict=True)):
         used[name] += 1
         if used[name] > 1:
@@ -28,6 +29,7 @@ def read_steps(routine: RoutineShape, filler: Filler) -> tuple[Step, ...]:
             report = filler.document.error if other in taken else filler.document.warn
             report(f"The id '{name}' is taken, so this step is named '{other}'.", "steps", n, "id")
             name = other
+        written.phase = phases.setdefault(written.phase.strip().casefold(), written.phase.strip())
         steps.append(_step(name, written, routine.config, filler, ("steps", n)))
     return tuple(steps)
 

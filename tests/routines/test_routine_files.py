@@ -133,3 +133,8 @@ def test_a_folder_with_a_broken_routine_does_not_run_without_it(bench):
     with pytest.raises(InvalidInput, match=r"02.yml:1"):
         bench.routines.execute_routine("tour")
     assert bench.game.heard == []
+
+
+def test_a_phase_is_one_stage_in_any_letter_case(place):
+    place.define("chore.yml", "steps: [{action: A, phase: Bank}, {action: B, phase: 'BANK '}]")
+    assert survey(place).found["chore"].definition.outline.stages == {"1": "Bank", "2": "Bank"}

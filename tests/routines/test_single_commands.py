@@ -59,6 +59,13 @@ def test_a_slow_torn_or_old_simulation_is_still_understood(bench):
     assert tagged.result["said"].startswith("hi --rid=")
 
 
+def test_a_silent_simulation_times_out_although_it_obeyed(bench):
+    bench.game.manner.silent = True
+    sent = bench.routines.send_command("PICK_UP_ITEM Pot", timeout_ms=1_000)
+    assert (sent.success, sent.status, bench.game.kitchen.items) == (False, "timeout", ["Pot"])
+    assert not bench.routines.get_command_response().success
+
+
 def test_a_condition_alone_decides(bench):
     assert bench.routines.send_command("FAIL", "idle").success
     unmet = bench.routines.send_command("SAY hello", "dialogue", timeout_ms=1_000)
