@@ -32,7 +32,9 @@ def _read(source: Source) -> list[PastRun]:
     text = source.text()
     if not text.strip():
         return []
-    if source.path.suffix.lower() in (".csv", ".tsv") or text.lstrip()[0] not in "[{":
+    suffix = source.path.suffix.lower()
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or text.lstrip()[0] in "[{"
+    if suffix in (".csv", ".tsv") or not is_json:
         return read_event_log(source, text)
     values = list(json_values(source, text))
     if any(map(is_spans, values)):

@@ -1,6 +1,7 @@
 """CSV event logs: one action a row, with the rows of different runs in any mix."""
 
 import csv
+import re
 from collections.abc import Iterator
 from io import StringIO
 from itertools import islice
@@ -15,6 +16,8 @@ from waypost.domain.guided.commands import PastStep
 from waypost.domain.vocabulary import Outcome
 
 _ADVICE = ", or leave the column out with --outcome-column none"
+_FLOATED = re.compile(r"\d+\.0")
+_DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 
 
 def read_event_log(source: Source, text: str) -> list[PastRun]:
@@ -22,8 +25,9 @@ def read_event_log(source: Source, text: str) -> list[PastRun]:
     lines, cells = _columns(source, text, header)
     steps = _steps(source, lines, cells)
     rows_of: dict[str, list[int]] = {}
+    floated = all(map(_FLOATED.fullmatch, cells["run"]))  # as pandas writes whole numbers
     for row, run_id in enumerate(cells["run"]):
-        rows_of.setdefault(run_id, []).append(row)
+        rows_of.setdefault(run_id[:-2] if floated else run_id, []).append(row)
     order, times = read_times(source, lines, cells.get("timestamp", []))
     runs = []
     for run_id, rows in rows_of.items():
@@ -85,14 +89,17 @@ def _steps(source: Source, lines: list[int], cells: dict[str, list[str]]) -> lis
     for line, name, ms, usd in zip(
         lines, names, cells.get("duration_ms", blank), cells.get("cost_usd", blank), strict=True
     ):
-        cost = Cost(_amount(source, line, usd)) if usd else None
-        steps.append(PastStep(name, "passed", _amount(source, line, ms) if ms else None, cost))
+        paid = _amount(source, line, usd)
+        cost = None if paid is None else Cost(paid)
+        steps.append(PastStep(name, "passed", _amount(source, line, ms), cost))
     return steps
 
 
-def _amount(source: Source, line: int, text: str) -> float:
+def _amount(source: Source, line: int, text: str) -> float | None:
+    if text.lower() in ("", "n/a", "na", "nan", "null"):
+        return None
     try:
-        amount = float(text)
+        amount = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
         amount = inf
     if not 0 <= amount < inf:

@@ -11,6 +11,7 @@ from waypost.domain.vocabulary import Outcome
 
 LISTS = ("messages", "traj", "trajectory", "conversation", "history", "input")
 IDS = ("run_id", "id", "conversation_id", "session_id", "trace_id", "instance_id")
+ROLES = ("assistant", "user", "tool", "function", "system", "developer")
 VERDICTS = ("success", "resolved", "reward")
 
 
@@ -40,11 +41,12 @@ def _run(
     messages = [source.shaped(*value, Message) for value in values]
     found = Steps(source)
     for n, (value, message) in enumerate(zip(values, messages, strict=True)):
-        if not message.role and not message.type:
-            source.fail(value.line, f"Message {n + 1} of the conversation has no role.")
+        role = message.role.strip().lower()
+        if role not in ROLES and (role or not message.type):
+            source.fail(value.line, f"The role of message {n + 1} is none of {', '.join(ROLES)}.")
         # The Responses API gives a turn's text and its calls as separate items.
         leads_to_call = n + 1 < len(messages) and messages[n + 1].type == "function_call"
-        speaks = message.role.lower() == "assistant" and not leads_to_call
+        speaks = role == "assistant" and not leads_to_call
         if speaks or message.type == "function_call":
             found.add_turn(value.line, message)
         found.add_results(message)

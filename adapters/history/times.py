@@ -12,6 +12,7 @@ _NUMBER = re.compile(r"\d{1,19}([.,]\d+)?")
 _COMPACT = re.compile(r"(19|20)\d{10}(\d\d)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?\d{2,4}")
 _LEAST_UNIX_TIME = 1e8
+_SERIAL_OF_EPOCH = 25_569
 _NO_DATE = datetime(4, 1, 1)  # noqa: DTZ001 - only its year matters, as a mark
 
 
@@ -26,8 +27,7 @@ def read_times(
         return (), ()
     if all(map(_NUMBER.fullmatch, cells)) and not all(map(_COMPACT.fullmatch, cells)):
         numbers = [int(c) if c.isdigit() else float(c.replace(",", ".")) for c in cells]
-        is_unix = min(numbers, default=0) >= _LEAST_UNIX_TIME
-        return numbers, [from_unix(number) for number in numbers] if is_unix else ()
+        return numbers, _numbered(numbers)
     with suppress(ValueError, OverflowError):
         times = [in_utc(datetime.fromisoformat(cell)) for cell in cells]
         return times, times
@@ -41,6 +41,15 @@ def from_unix(number: float) -> datetime:
     while number >= _LEAST_UNIX_TIME * 1000:
         number /= 1000
     return _EPOCH + timedelta(seconds=number)
+
+
+def _numbered(numbers: Sequence[float]) -> Sequence[datetime]:
+    """Unix times, or a spreadsheet's days since 1900. Other numbers give only an order."""
+    if min(numbers, default=0) >= _LEAST_UNIX_TIME:
+        return [from_unix(number) for number in numbers]
+    if all(32_000 < days < 73_000 for days in numbers) and any(days % 1 for days in numbers):
+        return [from_unix(round((days - _SERIAL_OF_EPOCH) * 86_400)) for days in numbers]
+    return ()
 
 
 def in_utc(time: datetime) -> datetime:

@@ -33,7 +33,7 @@ def evaluate(workspace: Workspace, name: str, test: Sequence[PastRun] | None = N
     outline = definition_named(workspace, name).outline
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     own = [run for run in runs if run.definition == name and not run.damaged]
-    finished = sorted((run.started_at, run.run_id) for run in own if run.finished)
+    finished = sorted(((run.started_at, run.task), run.run_id) for run in own if run.finished)
     if test is None and len(finished) < 2:
         raise Refused(
             "Too few runs",

@@ -51,7 +51,7 @@ class Catalog(Definition, frozen=True, kw_only=True):
 
 def step_name(text: str) -> str:
     """A name as the log keeps it. A step called END must not pass for the end of its run."""
-    name = checked_name(text, "An action's name")
+    name = checked_name(" ".join(text.split()), "An action's name")
     return f"{END} (step)" if name == END else name
 
 

@@ -31,6 +31,7 @@ def lines(*values):
         CLEAN.replace("run_id,action", "Case ID,ACTIVITY").replace(",", "\t"),
         CLEAN.replace("2025-03-14T", "14/03/2025 ").replace("2025-03-02T", "02/03/2025 "),
         CLEAN.replace("2025-03-14T", "3/14/25 ").replace("2025-03-02T", "3/2/25 "),
+        CLEAN.replace("2025-03-14T10:00", "45730.416667").replace("2025-03-02T09:00", "45718.375"),
         CLEAN.replace("timestamp", "date,time").replace("T", ","),
         CLEAN.replace("2025-03-14T10:00", "1741946400000").replace(
             "2025-03-02T09:00", "1740906000000"
@@ -46,6 +47,12 @@ def test_an_event_log_reads_the_same_however_it_was_saved(file, text):
 def test_rows_are_sorted_stably_and_only_when_all_have_a_time(file):
     assert actions(read(file, "run,step,time\n1,z,10\n1,y,10\n1,x,9")) == {"1": ["x", "z", "y"]}
     assert actions(read(file, "run,step,time\n1,z,10\n1,y,\n1,x,9")) == {"1": ["z", "y", "x"]}
+
+
+def test_cells_are_read_as_spreadsheets_write_them(file):
+    (run,) = read(file, "run;action;cost_usd\n7.0;look\xa0up;0,25\n7.0;look up;n/a")
+    assert actions([run]) == {"7": ["look up", "look up"]}
+    assert [step.cost and step.cost.usd for step in run.steps] == [0.25, None]
 
 
 def test_columns_can_be_named_and_only_completed_rows_count(file):
@@ -69,6 +76,8 @@ def test_columns_can_be_named_and_only_completed_rows_count(file):
         ('[\n{"messages": []},\n{"other": 1}]', ":3: This is not a list of messages"),
         ('[{"role": "assistant", "tool_calls": [{}]}]', "has no name"),
         pytest.param("[" * 100_000, ":1: The JSON cannot be read", id="deep"),
+        ('[{"role": "robot"}]', "role of message 1"),
+        ('run,action,cost_usd\n1,a,"1,200"', ":2: '1,200' is no cost"),
         ("", "No action was found"),
     ],
 )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.guidance.rig import WALK, bring, log_of
+from tests.guidance.rig import REPAIR, WALK, bring, log_of, walk
 from tests.support import of_type
 from waypost import InvalidInput, Refused
 from waypost.application.history import importing
@@ -75,3 +75,13 @@ def test_history_becomes_priors_a_score_and_a_catalog_from_the_shell(place):
     place.define("n.yml", place.cli("priors", "n", "--as-catalog").stdout)
     catalog = place.open().workspace.library.get("n")
     assert catalog.suggested_after("no") == ("1.0", "é:#")
+
+
+def test_diff_finds_only_what_an_edit_changes_in_learned_and_imported_runs(app, place):
+    place.define("repair.json", REPAIR | {"learn": True})
+    bring(app, dict.fromkeys(range(6), "inspect wash"))
+    assert walk(app, ["inspect", "wash"])[1].followed
+    assert place.json("diff")["changed"] == []
+    washing = [{"name": "inspect", "suggested_next": ["wash"]}]
+    place.define("repair.json", REPAIR | {"learn": True, "action_types": washing})
+    assert len(place.json("diff", code=1)["changed"]) == 6

@@ -104,3 +104,16 @@ def test_on_public_traces_the_priors_beat_both_references(app):
         assert scored.log_loss_bits < round(scored.baseline.log_loss_bits, 3) == first_order
         bits.append(scored.log_loss_bits)
     assert sum(bits) <= sum(plain for _, _, plain in REFERENCE.values())
+
+
+def test_a_step_reply_mentions_history_only_once_it_clearly_disagrees(place):
+    place.define("book.json", {"steps": [{"id": step, "prompt": "Do it"} for step in "abc"]})
+    playbooks, mentioned = place.open().playbooks, []
+    for _ in range(7):
+        run = playbooks.select("book").run_id
+        playbooks.next_step(run, 0)
+        reply = repr(playbooks.next_step(run, 1))
+        mentioned.append("earlier runs did 'c' next" in reply)
+        playbooks.skip_step(run, "Not needed")
+        playbooks.next_step(run, 3)
+    assert mentioned == [False] * 5 + [True] * 2 and "6 times out of 6" in reply
