@@ -141,3 +141,11 @@ def test_the_starter_and_the_manuals_examples_run(place, game):
     program = re.search(r"```python\n(.*?)```", page, re.S)[1]
     program = program.replace('bridge="game"', f"bridge={str(game.folder)!r}")
     subprocess.run([sys.executable, "-c", program], cwd=place.folder, check=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs a POSIX shell")
+def test_the_manuals_command_by_hand_is_answered(game):
+    line = re.search(r"^echo .*", (ROOT / "docs/bridge.md").read_text("utf-8"), re.M)[0]
+    subprocess.run(line, shell=True, cwd=game.folder.parent, check=True)
+    wait_for(game.box.response.exists)
+    assert json.loads(game.box.response.read_bytes())["result"]["name"] == "Cook"
