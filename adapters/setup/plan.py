@@ -104,7 +104,7 @@ class Plan:
         return values
 
     def _keep(self, values: Mapping[str, object]) -> None:
-        if re.search(r"://[^/@]*:[^/@]*@|[?&]password=", str(values.get("store"))):
+        if re.search(r"://[^/@]*:.*@|(?i:password\s*=)", str(values.get("store"))):
             raise InvalidInput(
                 "Password in the config",
                 f"{CONFIG} is meant to be committed, so it takes no password. Leave it out of "

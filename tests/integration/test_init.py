@@ -263,8 +263,11 @@ def test_a_portable_set_up_holds_no_path_of_this_machine_and_stays_so(here, monk
     assert entry("cursor")["args"] == ["serve", "--project", "${workspaceFolder}"]
 
 
-def test_a_password_is_neither_written_nor_shown(here):
-    said = init("--store=postgresql://ann:hunter2@127.0.0.1:1/team", code=1)
+@pytest.mark.parametrize(
+    "store", ["postgresql://ann:hunter2@127.0.0.1:1/team", "dbname=team password=hunter2"]
+)
+def test_a_password_is_neither_written_nor_shown(here, store):
+    said = init("--store", store, code=1)
     assert "PGPASSWORD" in said and "hunter2" not in said
     assert not list(here.iterdir())
 
