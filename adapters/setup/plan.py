@@ -16,7 +16,7 @@ from waypost.domain.errors import InvalidInput
 
 CONFIG = f"{HOME}/config.toml"
 OWN_DEFINITIONS = f"{HOME}/definitions"
-IGNORED = ["events.db*", "parsed.cache"]
+IGNORED = ["events.db*", "parsed.cache", "*.lock", "leases/"]
 
 SHARED = ("store", "definitions", "mode", "share_worktrees")
 """The settings that every command must agree on. They go in the config, and no entry has them."""

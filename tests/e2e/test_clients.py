@@ -182,7 +182,7 @@ def test_doctor_reports_definitions_store_configs_and_hooks_in_one_go(place):
     (place.folder / ".claude").mkdir()
     hook = {"hooks": [{"type": "command", "command": f"{place.folder}/gone/waypost hook"}]}
     (place.folder / ".claude/settings.json").write_text(json.dumps({"hooks": {"Stop": [hook]}}))
-    expected = ["bad.yml:", "not a waypost store", ".mcp.json:2", "none for Sess", "gone/waypost"]
+    expected = ["bad.yml:", "cannot be used", ".mcp.json:2", "none for Sess", "gone/waypost"]
     for cause, fault in zip(expected, faults(place), strict=True):
         assert cause in fault
 
