@@ -36,7 +36,7 @@ def chat(dialogues: Dialogues, dialogue: str | None, conversation: str | None) -
             except (InvalidInput, Refused, LimitExceeded) as error:
                 say_error(error.message.partition(" Nothing was changed.")[0])
                 reply = dialogues.turn(conversation, [], script.name)
-    say(f"\nGo on with: waypost chat --conversation {conversation}", "dim")
+    say(f"\nTo go on later, add --conversation {conversation}", "dim")
 
 
 def _command(reply: TurnReply, script: Script) -> dict[str, Any] | None:
