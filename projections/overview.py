@@ -24,7 +24,7 @@ _LEFT_OPEN_MS = LEFT_OPEN_AFTER / MILLISECOND
 class Overview:
     """An open run is tagged with its definition's name, so open runs are found without a scan."""
 
-    VERSION = 2
+    VERSION = 3
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, lambda r: None if r.finished else r.definition)
@@ -83,9 +83,12 @@ def _opened(run: RunSummary, totals: Totals, record: Recorded[events.ActionOpene
 
 def _closed(run: RunSummary, totals: Totals, record: Recorded[events.ActionClosed]) -> None:
     closed, name = record.event, record.event.step
-    ms = closed.duration_ms
-    # A duration that was measured is work. An imported one is only the gap between two rows.
-    left_open = ms is not None and ms > _LEFT_OPEN_MS and record.channel == "import"
+    ms, left_open = closed.duration_ms, False
+    if record.channel == "import":
+        # Another tool's times may span a night, and rows that had no time all share one.
+        if ms is None and run.closed_at and run.last_at > run.closed_at:
+            ms = (run.last_at - run.closed_at) / MILLISECOND
+        run.closed_at, left_open = run.last_at, ms is not None and ms > _LEFT_OPEN_MS
     if name == run.step:
         if ms is None:
             ms, left_open = run.held_ms(), run.left_open
@@ -144,7 +147,7 @@ def _ended(run: RunSummary, totals: Totals, record: Record) -> None:
         case events.OutcomeSet(outcome):
             run.outcome = outcome
         case events.RunReopened():
-            run.finished, run.outcome = False, None
+            run.finished, run.outcome, run.closed_at = False, None, None
     if run.finished:
         _count_ending(run, totals, 1)
 

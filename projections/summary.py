@@ -55,6 +55,7 @@ class RunSummary(Struct, array_like=True):
     last_ms: float | None = None
     """The working time of the last step done, if it is known."""
 
+    closed_at: datetime | None = None
     worked_ms: float = 0.0
     waited_ms: float = 0.0
 

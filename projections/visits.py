@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.events import ActionClosed, RunFinished, StepSkipped
 from waypost.domain.record import Record
 from waypost.domain.vocabulary import Evidence
 from waypost.projections.overview import Overview
@@ -31,7 +31,12 @@ def visits(records: Iterable[Record]) -> list[Visit]:
             waited = run.waited_ms
         match record.event:
             case ActionClosed(name, result, evidence):
-                found.append(Visit(name, evidence if result == "passed" else "failed", run.last_ms))
+                done = Visit(name, evidence if result == "passed" else "failed", run.last_ms)
+                # A gated step closes after the wait, but its work came before.
+                gated = bool(found) and (found[-1].step, found[-1].how) == (name, "waited")
+                found.insert(len(found) - gated, done)
+            case RunFinished() if step is not None:
+                found.append(Visit(step, "open"))
             case StepSkipped(name):
                 found.append(Visit(name, "skipped"))
     if run and (in_hand := run.step) is not None:

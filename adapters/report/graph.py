@@ -5,6 +5,7 @@ label can collide, and each step lines up with its row of figures.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from math import sqrt
 from typing import NamedTuple
 
@@ -13,8 +14,11 @@ from waypost.domain.vocabulary import END, START
 
 WIDTH = 560
 NODE_WIDTH = 250
-MOST_DRAWN = 28
-MOST_LABELLED = 14
+NEAR = 14
+"""About how many rows the eye can follow a line across."""
+
+MOST_NEAR = 18
+MOST_FAR = 6
 MOST_PER_STEP = 10
 _MARGIN = (WIDTH - NODE_WIDTH) / 2
 
@@ -36,9 +40,10 @@ class Graph(NamedTuple):
     nodes: list[str]
     lines: list[Line]
     repeats: dict[str, Path]
-    planned: bool
-    """Whether anything is intended at all. If not, no path is off the plan."""
+    endings: dict[str, int]
+    """How many runs ended after each step, where that would be too many lines."""
 
+    planned: bool
     row: int
     node_height: int
     width: int = WIDTH
@@ -47,32 +52,50 @@ class Graph(NamedTuple):
 
 def graph(routes: Routes) -> Graph:
     nodes = [START, *routes.steps, END]
-    row, node_height = (52, 30) if len(nodes) <= 14 else (42, 24)
+    row, node_height = (52, 30) if len(nodes) <= NEAR else (42, 24)
     planned = any(path.intended for path in routes.paths)
     repeats = {path.source: path for path in routes.paths if path.source == path.target}
-    drawing = Graph(nodes, [], repeats, planned, row, node_height)
-    paths = [path for path in routes.paths if path.source != path.target]
-    busiest = max([1, *(path.taken for path in paths)])
-    met: Counter[str] = Counter()
-    arcs = 0
+    endings = {path.source: path.taken for path in routes.paths if path.target == END}
+    crowded = len(nodes) > NEAR and len(endings) > MOST_FAR
+    drawing = Graph(nodes, [], repeats, endings if crowded else {}, planned, row, node_height)
+    busiest = max([1, *(path.taken for path in routes.paths if path.source != path.target)])
+    traffic: Counter[str] = Counter()
+    for path in routes.paths:
+        traffic.update({path.source: path.taken, path.target: path.taken})
     labels: list[tuple[float, float]] = []
-    for path in paths:
-        rows = nodes.index(path.source), nodes.index(path.target)
-        straight = rows[1] - rows[0] == 1
-        met.update(ends := (path.source, path.target))
-        if not straight and min(met[name] for name in ends) > MOST_PER_STEP:
-            continue
-        arcs += not straight
-        noticeable = path.intended or path.taken * 200 >= busiest
-        major = straight or (noticeable and arcs <= MOST_DRAWN) or min(met[n] for n in ends) == 1
+    for path, rows, major in _chosen(drawing, routes.paths):
+        span = rows[1] - rows[0]
         width = 1 + 5 * sqrt(path.taken / busiest)
-        curve, arrow, label = (_straight if straight else _arc)(drawing, *rows, width)
-        clear = all(abs(label[0] - x) > 40 or abs(label[1] - y) > 15 for x, y in labels)
-        labelled = major and clear and (straight or arcs <= MOST_LABELLED)
+        curve, arrow, label = (
+            _straight(drawing, *rows, width)
+            if span == 1
+            else _arc(drawing, *rows, width, traffic[path.source] < traffic[path.target])
+        )
+        clear = all(abs(label[0] - x) > 30 or abs(label[1] - y) > 12 for x, y in labels)
+        labelled = major and clear
         labels += [label] if labelled and path.taken else []
         drawing.lines.append(Line(path, rows, curve, arrow, width, label, major, labelled))
     drawing.lines.reverse()  # the busiest are painted last, on top
     return drawing
+
+
+def _chosen(drawing: Graph, paths: list[Path]) -> Iterator[tuple[Path, tuple[int, int], bool]]:
+    """Each step's busiest paths, with their rows and whether to draw them from the start."""
+    met: Counter[str] = Counter()
+    room = {True: MOST_FAR, False: MOST_NEAR}
+    for path in paths:
+        rows = drawing.nodes.index(path.source), drawing.nodes.index(path.target)
+        span = rows[1] - rows[0]
+        met.update(ends := (path.source, path.target))
+        if span == 1:
+            yield path, rows, True
+        elif span and min(met[name] for name in ends) <= MOST_PER_STEP:
+            far = abs(span) > NEAR
+            listed = path.target == END and bool(drawing.endings)
+            noticeable = path.intended or path.taken * 200 >= paths[0].taken
+            major = noticeable and not listed and room[far] > 0
+            room[far] -= major
+            yield path, rows, major
 
 
 def _straight(
@@ -86,18 +109,23 @@ def _straight(
 
 
 def _arc(
-    drawing: Graph, start: int, end: int, width: float
+    drawing: Graph, start: int, end: int, width: float, label_start: bool
 ) -> tuple[str, str, tuple[float, float]]:
     """Half an ellipse. It leaves and arrives off centre, so that the two never share a spot."""
     side = 1 if end > start else -1
     x, head = WIDTH / 2 + side * NODE_WIDTH / 2, 3 + width * 0.7
     nudge = side * drawing.node_height / 5
     leave, arrive = (start + 0.5) * drawing.row + nudge, (end + 0.5) * drawing.row - nudge
-    reach = 8 + (_MARGIN - 42) * sqrt(abs(end - start) / max(len(drawing.nodes) - 1, 7))
+    reach = 8 + (_MARGIN - 42) * (abs(end - start) / max(len(drawing.nodes) - 1, 7)) ** 0.6
     bend = x + side * (head + 1)
     curve = (
         f"M{x:g} {leave:g}H{bend:.1f}A{reach:.1f} {abs(arrive - leave) / 2:g} 0 0 1 "
         f"{bend:.1f} {arrive:g}h{-2 * side}"
     )
     arrow = f"M{x:g} {arrive:g}l{side * head:.1f} {-head:.1f}v{2 * head:.1f}z"
-    return curve, arrow, (bend + side * reach, (leave + arrive) / 2)
+    # Arcs crowd together at a busy step, so a count goes near the quieter end.
+    half = abs(arrive - leave) / 2
+    along = half if half < 1.5 * drawing.row else 8
+    out = reach * sqrt(1 - (1 - along / half) ** 2)
+    y = leave + side * along if label_start else arrive - side * along
+    return curve, arrow, (bend + side * max(out, 18), y)

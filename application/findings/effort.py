@@ -30,7 +30,7 @@ def slowest(case: Case) -> Finding | None:
         f"working time, and {duration(step.time.longest_ms)} at the longest. "
         "Waiting and steps left open are not counted.",
         suggestion="Split it, or hand it what it now has to look for.",
-        weight=round(0.15 + 0.2 * share, 4),
+        weight=round((0.15 + 0.2 * share) * min(median / 10_000, 1), 4),
     )
 
 

@@ -6,11 +6,14 @@ from waypost.application.findings.case import RARE, Case, Finding, weigh
 from waypost.application.wording import percent, several, times
 from waypost.domain.definition import Outline
 from waypost.domain.vocabulary import as_context
-from waypost.projections.intervals import clearly_below, of_rate
+from waypost.projections.intervals import of_rate
 from waypost.projections.totals import LOOPING, MOST_ROUNDS, StepTotals
 
 ENOUGH = 5
 """The fewest runs on each side of a comparison."""
+
+CLEAR = 0.05
+"""How far apart two intervals must be. Among fifty steps, one will just miss by chance."""
 
 
 def failing(case: Case) -> Finding | None:
@@ -65,7 +68,7 @@ def repeated(case: Case) -> Finding | None:
         again = step.followers.get(name, 0)
         facts = [
             f"{step.looping_runs:,} of {several(case.totals.runs, 'run')} did it {LOOPING} times "
-            f"or more, and one {step.most_rounds:,} times."
+            f"or more, and the most was {step.most_rounds:,}."
         ]
         facts += [f"It came straight after itself {times(again)}."] if again else []
         facts += [_comparison(case, step.looping_outcomes)] if harms else []
@@ -76,20 +79,14 @@ def repeated(case: Case) -> Finding | None:
             measure="of runs loop",
             headline=f"Runs go round and round on '{name}'",
             evidence=" ".join(facts),
-            suggestion="Say in its description when to stop and what to try next, "
-            "or let one go do the work of several.",
+            suggestion="Say in its description when to stop, and what to try next.",
             weight=weigh(0.9 if harms else 0.5, step.looping_runs, case.totals.runs),
         )
     return None
 
 
 def risky(case: Case) -> Finding | None:
-    def gap(step: StepTotals) -> float:
-        took, others = _sides(case, step.outcomes)
-        low, high = of_rate(*took), of_rate(*others)
-        return high[0] - low[1] if low and high and min(took[1], others[1]) >= ENOUGH else 0.0
-
-    if not (found := case.worst(gap)):
+    if not (found := case.worst(lambda step: _shortfall(case, step.outcomes))):
         return None
     name, step = found
     succeeded, judged = _sides(case, step.outcomes)[0]
@@ -130,14 +127,21 @@ def _sides(case: Case, some: Mapping[str, int]) -> tuple[tuple[int, int], tuple[
     return (won, won + lost), (others_won, others_won + others_lost)
 
 
+def _shortfall(case: Case, some: Mapping[str, int]) -> float:
+    """The least by which some runs succeed less often than the others, or 0 if that is slight."""
+    these, others = _sides(case, some)
+    low, high = of_rate(*these), of_rate(*others)
+    gap = high[0] - low[1] if low and high and min(these[1], others[1]) >= ENOUGH else 0.0
+    return gap if gap >= CLEAR else 0.0
+
+
 def _loop_harms(case: Case, step: StepTotals) -> bool:
-    looping, others = _sides(case, step.looping_outcomes)
-    return min(looping[1], others[1]) >= ENOUGH and clearly_below(looping, others)
+    return _shortfall(case, step.looping_outcomes) > 0
 
 
 def _comparison(case: Case, some: Mapping[str, int]) -> str:
     these, others = (percent(won / runs) for won, runs in _sides(case, some))
-    return f"{these} of those succeeded, against {others} of the rest: a correlation, not a cause."
+    return f"{these} of those succeeded, against {others} of the rest (a correlation only)."
 
 
 def _on_written_loop(outline: Outline, name: str) -> bool:

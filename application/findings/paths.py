@@ -14,11 +14,12 @@ def skipped(case: Case) -> Finding | None:
         return None
     name, step = found
     chances, chosen = step.skipped + step.done, step.skipped_by_caller
-    who = {0: "always by a rule", step.skipped: "always by the agent's choice"}.get(
+    who = {0: "by a rule", step.skipped: "by the agent's choice"}.get(
         chosen, f"{chosen:,} by the agent's choice and the rest by a rule"
     )
     reason, given = commonest(step.skip_reasons)
-    why = f" The commonest reason, given {times(given)}: “{reason}”" if reason else ""
+    which = "The reason" if given == step.skipped else f"The commonest reason, given {times(given)}"
+    why = f" {which}: “{reason}”" if reason else ""
     suggestion, edit = _for_skips(case, name, step)
     return Finding(
         topic="skipped",
@@ -71,8 +72,7 @@ def abandoned(case: Case) -> Finding | None:
     if not runs or runs < RARE * case.totals.runs:
         return None
     quiet = runs - ended[name]
-    how = [f"{ended[name]:,} abandoned"] if ended[name] else []
-    how += [f"{quiet:,} still open after a day of silence"] if quiet else []
+    how = f", counting {quiet:,} still open after a day of silence" if quiet else ""
     elsewhere = lost.total() - runs
     return Finding(
         topic="abandoned",
@@ -80,8 +80,7 @@ def abandoned(case: Case) -> Finding | None:
         figure=percent(runs / case.totals.runs),
         measure="of runs stop",
         headline=f"Runs are abandoned at '{name}'",
-        evidence=f"{runs:,} of {several(case.totals.runs, 'run')} stopped there: "
-        f"{' and '.join(how)}. "
+        evidence=f"{runs:,} of {several(case.totals.runs, 'run')} stopped there{how}. "
         + (
             f"All other steps together lost {elsewhere:,}."
             if elsewhere
@@ -94,8 +93,8 @@ def abandoned(case: Case) -> Finding | None:
 
 def departed(case: Case) -> Finding | None:
     """Departures that the finding on skips does not already account for."""
-    if case.totals.kind == "catalog" and (unwritten := _unwritten(case)):
-        return unwritten
+    if case.totals.kind == "catalog":
+        return _unwritten(case)
     told = _most_skipped(case)
     found = case.worst(lambda s: 0 if told and s is told[1] else s.eligible - s.followed)
     if not found:
@@ -128,11 +127,11 @@ def edited(case: Case) -> Finding | None:
     fell = clearly_below(after, before)
     if not fell and not clearly_below(before, after):
         return None
-    change = after[0] / after[1] - before[0] / before[1]
+    change = round(100 * after[0] / after[1]) - round(100 * before[0] / before[1])
     return Finding(
         topic="edited",
         step=None,
-        figure=f"{change * 100:+.0f}",
+        figure=f"{change:+}",
         measure="points",
         headline=f"Adherence {'fell' if fell else 'rose'} with the latest edit",
         evidence=f"Version {new.number} has {_adherence(new.tally)}, and version {old.number} "
@@ -171,6 +170,8 @@ def _unwritten(case: Case) -> Finding | None:
 
 def _most_skipped(case: Case) -> tuple[str, StepTotals] | None:
     """Among equals, a skip that the agent chose matters more than one that the rules did."""
+    if case.totals.kind == "dialogue":  # it skips a question whose answer it has, as it should
+        return None
     return case.worst(
         lambda s: (
             (s.skipped >= RARE * (s.skipped + s.done))

@@ -16,6 +16,8 @@ class Path(Struct, frozen=True):
     target: str
     taken: int
     intended: bool
+    astray: bool
+    """Taken where the definition names another way. Where it names none, no path is."""
 
 
 class Routes(Struct, frozen=True):
@@ -31,6 +33,11 @@ def routes(case: Case) -> Routes:
     done = dict.fromkeys(outline.stages, 0) | {n: s.done for n, s in totals.steps.items()}
     kept = set(nlargest(MOST_STEPS, done, key=done.__getitem__))
     steps = [name for name in done if name in kept]
+    has_end = any(END in targets for targets in outline.suggested.values())
+
+    def is_astray(target: str, intended: set[str]) -> bool:
+        return bool(intended) and target not in intended and (has_end or target != END)
+
     paths: list[Path] = []
     for source in (START, *steps):
         step = totals.steps.get(source)
@@ -39,7 +46,7 @@ def routes(case: Case) -> Routes:
         contexts = (source, as_context(source, "failed"))
         intended = {target for each in contexts for target in outline.suggested.get(each, ())}
         paths += [
-            Path(source, target, taken[target], target in intended)
+            Path(source, target, taken[target], target in intended, is_astray(target, intended))
             for target in (*steps, END)
             if taken[target] or target in intended
         ]
