@@ -65,8 +65,10 @@ def _shown(value: object) -> object:
 
 
 def _named(text: str) -> Markup:
-    """Set the names that a sentence quotes apart from its words."""
-    parts = _QUOTED.split(harmless(text))
+    """Set the names that a sentence quotes apart. A person's words, from “ on, stay as written."""
+    own, mark, theirs = harmless(text).partition("“")
+    parts = _QUOTED.split(own)
+    parts[-1] += mark + theirs
     name = Markup('<bdi class="name">{}</bdi>')
     return Markup().join(name.format(p) if n % 2 else escape(p) for n, p in enumerate(parts))
 

@@ -82,6 +82,7 @@ def graph(routes: Routes) -> Graph:
 def _chosen(drawing: Graph, paths: list[Path]) -> Iterator[tuple[Path, tuple[int, int], bool]]:
     """Each step's busiest paths, with their rows and whether to draw them from the start."""
     met: Counter[str] = Counter()
+    ways: Counter[tuple[str, str]] = Counter()
     room = {True: MOST_FAR, False: MOST_NEAR}
     for path in paths:
         rows = drawing.nodes.index(path.source), drawing.nodes.index(path.target)
@@ -95,7 +96,12 @@ def _chosen(drawing: Graph, paths: list[Path]) -> Iterator[tuple[Path, tuple[int
             noticeable = path.intended or path.taken * 200 >= paths[0].taken
             major = noticeable and not listed and room[far] > 0
             room[far] -= major
+            # Where there is space, no step is left without a way in and a way out.
+            first = not ways[path.source, "out"] or not ways[path.target, "in"]
+            major = major or (first and not listed and len(drawing.nodes) <= 2 * NEAR)
             yield path, rows, major
+        if span:
+            ways.update([(path.source, "out"), (path.target, "in")])
 
 
 def _straight(
@@ -125,7 +131,8 @@ def _arc(
     arrow = f"M{x:g} {arrive:g}l{side * head:.1f} {-head:.1f}v{2 * head:.1f}z"
     # Arcs crowd together at a busy step, so a count goes near the quieter end.
     half = abs(arrive - leave) / 2
-    along = half if half < 1.5 * drawing.row else 8
+    at_apex = half < drawing.row * (1.5 if len(drawing.nodes) <= NEAR else 0.5)
+    along = half if at_apex else 8
     out = reach * sqrt(1 - (1 - along / half) ** 2)
     y = leave + side * along if label_start else arrive - side * along
     return curve, arrow, (bend + side * max(out, 18), y)

@@ -113,6 +113,7 @@ def test_users_text_stays_text_and_can_be_left_out(place, report):
     page = report()
     assert page.locator("#mine").count() == 0 and "\u202e" not in page.content()
     assert page.locator(".node > bdi").nth(1).text_content() == MARKUP
+    assert f"“{MARKUP}”" in page.locator("[data-topic=skipped]").text_content()
     assert "Private" in page.content() and fits(page)
     assert "Private" not in report("--recent", 0).content()
 
