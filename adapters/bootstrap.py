@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from waypost.application.playbooks import Playbooks
     from waypost.application.routines import Routines
     from waypost.application.routines.ports import Bridge
+    from waypost.application.routines.runner import Runner
     from waypost.application.stats import Statistics
     from waypost.application.status import Driver, Tracker
     from waypost.application.verification import Verifier
@@ -78,9 +79,22 @@ class Project:
 
     @cached_property
     def bridge(self) -> Bridge | None:
-        from waypost.adapters.bridge import open_bridge
+        if not self.settings.bridge:
+            return None
+        from waypost.adapters.bridge.exchange import FileBridge
+        from waypost.adapters.bridge.mailbox import Mailbox
 
-        return open_bridge(self.settings)
+        mailbox = Mailbox.of(Path(self.settings.bridge), self.settings)
+        return FileBridge(mailbox, self.settings.bridge_request_ids)
+
+    @cached_property
+    def runner(self) -> Runner:
+        from waypost.adapters.bridge.leases import FileLeases
+        from waypost.application.routines.runner import Runner
+
+        runner = Runner(self.workspace.runs, FileLeases(self.settings))
+        self.closing.callback(runner.close)
+        return runner
 
 
 class App:
@@ -120,9 +134,11 @@ class App:
 
     @cached_property
     def routines(self) -> Routines:
-        from waypost.adapters.bridge import wire_routines
+        from waypost.adapters.definitions.routine_writing import RoutineWriter
+        from waypost.application.routines import Routines
 
-        return wire_routines(self)
+        project, files = self.project, RoutineWriter(self.settings.definitions)
+        return Routines(self.workspace, self.caller, project.bridge, project.runner, files)
 
     @cached_property
     def runs(self) -> Tracker:
