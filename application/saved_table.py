@@ -1,6 +1,6 @@
 """A projection's table: saved rows on the shelf, and the changed ones in memory on top."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Generic, Protocol
 from zlib import crc32
 
@@ -10,6 +10,7 @@ from waypost.application.ports import SavedRow
 from waypost.projections.tables import T
 
 _CHECKSUM = 4
+"""The bytes of CRC that end a saved row. A flipped bit in a count would still decode."""
 
 
 class DamagedRow(Exception):
@@ -24,6 +25,15 @@ class Saved(Protocol):
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]: ...
 
 
+class _Hot(dict[str, T | None]):
+    def __init__(self, fetch: Callable[[str], T | None]) -> None:
+        self._fetch = fetch
+
+    def __missing__(self, key: str) -> T | None:
+        row = self[key] = self._fetch(key)
+        return row
+
+
 class SavedTable(Generic[T]):
     """Rows touched since the last save are hot. They stay warm for one more save, then go."""
 
@@ -34,20 +44,10 @@ class SavedTable(Generic[T]):
         self._saved = saved
         self._tag = tag or (lambda _: None)
         self._decoder = msgspec.msgpack.Decoder(row)
-        self._hot: dict[str, T | None] = {}
+        self._hot: _Hot[T] = _Hot(self._fetch)
         self._warm: dict[str, T | None] = {}
-
-    def get(self, key: str, /) -> T | None:
-        try:
-            return self._hot[key]
-        except KeyError:
-            if key in self._warm:
-                row = self._warm.pop(key)
-            else:
-                state = self._saved.load(self.name, key)
-                row = None if state is None else self.decode(state)
-            self._hot[key] = row
-            return row
+        # Folds call this for every event, and this way a hot row costs no Python frame.
+        self.get: Callable[[str], T | None] = self._hot.__getitem__
 
     def __setitem__(self, key: str, row: T, /) -> None:
         self._hot[key] = row
@@ -64,16 +64,18 @@ class SavedTable(Generic[T]):
                 rows[key] = row
         return rows
 
-    def changes(self) -> Iterator[SavedRow]:
-        for key, row in self._hot.items():
-            if row is None:
-                yield self.name, key, None, None
-            else:
-                yield self.name, key, self._tag(row), _encode(row)
+    def changes(self) -> list[SavedRow]:
+        name, tag, encode = self.name, self._tag, msgspec.msgpack.Encoder().encode
+        return [
+            (name, key, None, None)
+            if row is None
+            else (name, key, tag(row), (body := encode(row)) + crc32(body).to_bytes(_CHECKSUM))
+            for key, row in self._hot.items()
+        ]
 
     def decode(self, state: bytes) -> T:
         body = state[:-_CHECKSUM]
-        if state[-_CHECKSUM:] != _checksum(body):
+        if state[-_CHECKSUM:] != crc32(body).to_bytes(_CHECKSUM):
             raise DamagedRow
         try:
             return self._decoder.decode(body)
@@ -81,14 +83,11 @@ class SavedTable(Generic[T]):
             raise DamagedRow from error
 
     def cool(self) -> None:
-        self._warm, self._hot = self._hot, {}
+        self._warm = dict(self._hot)
+        self._hot.clear()
 
-
-def _encode(row: object) -> bytes:
-    body = msgspec.msgpack.encode(row)
-    return body + _checksum(body)
-
-
-def _checksum(body: bytes) -> bytes:
-    """A flipped bit in a count would still decode."""
-    return crc32(body).to_bytes(_CHECKSUM)
+    def _fetch(self, key: str) -> T | None:
+        if key in self._warm:
+            return self._warm.pop(key)
+        state = self._saved.load(self.name, key)
+        return None if state is None else self.decode(state)

@@ -31,6 +31,8 @@ class Flaw(Struct, frozen=True):
 
 def flaws_of(workspace: Workspace, run_id: str, until: int) -> list[Flaw]:
     rows = [row for row in workspace.log.stream(run_id, _BEFORE_ANY_VERSION) if row[0] <= until]
+    if not rows:
+        return [Flaw(None, None, f"The log holds an event under a malformed run id, {run_id!r}.")]
     records = [codec.decode(row) for row in rows]
     if flaws := list(_breaks(run_id, rows, records)):
         return flaws

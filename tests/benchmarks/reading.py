@@ -4,7 +4,7 @@
 
 Each job runs in a process of its own, which gives its peak memory (so this needs POSIX). Times
 are CPU seconds, after imports. The stock reader gets pages of 1,000, not its default of 10, and
-its events have the same fields but no hash and no stored command.
+its events hold what ours do: the same fields, the hash, the command and the request id.
 """
 
 import json
@@ -24,7 +24,7 @@ from eventsourcing.domain import DomainEvent
 from eventsourcing.system import NotificationLogReader
 
 import waypost
-from tests.benchmarks.measuring import show
+from tests.benchmarks.measuring import ratio, show, spread
 from tests.record.rig import large
 from tests.support import Place
 from waypost.adapters.parquet import export
@@ -36,11 +36,11 @@ from waypost.application.export.rows import EventRow
 from waypost.application.paging import PAGE, pages
 from waypost.domain.events import TOPICS
 
-ROUNDS = 3
-OWN = ("originator_id", "originator_version", "timestamp", "actor", "channel")
+ENVELOPE = ("actor", "channel", "hash", "call", "request_id")
+OWN = ("originator_id", "originator_version", "timestamp", *ENVELOPE)
 
 for event in TOPICS.values():
-    fields = ["actor", "channel", *event.__struct_fields__]
+    fields = [*ENVELOPE, *event.__struct_fields__]
     stock = make_dataclass(event.__name__, fields, bases=(DomainEvent,), frozen=True)
     stock.__module__ = "__main__"
     globals()[event.__name__] = stock
@@ -70,6 +70,9 @@ def prepare(folder, events):
                     timestamp=r.at,
                     actor=r.actor,
                     channel=r.channel,
+                    hash=r.hash,
+                    call=msgspec.json.decode(r.call) if r.call else None,
+                    request_id=r.request_id,
                     **msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(r.event))),
                 )
                 for r in map(codec.decode, page)
@@ -144,22 +147,24 @@ def spawn(*arguments):
 
 
 def measure(events):
-    samples = {name: [] for name in JOBS}
+    """Only the jobs that have a target are repeated, each straight after its baseline."""
+    seconds, peaks = {name: [] for name in JOBS}, {}
+    paired = [name for job, (baseline, _) in TARGETS.items() for name in (baseline, job)]
     with TemporaryDirectory() as folder:
         spawn("--prepare", folder, events)
-        for _ in range(ROUNDS if events < 500_000 else 1):
-            for name in JOBS:
-                samples[name].append([float(n) for n in spawn("--job", name, folder).split()])
-    seconds = {name: median(time for time, _ in taken) for name, taken in samples.items()}
+        for name in [*JOBS, *paired * (4 if events < 500_000 else 2)]:
+            time, peak = map(float, spawn("--job", name, folder).split())
+            seconds[name].append(time)
+            peaks[name] = max(peak, peaks.get(name, 0))
     rows = []
-    for name, taken in samples.items():
+    for name, times in seconds.items():
         verdict = ""
         if name in TARGETS:
             baseline, target = TARGETS[name]
-            times = seconds[baseline] / seconds[name]
-            verdict = f"{times:.2f}x, target {target}x: {'met' if times >= target else 'MISSED'}"
-        each, peak = seconds[name] / events * 1e6, max(peak for _, peak in taken)
-        rows.append([name, f"{seconds[name]:.2f}", f"{each:.1f}", f"{peak:.0f}", verdict])
+            speed = ratio(seconds[baseline], times)
+            verdict = f"{speed:.2f}x, target {target}x: {'met' if speed >= target else 'MISSED'}"
+        each = median(times) / events * 1e6
+        rows.append([name, spread(times, ".2f"), f"{each:.1f}", f"{peaks[name]:.0f}", verdict])
     show(f"{events:,} events", ["Job", "Seconds", "us/event", "Peak MB", "Beside stock"], rows)
 
 
