@@ -11,6 +11,7 @@ from waypost.application.findings import Case
 from waypost.application.workspace import Workspace
 from waypost.domain.definition import Definition
 from waypost.domain.errors import DamagedRun, NotFound
+from waypost.domain.vocabulary import END
 from waypost.projections.story import tell
 from waypost.projections.totals import Totals
 
@@ -52,10 +53,7 @@ class Statistics:
         raise unknown_definition(self._workspace, definition)
 
     def cases(self, definition: str | None = None) -> list[Case]:
-        return [
-            Case(totals, self._last_run(totals), self._stalled(totals.definition))
-            for totals in self.totals(definition)
-        ]
+        return [self._case(totals) for totals in self.totals(definition)]
 
     def warnings(self) -> list[str]:
         return list(self._workspace.overview.rows(lambda o: o.damage).values())
@@ -68,10 +66,18 @@ class Statistics:
         except DamagedRun:
             return None
 
-    def _stalled(self, definition: str) -> Counter[str]:
-        now = self._workspace.clock()
-        runs = [r for r in self._workspace.open_runs(definition) if r.status(now) == "stalled"]
-        return Counter(step for run in runs if (step := run.step or run.last_step))
+    def _case(self, totals: Totals) -> Case:
+        """A run that rests where it may end, as a conversation does, has not stalled."""
+        definition, now = self._last_run(totals), self._workspace.clock()
+        suggested = definition.outline.suggested if definition else {}
+        stalled = Counter(
+            step
+            for run in self._workspace.open_runs(totals.definition)
+            if run.status(now) == "stalled"
+            and (step := run.step or run.last_step)
+            and (run.step or END not in suggested.get(step, ()))
+        )
+        return Case(totals, definition, stalled)
 
 
 def unknown_definition(workspace: Workspace, name: str) -> NotFound:

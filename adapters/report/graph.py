@@ -23,13 +23,22 @@ MOST_PER_STEP = 10
 _MARGIN = (WIDTH - NODE_WIDTH) / 2
 
 
+Spot = tuple[int, int]
+
+
+class Shape(NamedTuple):
+    curve: str
+    arrow: str
+    spots: tuple[Spot, Spot]
+    """Where a count can go: near the start, and near the end."""
+
+
 class Line(NamedTuple):
     path: Path
     rows: tuple[int, int]
-    curve: str
-    arrow: str
+    shape: Shape
     width: float
-    label: tuple[float, float]
+    label: Spot
     major: bool
     """Drawn from the start. The others appear when one of their steps is pointed at."""
 
@@ -62,19 +71,17 @@ def graph(routes: Routes) -> Graph:
     traffic: Counter[str] = Counter()
     for path in routes.paths:
         traffic.update({path.source: path.taken, path.target: path.taken})
-    labels: list[tuple[float, float]] = []
+    labels: list[Spot] = []
     for path, rows, major in _chosen(drawing, routes.paths):
         span = rows[1] - rows[0]
         width = 1 + 5 * sqrt(path.taken / busiest)
-        curve, arrow, label = (
-            _straight(drawing, *rows, width)
-            if span == 1
-            else _arc(drawing, *rows, width, traffic[path.source] < traffic[path.target])
-        )
+        shape = (_straight if span == 1 else _arc)(drawing, *rows, width)
+        # Arcs crowd together at a busy step, so a count goes near the quieter end.
+        label = shape.spots[traffic[path.source] >= traffic[path.target]]
         clear = all(abs(label[0] - x) > 30 or abs(label[1] - y) > 12 for x, y in labels)
         labelled = major and clear
         labels += [label] if labelled and path.taken else []
-        drawing.lines.append(Line(path, rows, curve, arrow, width, label, major, labelled))
+        drawing.lines.append(Line(path, rows, shape, width, label, major, labelled))
     drawing.lines.reverse()  # the busiest are painted last, on top
     return drawing
 
@@ -104,35 +111,28 @@ def _chosen(drawing: Graph, paths: list[Path]) -> Iterator[tuple[Path, tuple[int
             ways.update([(path.source, "out"), (path.target, "in")])
 
 
-def _straight(
-    drawing: Graph, start: int, end: int, width: float
-) -> tuple[str, str, tuple[float, float]]:
+def _straight(drawing: Graph, start: int, end: int, width: float) -> Shape:
     x, head = WIDTH / 2, 3 + width * 0.7
     top = (start + 0.5) * drawing.row + drawing.node_height / 2
     tip = (end + 0.5) * drawing.row - drawing.node_height / 2
     arrow = f"M{x:g} {tip:g}l{-head:.1f} {-head:.1f}h{2 * head:.1f}z"
-    return f"M{x:g} {top:g}V{tip - head + 0.5:.1f}", arrow, (x + 14, (top + tip) / 2)
+    spot = (round(x + 14), round((top + tip) / 2))
+    return Shape(f"M{x:g} {top:g}V{tip - head + 0.5:.1f}", arrow, (spot, spot))
 
 
-def _arc(
-    drawing: Graph, start: int, end: int, width: float, label_start: bool
-) -> tuple[str, str, tuple[float, float]]:
+def _arc(drawing: Graph, start: int, end: int, width: float) -> Shape:
     """Half an ellipse. It leaves and arrives off centre, so that the two never share a spot."""
     side = 1 if end > start else -1
     x, head = WIDTH / 2 + side * NODE_WIDTH / 2, 3 + width * 0.7
     nudge = side * drawing.node_height / 5
     leave, arrive = (start + 0.5) * drawing.row + nudge, (end + 0.5) * drawing.row - nudge
     reach = 8 + (_MARGIN - 42) * (abs(end - start) / max(len(drawing.nodes) - 1, 7)) ** 0.6
-    bend = x + side * (head + 1)
+    bend, half = x + side * (head + 1), abs(arrive - leave) / 2
     curve = (
-        f"M{x:g} {leave:g}H{bend:.1f}A{reach:.1f} {abs(arrive - leave) / 2:g} 0 0 1 "
-        f"{bend:.1f} {arrive:g}h{-2 * side}"
+        f"M{x:g} {leave:g}H{bend:.1f}A{reach:.1f} {half:g} 0 0 1 {bend:.1f} {arrive:g}h{-2 * side}"
     )
     arrow = f"M{x:g} {arrive:g}l{side * head:.1f} {-head:.1f}v{2 * head:.1f}z"
-    # Arcs crowd together at a busy step, so a count goes near the quieter end.
-    half = abs(arrive - leave) / 2
-    at_apex = half < drawing.row * (1.5 if len(drawing.nodes) <= NEAR else 0.5)
-    along = half if at_apex else 8
-    out = reach * sqrt(1 - (1 - along / half) ** 2)
-    y = leave + side * along if label_start else arrive - side * along
-    return curve, arrow, (bend + side * max(out, 18), y)
+    along = half if half < drawing.row * (1.5 if len(drawing.nodes) <= NEAR else 0.5) else 8
+    out = round(bend + side * max(reach * sqrt(1 - (1 - along / half) ** 2), 18))
+    spots = (out, round(leave + side * along)), (out, round(arrive - side * along))
+    return Shape(curve, arrow, spots)

@@ -49,7 +49,11 @@ def missing_context(case: Case) -> Finding | None:
     needed, others = sum(s.reached for s in lacking[context].values()), len(lacking[context]) - 1
     who = f"'{name}' and {several(others, 'other step')} need" if others else f"'{name}' needs"
     rest = len(lacking) - 1
-    also = f" The same goes for {several(rest, 'other name')}." if rest else ""
+    also = (
+        f" So, often, {'was' if rest == 1 else 'were'} {several(rest, 'other name')}."
+        if rest
+        else ""
+    )
     return Finding(
         topic="missing_context",
         step=name,
@@ -59,7 +63,7 @@ def missing_context(case: Case) -> Finding | None:
         if lacked == needed
         else f"'{context}' is often missing",
         evidence=f"{who} it, and it was missing {lacked:,} of {several(needed, 'time')}.{also}",
-        suggestion="Have an earlier step produce it, or stop requiring it.",
+        suggestion="Pass it in available_context, stop requiring it, or have a step give it.",
         edit=f"outputs: [{context}]",
         weight=weigh(0.7, lacked, needed),
     )

@@ -111,7 +111,7 @@ def _forks(workspace: Workspace, case: Case, steps: list[str]) -> list[Fork]:
         after = [as_context(step, result)]
         name, outline = case.totals.definition, case.outline
         ranked = workspace.priors.read(lambda priors: priors.after(name, outline, after))
-        seen = [prior for prior in ranked if prior is ranked[0] or prior.observations]
+        seen = [prior for prior in ranked if prior.observations or prior.probability >= 0.1]
         return Fork(step, result, seen[:LIKELIEST])
 
     forks = [fork(START, "passed")]
@@ -119,7 +119,9 @@ def _forks(workspace: Workspace, case: Case, steps: list[str]) -> list[Fork]:
         step = case.totals.steps.get(name) or StepTotals()
         forks += [fork(name, "passed")] if step.done > step.failed else []
         forks += [fork(name, "failed")] if step.failed else []
-    return sorted((each for each in forks if each.next[0].out_of), key=lambda each: -each.doubt)
+    return sorted(
+        (each for each in forks if each.next and each.next[0].out_of), key=lambda each: -each.doubt
+    )
 
 
 def _recent(workspace: Workspace, run: RunSummary) -> RecentRun:

@@ -81,6 +81,8 @@ def test_three_runs_lead_with_findings_and_can_be_read_by_keyboard(place, report
         page.keyboard.press(key)
     traced = page.locator(".node.traced > bdi").all_text_contents()
     assert traced == ["build", "test", "document", "review"]
+    counts = [count.bounding_box() for count in page.locator("text.traced").all()]
+    assert len({(box["x"], box["y"]) for box in counts}) == 4
     run = page.locator(".runs details", has_text="Add an export")
     run.locator("summary").press("Enter")
     assert run.get_by_text("Nothing to tell").is_visible()

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.histories import SHIP, Team, crowd, records
+from waypost.adapters.report import render
 from waypost.application.findings import Case, findings
 from waypost.application.report import gather
 from waypost.domain import events
@@ -61,6 +62,24 @@ def test_a_run_that_went_quiet_counts_as_abandoned_after_a_day(team):
     assert "abandoned" not in by_topic(team.stats().findings)
     team.clock.turn(days=2)
     assert by_topic(team.stats().findings)["abandoned"].step == "design"
+
+
+def test_a_conversation_is_abandoned_only_in_the_middle_and_its_values_stay_out(team):
+    steps = [
+        {"step": "ask", "type": "collect", "slot": "city", "message": "Where?"},
+        {"step": "tell", "type": "say", "message": "Off to {city}."},
+    ]
+    team.place.define("talk.json", {"flows": {"trip": {"description": "Go", "steps": steps}}})
+    start = {"type": "start_flow", "flow_name": "trip"}
+    team.app.dialogues.turn("left", [start])
+    for name in ("one", "two"):
+        team.app.dialogues.turn(
+            name, [start, {"type": "set_slot", "slot": "city", "value": "Oslo"}]
+        )
+    team.clock.turn(days=2)
+    report = gather(team.app.workspace)
+    assert [(f.topic, f.step) for _, f in report.findings] == [("abandoned", "trip.ask")]
+    assert "Oslo" not in render(report, "")
 
 
 def test_a_step_that_was_removed_is_no_longer_a_finding(team):

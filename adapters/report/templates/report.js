@@ -8,6 +8,13 @@ theme.addEventListener("click", () => {
   document.documentElement.style.colorScheme = isDark() ? "dark" : "light";
 });
 
+// All traced paths meet at one step, so each count moves to its path's other end.
+function moveAway(count, end) {
+  const spot = JSON.parse(count.dataset.spots)[1 - end];
+  const by = spot && [spot[0] - count.getAttribute("x"), spot[1] - count.getAttribute("y")];
+  count.style.translate = by ? `${by[0]}px ${by[1]}px` : "";
+}
+
 for (const graph of document.querySelectorAll(".graph")) {
   const nodes = [...graph.querySelectorAll(".node")];
   const marks = [...graph.querySelectorAll("[data-rows]")];
@@ -18,6 +25,7 @@ for (const graph of document.querySelectorAll(".graph")) {
     for (const mark of marks) {
       const rows = mark.dataset.rows.split(" ");
       if (mark.classList.toggle("traced", rows.includes(row))) rows.forEach((n) => near.add(n));
+      if (mark.dataset.spots) moveAway(mark, rows.indexOf(row));
     }
     nodes.forEach((each, n) => each.classList.toggle("traced", near.has(String(n))));
     graph.classList.toggle("tracing", nodes.includes(node));
