@@ -11,8 +11,8 @@ from msgspec import Struct
 from waypost.adapters.parquet.writer import TableWriter
 from waypost.application.export import Export
 from waypost.application.export.rows import SCHEMA_VERSION, TABLES
-from waypost.application.selection import data_of, data_with_values
 from waypost.application.paging import Progress, unwatched
+from waypost.application.selection import data_of, data_with_values
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import WaypostError
 

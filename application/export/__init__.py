@@ -9,9 +9,9 @@ from waypost.application import codec
 from waypost.application.chains import Chains
 from waypost.application.export.steps import StepLog
 from waypost.application.export.summaries import adherence_row, prior_rows, run_row, transition_rows
-from waypost.application.selection import Data, data_of
 from waypost.application.paging import PAGE, Progress, pages, unwatched
 from waypost.application.scratch import Scratch
+from waypost.application.selection import Data, data_of
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import InvalidInput
 from waypost.domain.record import Record

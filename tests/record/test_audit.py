@@ -225,3 +225,12 @@ def test_an_audit_writes_nothing(place):
     sql(place.store, "DELETE FROM waypost_projections")
     assert flaws(place) == {}
     assert sql(place.store, "SELECT count(*) FROM waypost_projections") == [(0,)]
+
+
+@pytest.mark.parametrize("column", ["originator_id", "originator_version", "topic"])
+@pytest.mark.parametrize("value", ["NULL", "x'41'"])
+def test_a_column_of_the_wrong_type_is_damage_like_any_other(place, column, value):
+    hurt, _ = plain_runs(place, 2)
+    tamper(place, f"UPDATE stored_events SET {column} = {value}", hurt, 4)
+    assert (hurt, 4) in flaws(place)
+    assert place.open().runs.listing().warnings
