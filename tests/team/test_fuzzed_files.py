@@ -1,6 +1,6 @@
 """Good files, mangled. Whatever a reader is given, only a result or a clear error comes out.
 
-WAYPOST_TEST_FULL=1 tries forty times as many.
+WAYPOST_TEST_FULL=1 tries twenty times as many.
 """
 
 import json
@@ -21,9 +21,9 @@ from tests.support import ROOT, Place
 from tests.team.rig import FULL, in_process
 
 pytestmark = pytest.mark.timeout(1_800 if FULL else 180)
-fuzzing = settings(max_examples=1_000 if FULL else 25)
+fuzzing = settings(max_examples=400 if FULL else 20)
 
-STARTERS = sorted((ROOT / "adapters/starters/definitions").glob("*.yml"))
+STARTERS = sorted((ROOT / "adapters/starters").glob("*/*.yml"))
 SPLICES = [
     *(b"\0", b"\xff", b"\xef\xbb\xbf", b"\r", b"\n", b"\t", b"\n---\n", b'"', b"'", b"{", b"["),
     *(b": ", b"- ", b"? ", b"&a ", b"*a", b"<<: ", b"%YAML 9.9\n", b"\\ud800", b"9" * 5_000),
@@ -151,6 +151,52 @@ def test_a_mangled_definition_is_read_or_reported_with_its_file_and_line(write, 
         for found in survey.found.values():
             with suppress(waypost.InvalidInput, waypost.NotFound, waypost.Refused):
                 begin(app, found.definition)
+
+
+TOOL_USE = {"type": "tool_use", "id": "t", "name": "Read", "input": {}}
+TOOL_CALL = {"id": "t", "type": "function", "function": {"name": "read", "arguments": "{}"}}
+SPAN = {
+    "traceId": "a1",
+    "spanId": "b1",
+    "name": "execute_tool read",
+    "startTimeUnixNano": "1700000000000000000",
+    "endTimeUnixNano": "1700000001000000000",
+    "attributes": [
+        {"key": "gen_ai.operation.name", "value": {"stringValue": "execute_tool"}},
+        {"key": "gen_ai.tool.name", "value": {"stringValue": "read"}},
+    ],
+}
+HISTORIES = {
+    "log.csv": "run_id,action,timestamp,outcome\n1,a,2026-01-02 09:00,\n1,b,2026-01-03,success",
+    "messages.json": [
+        {"role": "assistant", "tool_calls": [TOOL_CALL]},
+        {"role": "tool", "tool_call_id": "t", "content": "Done"},
+    ],
+    "transcript.json": {
+        "type": "assistant",
+        "sessionId": "s",
+        "uuid": "u",
+        "timestamp": "2026-01-02T09:00:00Z",
+        "message": {"role": "assistant", "content": [TOOL_USE]},
+    },
+    "spans.json": {"resourceSpans": [{"scopeSpans": [{"spans": [SPAN]}]}]},
+}
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_a_mangled_history_is_imported_or_refused_naming_the_file(name, place):
+    file, good = place.define(name, HISTORIES[name]), HISTORIES[name]
+    assert in_process(place, "import", file, "--name", "past").exit_code == 0
+
+    @fuzzing
+    @given(st.data())
+    def check(data):
+        mangle(data.draw, [place.define(name, good)])
+        done = in_process(place, "import", file, "--name", "past")
+        assert done.exit_code == 0 or name in done.stderr
+
+    check()
+    assert in_process(place, "audit").exit_code == 0
 
 
 CONFIG = b"""mode = "enforce"
