@@ -10,6 +10,7 @@ from waypost.domain.definition import Definition
 from waypost.domain.run import Run
 from waypost.domain.vocabulary import END, Mode
 from waypost.projections.backoff import Prior
+from waypost.projections.priors import Priors
 
 ENOUGH = 5
 """The fewest observations on which a reply contradicts the written order."""
@@ -48,8 +49,16 @@ def dissent(workspace: Workspace, run_id: str, run: Run) -> str | None:
     """One sentence, only where history clearly disagrees with the step being handed out."""
     if run.mode is Mode.OBSERVE or run.step is None:
         return None
-    outline = run.definition.outline
-    ranked = workspace.priors.read(lambda p: p.next_in(run_id, outline, top=3), poll=False)
+    outline, step = run.definition.outline, run.step
+
+    def rank(priors: Priors) -> list[Prior]:
+        """Most steps have no rival that was seen often enough, and that is quick to see."""
+        trail = priors.trails.get(run_id)
+        seen = priors.followers(trail) if trail else {}
+        contested = any(times >= ENOUGH for other, times in seen.items() if other != step)
+        return priors.next_in(run_id, outline, top=3) if contested else []
+
+    ranked = workspace.priors.read(rank, poll=False)
     if not ranked or ranked[0].action == run.step or ranked[0].observations < ENOUGH:
         return None
     usual = ranked[0]
