@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from waypost.application.wording import UNKNOWN as UNKNOWN
+from waypost.application.wording import duration as duration
+from waypost.application.wording import percent as percent
+
 if TYPE_CHECKING:
     from rich.console import Console
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-UNKNOWN = "-"
 
 
 def harmless(text: str) -> str:
@@ -93,21 +96,6 @@ def progress(what: str, total: float | None = None) -> Iterator[Callable[[float]
     with Progress(console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(harmless(what)), total=total)
         yield lambda done: bar.update(task, completed=done)
-
-
-def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:
-    if share is None:
-        return UNKNOWN
-    return f"{share:.0%}" + (f" ({interval[0]:.0%} to {interval[1]:.0%})" if interval else "")
-
-
-def duration(ms: float | None) -> str:
-    if ms is None:
-        return UNKNOWN
-    for unit, size in (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1_000)):
-        if ms >= size:
-            return f"{ms / size:.1f} {unit}"
-    return f"{ms:.0f} ms"
 
 
 def local(at: datetime) -> str:
