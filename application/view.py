@@ -117,6 +117,10 @@ class View(Generic[P]):
             except (_Superseded, DamagedRow, StoreError):
                 self._open = False
 
+    def save_sooner(self, events: int) -> None:
+        """For a process that lives for one call: the next one would fold the same events again."""
+        self._interval = events
+
     def rebuild(self, *others: "View[Any]", progress: Progress = unwatched) -> None:
         """Replace the saved rows of this view and of `others`, in one pass over the log.
 

@@ -17,6 +17,7 @@ _FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor")
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 _ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
 MOST_NAME = 200
+SAVE_EVERY = 30
 
 
 def answer(argv: list[str], raw: bytes) -> bytes | None:
@@ -64,6 +65,7 @@ def _in_project(event: Payload, flags: dict[str, str]) -> object:
     from waypost.application.agents import AgentSession
 
     with open_app(settings, "hook") as app:
+        app.workspace.overview.save_sooner(SAVE_EVERY)
         session = AgentSession(app.workspace, app.caller, event.session_id[:MOST_NAME])
         if name == "SessionStart":
             return (text := session.briefing()) and _specific(event, additionalContext=text)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.claude_code import Session, hook, payload, tool_use
 from tests.support import Place, of_type
+from waypost.adapters.hook.answers import SAVE_EVERY
 from waypost.adapters.mcp import replies
 from waypost.adapters.store.tables import SqlLog
 
@@ -218,7 +219,7 @@ def test_interleaved_sessions_teach_the_same_priors_as_one_after_another(tmp_pat
 @pytest.mark.parametrize("on_a_run", [True, False])
 def test_a_call_reads_only_the_end_of_a_long_run(app, ann, monkeypatch, on_a_run):
     begin(app, ann if on_a_run else None)
-    for _ in range(40):
+    for _ in range(80):
         ann.uses()
     sizes, stream = [], SqlLog.stream
 
@@ -229,7 +230,7 @@ def test_a_call_reads_only_the_end_of_a_long_run(app, ann, monkeypatch, on_a_run
 
     monkeypatch.setattr(SqlLog, "stream", counted)
     ann.uses()
-    assert 0 < sum(sizes) <= 21
+    assert 0 < sum(sizes) <= 21 + SAVE_EVERY + 1
 
 
 def test_enforce_holds_a_stop_once_and_only_for_the_session_on_the_run(app, ann, bob):
