@@ -5,7 +5,7 @@ from typing import Any
 
 from waypost.domain import events
 from waypost.domain.record import Record, Recorded
-from waypost.domain.vocabulary import END
+from waypost.domain.vocabulary import END, Kind
 from waypost.projections.summary import (
     LEFT_OPEN_AFTER,
     MILLISECOND,
@@ -24,12 +24,13 @@ _LEFT_OPEN_MS = LEFT_OPEN_AFTER / MILLISECOND
 class Overview:
     """An open run is tagged with its definition's name, so open runs are found without a scan."""
 
-    VERSION = 3
+    VERSION = 1
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, lambda r: None if r.finished else r.definition)
         self.totals = table("totals", Totals)
         self.requests = table("requests", str)
+        self.latest = table("latest", str)
         self.sessions = table("sessions", str)
         self.damage = table("damage", str)
 
@@ -54,6 +55,13 @@ class Overview:
                 fold(run, totals, record)
             elif type(event) is events.SessionJoined:
                 self.sessions[event.session] = run.run_id
+        if record.call and record.channel == "mcp" and (moved := self.runs.get(record.run_id)):
+            self.latest[f"{record.actor}\n{moved.kind}\n"] = moved.run_id
+            self.latest[f"{record.actor}\n{moved.kind}\n{moved.definition}"] = moved.run_id
+
+    def last_moved(self, actor: str, kind: Kind, definition: str = "") -> str | None:
+        """The run that an actor last changed over MCP, of one definition or of any of a kind."""
+        return self.latest.get(f"{actor}\n{kind}\n{definition}")
 
     def _start(self, record: Record, started: events.RunStarted) -> None:
         name, kind, digest = started.definition, started.kind, started.digest

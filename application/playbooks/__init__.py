@@ -29,7 +29,7 @@ class Playbooks:
         self._runs = workspace.runs
         self._caller = caller
         self._verifier = verifier
-        self._last: dict[str | None, str] = {}
+        self._last: dict[str, str] = {}
 
     def available(self, task_description: str = "", category: str = "") -> Offer:
         return search(self._workspace.definitions("playbook", Process), task_description, category)
@@ -114,11 +114,11 @@ class Playbooks:
         move = self._runs.start(
             process, command, self._caller, mode=mode, task=task, request_id=request_id
         )
-        self._last[workflow_id] = self._last[None] = move.run_id
+        self._last[workflow_id] = self._last[""] = move.run_id
         return move
 
     def _reply(self, move: Move[Workflow]) -> StepReply:
-        self._last[move.run.definition.name] = self._last[None] = move.run_id
+        self._last[move.run.definition.name] = self._last[""] = move.run_id
         return reply_to(move, dissent(self._workspace, move.run_id, move.run))
 
     def _playbook_run(self, run_id: str, workflow_id: str | None) -> str:
@@ -132,11 +132,18 @@ class Playbooks:
             )
         return run_id
 
+    def _last_run(self, workflow_id: str) -> str | None:
+        """A token's calls are spread over replicas, so only the log knows what it did last."""
+        if not self._caller.own_runs_only:
+            return self._last.get(workflow_id)
+        actor = self._caller.actor
+        return self._workspace.overview.read(lambda o: o.last_moved(actor, "playbook", workflow_id))
+
     def _meant(self, workflow_id: str | None, position: int, request_id: str | None) -> str | None:
         """The run that a call without a run id is about. None means a new one."""
         if repeated := self._workspace.run_of_request(request_id):
             return self._playbook_run(repeated, workflow_id)
-        last = self._last.get(workflow_id or None)
+        last = self._last_run(workflow_id or "")
         if last and (position or not workflow_id or not self._runs.current(last).run.finished):
             return last
         if workflow_id and not position:
