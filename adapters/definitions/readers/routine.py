@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import Broken, Document, lookup
 from waypost.adapters.definitions.library import SUFFIXES
-from waypost.adapters.definitions.routine_loops import Loops
-from waypost.adapters.definitions.routine_shapes import RoutineShape
-from waypost.adapters.definitions.routine_steps import read_steps
-from waypost.adapters.definitions.routine_text import Filler
+from waypost.adapters.definitions.routines.loops import Loops
+from waypost.adapters.definitions.routines.shapes import RoutineShape
+from waypost.adapters.definitions.routines.steps import read_steps
+from waypost.adapters.definitions.routines.text import Filler
 from waypost.adapters.definitions.sources import Sources, is_inside
 from waypost.domain.errors import LimitExceeded
 from waypost.domain.routine.script import BRIDGE, Part, Script, chain, folder_routine

@@ -6,9 +6,9 @@ from collections import Counter
 from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import lookup
-from waypost.adapters.definitions.routine_shapes import Config, RoutineShape, StepShape
-from waypost.adapters.definitions.routine_text import Filler, as_text
-from waypost.adapters.definitions.routine_tools import with_tool
+from waypost.adapters.definitions.routines.shapes import Config, RoutineShape, StepShape
+from waypost.adapters.definitions.routines.text import Filler, as_text
+from waypost.adapters.definitions.routines.tools import with_tool
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.routine.script import Step, Until
 from waypost.domain.vocabulary import END

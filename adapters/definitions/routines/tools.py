@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import lookup
-from waypost.adapters.definitions.routine_text import Filler, as_text
+from waypost.adapters.definitions.routines.text import Filler, as_text
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.routine import protocol
 from waypost.domain.routine.script import Step

@@ -1,7 +1,7 @@
 """A routine's loops, with each reference to a step resolved."""
 
-from waypost.adapters.definitions.routine_shapes import LoopShape, RangeShape
-from waypost.adapters.definitions.routine_text import Filler
+from waypost.adapters.definitions.routines.shapes import LoopShape, RangeShape
+from waypost.adapters.definitions.routines.text import Filler
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.routine.script import Loop, position_of
 

@@ -1,0 +1,1 @@
+"""The parts of the routine reader, and the writer of saved routines."""
