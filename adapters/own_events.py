@@ -34,7 +34,7 @@ def _of_guided(event: Event) -> Words | None:
     match event:
         case guided.RecommendationAdjusted(recommended):
             return "Recommended, in the light of history", ", ".join(recommended)
-        case guided.TurnTaken(action_type, response=response, tool=tool):
+        case guided.ModelReplied(action_type, response=response, tool=tool):
             return f"The model chose '{action_type}'" + (tool and f" with {tool}"), response
         case guided.ToolReturned(text):
             return "The tool returned", text

@@ -13,7 +13,7 @@ from waypost.application.guidance.provider import Provider
 from waypost.application.guidance.trace import Trace, trace_of
 from waypost.domain.errors import InvalidInput
 from waypost.domain.guided.catalog import Catalog
-from waypost.domain.guided.events import TurnTaken
+from waypost.domain.guided.events import ModelReplied
 from waypost.domain.vocabulary import Mode
 
 
@@ -67,7 +67,7 @@ def _provider(app: App, provider: str, model: str | None, mode: Mode) -> Provide
     return ApiProvider(model)
 
 
-def _show_turn(turn: TurnTaken) -> None:
+def _show_turn(turn: ModelReplied) -> None:
     say(f"[{turn.action_type}] {one_line(turn.response or turn.thinking)}", "dim")
 
 

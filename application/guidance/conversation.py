@@ -13,13 +13,13 @@ from waypost.application.workspace import Workspace
 from waypost.domain.errors import Departure
 from waypost.domain.events import ActionClosed, Cost, DepartureRefused
 from waypost.domain.guided.commands import Declare, Reopen, Report
-from waypost.domain.guided.events import ToolReturned, TurnTaken
+from waypost.domain.guided.events import ModelReplied, ToolReturned
 from waypost.domain.guided.state import GuidedRun, evolve
 from waypost.domain.run import Finish
 from waypost.domain.vocabulary import Result
 
 N = TypeVar("N", int, float)
-Watcher = Callable[[TurnTaken], None]
+Watcher = Callable[[ModelReplied], None]
 INTERRUPTED = (
     "Error: the run was interrupted while this tool ran, so it may or may not have taken effect."
 )
@@ -100,7 +100,7 @@ class Conversation:
     def _catch_up(self) -> GuidedRun:
         for record in map(codec.decode, self._log.stream(self.run_id, self._version)):
             match event := record.event:
-                case TurnTaken():
+                case ModelReplied():
                     self._messages += [prompts.told(self._run, self._news), prompts.said(event)]
                     self._news = ""
                 case ToolReturned(text):

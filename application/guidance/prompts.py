@@ -15,7 +15,7 @@ from waypost.application.guidance.tools import Tool, storable
 from waypost.domain.errors import InvalidInput
 from waypost.domain.events import Cost
 from waypost.domain.guided.catalog import ActionType, step_name
-from waypost.domain.guided.events import TurnTaken
+from waypost.domain.guided.events import ModelReplied
 from waypost.domain.guided.state import GuidedRun
 
 UNKNOWN = "unknown"
@@ -74,7 +74,7 @@ def response_schema(tools: Mapping[str, Tool]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": required}
 
 
-def said(turn: TurnTaken) -> Message:
+def said(turn: ModelReplied) -> Message:
     answer = {name: getattr(turn, name) for name in ("action_type", "thinking", "response")}
     tool = {"tool_name": turn.tool, "tool_args": turn.tool_args} if turn.tool else {}
     content = json.dumps(answer | tool | {"is_done": turn.is_done}, ensure_ascii=False)
@@ -88,7 +88,7 @@ def told(run: GuidedRun, news: str) -> Message:
     return {"role": "user", "content": "\n\n".join(part for part in parts if part)}
 
 
-def turn_from(reply: object, elapsed_ms: float) -> TurnTaken:
+def turn_from(reply: object, elapsed_ms: float) -> ModelReplied:
     """Read a provider's reply. What the model got wrong becomes a step of type `unknown`."""
     try:
         completion = msgspec.convert(reply, Completion, from_attributes=True)
@@ -104,7 +104,7 @@ def turn_from(reply: object, elapsed_ms: float) -> TurnTaken:
         with suppress(msgspec.DecodeError, InvalidInput, RecursionError):
             answer = msgspec.json.decode(candidate, type=_Answer, strict=False)
             tool, given = (answer.tool_name or "").strip(), answer.tool_args or {}
-            return TurnTaken(
+            return ModelReplied(
                 step_name(answer.action_type),
                 _text(answer.thinking),
                 _text(answer.response),
@@ -116,7 +116,7 @@ def turn_from(reply: object, elapsed_ms: float) -> TurnTaken:
                 known,
                 ms,
             )
-    return TurnTaken(UNKNOWN, response=text, cost=known, duration_ms=ms)
+    return ModelReplied(UNKNOWN, response=text, cost=known, duration_ms=ms)
 
 
 def _text(value: object) -> str:

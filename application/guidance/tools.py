@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from inspect import isawaitable, signature
 from typing import NamedTuple
 
-from waypost.domain.guided.events import TurnTaken
+from waypost.domain.guided.events import ModelReplied
 from waypost.domain.vocabulary import Result
 
 LONGEST_RESULT = 100_000
@@ -24,7 +24,7 @@ class Tool(NamedTuple):
         return f"{self.name}{parameters}: {self.description}".rstrip(": ")
 
 
-async def use(tools: Mapping[str, Tool], turn: TurnTaken) -> tuple[Result, str]:
+async def use(tools: Mapping[str, Tool], turn: ModelReplied) -> tuple[Result, str]:
     tool = tools.get(turn.tool)
     if tool is None:
         return "failed", f"Error: unknown tool '{turn.tool}'. Tools: {', '.join(tools) or 'none'}."

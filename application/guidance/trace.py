@@ -8,7 +8,7 @@ from msgspec import Struct
 from waypost.application.stats import Adherence, CostReport, Statistics
 from waypost.application.workspace import Workspace
 from waypost.domain.events import ActionClosed, Cost, Event, Verdict
-from waypost.domain.guided.events import ToolReturned, TurnTaken
+from waypost.domain.guided.events import ModelReplied, ToolReturned
 from waypost.domain.vocabulary import Outcome, Result
 
 
@@ -72,7 +72,7 @@ def trace_of(workspace: Workspace, run_id: str) -> Trace:
         run.finished and run.outcome != "abandoned",
         run.outcome,
         list(_steps(events)),
-        sum(isinstance(event, TurnTaken) for event in events),
+        sum(isinstance(event, ModelReplied) for event in events),
         Statistics(workspace).adherence(run_id),
     )
 
@@ -81,7 +81,7 @@ def _steps(events: Iterable[Event]) -> Iterator[Step]:
     turn, returned, recommended = None, None, list[str]()
     for event in events:
         match event:
-            case TurnTaken():
+            case ModelReplied():
                 turn = event
             case ToolReturned(text):
                 returned = text

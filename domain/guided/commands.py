@@ -7,7 +7,7 @@ same decision can be made again after history has moved on.
 from msgspec import Struct
 
 from waypost.domain.events import Cost
-from waypost.domain.guided.events import TurnTaken
+from waypost.domain.guided.events import ModelReplied
 from waypost.domain.run import Command, Finish
 from waypost.domain.vocabulary import Evidence, Outcome, Result
 
@@ -51,7 +51,7 @@ class Report(Command, frozen=True, tag="report"):
 class Declare(Command, frozen=True, tag="declare"):
     """Record a model's reply before its tool runs. A `Report` follows once it has."""
 
-    turn: TurnTaken
+    turn: ModelReplied
 
 
 class Reopen(Command, frozen=True, tag="reopen"):

@@ -13,7 +13,7 @@ from waypost.domain.events import (
 )
 from waypost.domain.guided import commands
 from waypost.domain.guided.catalog import DONE
-from waypost.domain.guided.events import Source, ToolReturned, TurnTaken
+from waypost.domain.guided.events import ModelReplied, Source, ToolReturned
 from waypost.domain.guided.recommending import recommend
 from waypost.domain.guided.state import GuidedRun, evolve
 from waypost.domain.vocabulary import Mode
@@ -68,7 +68,7 @@ def report(run: GuidedRun, did: commands.Report) -> list[Event]:
     return [*events, *recommend(evolve(run, closed), did.odds)]
 
 
-def declare(run: GuidedRun, turn: TurnTaken) -> list[Event]:
+def declare(run: GuidedRun, turn: ModelReplied) -> list[Event]:
     """A refused turn is kept too: it was paid for, and the model remembers it."""
     core.require_open(run)
     if run.pending:

@@ -16,7 +16,7 @@ class RecommendationAdjusted(Event, frozen=True):
     source: Source = "definition"
 
 
-class TurnTaken(Event, frozen=True):
+class ModelReplied(Event, frozen=True):
     """The engine's model replied. Its tool, if it named one, has not run yet."""
 
     action_type: str
@@ -37,6 +37,6 @@ class ToolReturned(Event, frozen=True):
 
 TOPICS: dict[str, type[Event]] = {
     "guided.recommendation_adjusted.v1": RecommendationAdjusted,
-    "guided.turn_taken.v1": TurnTaken,
+    "guided.model_replied.v1": ModelReplied,
     "guided.tool_returned.v1": ToolReturned,
 }

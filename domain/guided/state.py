@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from waypost.domain import run as core
 from waypost.domain.events import ActionClosed, DepartureRefused, Event, Verdict
 from waypost.domain.guided.catalog import Catalog
-from waypost.domain.guided.events import RecommendationAdjusted, Source, TurnTaken
+from waypost.domain.guided.events import ModelReplied, RecommendationAdjusted, Source
 from waypost.domain.guided.loops import Loops
 from waypost.domain.vocabulary import START, Mode, as_context
 
@@ -22,7 +22,7 @@ class GuidedRun(core.Run, frozen=True, kw_only=True):
     """What the caller was last shown, and so what its next step is judged against."""
 
     source: Source = "definition"
-    turns: tuple[TurnTaken, ...] = ()
+    turns: tuple[ModelReplied, ...] = ()
     """The engine's turns since the last step: any that were refused, then perhaps one pending."""
 
     pending: bool = False
@@ -52,7 +52,7 @@ def evolve(run: GuidedRun, event: Event) -> GuidedRun:
             )
         case RecommendationAdjusted(recommended, source):
             return replace(run, recommended=recommended, source=source)
-        case TurnTaken():
+        case ModelReplied():
             return replace(run, turns=(*run.turns, event), pending=True)
         case DepartureRefused():
             return replace(run, pending=False)
