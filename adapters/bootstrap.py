@@ -134,7 +134,7 @@ class App:
 
     @cached_property
     def routines(self) -> Routines:
-        from waypost.adapters.definitions.routine_writing import RoutineWriter
+        from waypost.adapters.definitions.routines.writing import RoutineWriter
         from waypost.application.routines import Routines
 
         project, files = self.project, RoutineWriter(self.settings.definitions)
