@@ -112,9 +112,10 @@ def build_server(
 
 
 def serve_stdio(app: App) -> None:
+    server = build_server(app)  # outside the task group, which would wrap a refusal
+
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
-            server = build_server(app)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(serve)
