@@ -1,0 +1,13 @@
+"""Run the benchmarks named, or all of them, each in a process of its own."""
+
+import subprocess
+import sys
+
+ALL = [
+    "steps", "serving", "http_clients", "hook", "reading", "importing", "dialogue_turns", "bridge",
+    "routine_loops", "report",
+]  # fmt: skip
+
+for name in sys.argv[1:] or ALL:
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)
