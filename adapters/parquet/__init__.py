@@ -3,11 +3,11 @@
 import os
 from contextlib import ExitStack, closing
 from pathlib import Path
-from shutil import rmtree
 
 from filelock import FileLock
 from msgspec import Struct
 
+from waypost.adapters.parquet.swap import replacing_all
 from waypost.adapters.parquet.writer import TableWriter
 from waypost.application.export import Export
 from waypost.application.export.rows import SCHEMA_VERSION, TABLES
@@ -16,8 +16,8 @@ from waypost.application.selection import data_of, data_with_values
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import WaypostError
 
-DRAFTS = ".waypost-drafts"
 LOCK = ".waypost-lock"
+FILES = {table: f"{table}.parquet" for table in TABLES}
 
 
 class Exported(Struct, frozen=True):
@@ -36,7 +36,7 @@ def export(
     progress: Progress = unwatched,
 ) -> Exported:
     data = data_with_values(workspace.keys) if include_values else data_of
-    tables, drafts = Export(workspace, since, data), folder / DRAFTS
+    tables = Export(workspace, since, data)
     metadata = {
         "waypost.schema_version": str(SCHEMA_VERSION),
         "waypost.store": workspace.log.id,
@@ -45,12 +45,8 @@ def export(
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / LOCK), ExitStack() as cleanup:
-            drafts.mkdir(exist_ok=True)  # a killed export leaves it behind
-            cleanup.callback(rmtree, drafts, ignore_errors=True)
+        with FileLock(folder / LOCK), replacing_all(folder, FILES.values()) as drafts:
             rows = _write(tables, drafts, metadata, progress)
-            for name in TABLES:
-                (drafts / name).replace(folder / f"{name}.parquet")
     except OSError as error:
         message = f"{folder} cannot be written: {error.strerror or error}."
         raise WaypostError("Export failed", message) from error
@@ -58,11 +54,10 @@ def export(
 
 
 def _write(
-    tables: Export, drafts: Path, metadata: dict[str, str], progress: Progress
+    tables: Export, drafts: dict[str, Path], metadata: dict[str, str], progress: Progress
 ) -> dict[str, int]:
-    """Drafts have no suffix, so that no search for *.parquet finds half of one."""
     with ExitStack() as stack:
-        files = {name: stack.enter_context((drafts / name).open("wb")) for name in TABLES}
+        files = {name: stack.enter_context(drafts[FILES[name]].open("wb")) for name in TABLES}
         writers = {
             name: stack.enter_context(closing(TableWriter(files[name], row, metadata)))
             for name, row in TABLES.items()
@@ -74,4 +69,4 @@ def _write(
             writer.close()
             files[name].flush()
             os.fsync(files[name].fileno())
-    return {f"{name}.parquet": writer.rows for name, writer in writers.items()}
+    return {FILES[name]: writer.rows for name, writer in writers.items()}

@@ -1,8 +1,11 @@
 import json
 import re
+import shutil
 import subprocess
+import sys
 from contextlib import chdir
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
@@ -22,7 +25,8 @@ from tests.record.rig import (
 )
 from tests.support import ROOT, WAYPOST
 from tests.team.rig import until
-from waypost.adapters.parquet import DRAFTS, export
+from waypost.adapters.parquet import export
+from waypost.adapters.parquet.swap import DRAFTS, replacing_all
 from waypost.application.export.rows import TABLES
 from waypost.domain.errors import InvalidInput, WaypostError
 
@@ -145,7 +149,7 @@ def test_a_full_disk_or_a_kill_leaves_the_previous_export_whole(place, out):
     assert not (out / DRAFTS).exists()
 
     with subprocess.Popen([WAYPOST, "export", out], cwd=place.folder) as exporting:
-        until((out / DRAFTS / "events").exists)
+        until((out / DRAFTS / "new").exists)
         exporting.kill()
     assert (out / DRAFTS).exists()
     assert files(out) == before
@@ -154,6 +158,43 @@ def test_a_full_disk_or_a_kill_leaves_the_previous_export_whole(place, out):
     assert_export_equals_stats(app, out)
     assert not (out / DRAFTS).exists()
     assert (out / "notes.txt").read_text() == "Mine"
+
+
+def replace_with(folder, content):
+    with replacing_all(folder, ["a.parquet", "b.parquet", "c.parquet"]) as drafts:
+        for draft in drafts.values():
+            draft.write_bytes(content)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_kill_between_any_two_renames_leaves_one_export_whole(out, tmp_path, monkeypatch):
+    replace_with(out, b"old")
+    killed, rename = [], Path.replace
+
+    def keep_what_a_kill_would_leave(path, target):
+        rename(path, target)
+        killed.append(shutil.copytree(out, tmp_path / f"kill-{len(killed)}", symlinks=True))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", keep_what_a_kill_would_leave)
+        replace_with(out, b"new")
+    left = [list(files(folder).values()) for folder in killed]
+    assert left == [[b"old"] * 3] * 4 + [[b"new"] * 3] * 4
+    for folder, before in zip(killed, left, strict=True):
+        with pytest.raises(TypeError):
+            replace_with(folder, None)
+        assert list(files(folder).values()) == before
+        assert [file.is_symlink() for file in folder.iterdir()] == [False] * 3
+
+
+def test_a_file_system_without_links_still_gets_its_export(out, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    replace_with(out, b"old")
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    replace_with(out, b"new")
+    assert [file.read_bytes() for file in out.iterdir()] == [b"new"] * 3
 
 
 def test_a_damaged_run_is_exported_as_such_with_a_warning(place, out):
