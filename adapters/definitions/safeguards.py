@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec.structs import replace
 from pydantic import BeforeValidator, Field
 
-from waypost.adapters.definitions.document import Document
+from waypost.adapters.definitions.document import Document, lookup
 from waypost.adapters.definitions.shapes import AnyCase, Name, Shape, Texts
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.workflow.process import Route, Step, Verify
@@ -63,6 +63,15 @@ def guarded(
             document.error(message, *where, "on_failure", "goto")
         step = replace(step, on_failure=Route(targets.get(route.goto, ""), route.max))
     return step
+
+
+def warn_of_misplaced(outer: Shape, document: Document, *where: Key) -> None:
+    """A safeguard above the level of a step guards nothing, which its author must be told."""
+    for key in Safeguards.model_fields:
+        if lookup(outer.model_extra, key):
+            hint = " `gate_stages: true` gates the end of every stage." if key == "approval" else ""
+            message = f"'{key}' is ignored here. Put it on a step or an action.{hint}"
+            document.warn(message, *where, key)
 
 
 def with_stages_gated(steps: list[Step]) -> list[Step]:

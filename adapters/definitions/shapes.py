@@ -38,7 +38,14 @@ class Shape(BaseModel):
         if not isinstance(data, dict):
             return data
         known = _known_keys(cls)
-        return {known.get(plain_key(k), str(k)): v for k, v in data.items() if v is not None}
+        respelt: dict[str, Any] = {}
+        for written, value in data.items():
+            key = known.get(plain_key(written), str(written))
+            if isinstance(value, list) and isinstance(respelt.get(key), list):
+                respelt[key] = respelt[key] + value  # `skipConditions` beside `skip_conditions`
+            elif value is not None:
+                respelt[key] = value
+        return respelt
 
 
 def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:

@@ -190,3 +190,15 @@ def test_priors_start_from_the_written_order_and_are_mentioned_only_against_it(a
     assert mentions[:5] == [None] * 5
     assert "did 'd' next 6 times out of 6" in mentions[6]
     assert app.priors("book", ["b"]).next[0].action == "d"
+
+
+def test_both_spellings_of_skip_conditions_count_in_one_file(place):
+    define(
+        place,
+        "a",
+        "b",
+        skipConditions=[{"condition": "urgent", "message": "Use another."}],
+        skip_conditions=[{"condition": "small", "affects_steps": ["b"]}],
+    )
+    plan = Walk(place.open(), available_context=["small"]).plan
+    assert (plan.skip_conditions, plan.executable_steps) == ({"urgent": "Use another."}, 1)

@@ -11,7 +11,7 @@ from waypost.adapters.definitions.bot_folder import BotFolder
 from waypost.adapters.definitions.bot_material import Material
 from waypost.adapters.definitions.bot_shapes import Action, BaseAction, Behavior, BotConfig
 from waypost.adapters.definitions.document import Document, lookup
-from waypost.adapters.definitions.safeguards import guarded, with_stages_gated
+from waypost.adapters.definitions.safeguards import guarded, warn_of_misplaced, with_stages_gated
 from waypost.adapters.definitions.sources import Sources
 from waypost.domain.workflow.process import Process, Stage, Step, unnumbered
 
@@ -50,6 +50,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     if document.path.name.lower() != CONFIG or document.get("behaviors") is None:
         return None
     config = document.parse(BotConfig)
+    warn_of_misplaced(config, document)
     in_config_folder = document.path.parent.name == "config"
     root = document.path.parents[1 if in_config_folder else 0]
     if sources.is_dir(root / "behaviors"):
@@ -96,6 +97,7 @@ def _behaviors(
             document.warn(f"The behavior '{name}' has no folder in behaviors/.", "behaviors")
         own = sources.document(path) if path else None
         behavior = own.parse(Behavior) if own and own.data else Behavior()
+        warn_of_misplaced(behavior, own or document)
         found.append(Written(name, behavior, folder, own or document))
     if listed_in_order or not any(each.behavior.actions_workflow for each in found):
         return found

@@ -13,7 +13,7 @@ from waypost.adapters.definitions.playbook_shapes import (
     Prerequisites,
     StepShape,
 )
-from waypost.adapters.definitions.safeguards import guarded, with_stages_gated
+from waypost.adapters.definitions.safeguards import guarded, warn_of_misplaced, with_stages_gated
 from waypost.adapters.definitions.sources import Sources
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.vocabulary import END
@@ -30,6 +30,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     if not _is_playbook(document):
         return None
     book = document.parse(Playbook)
+    warn_of_misplaced(book, document)
     execution = book.execution or Execution()
     written = list(_written(book, document))
     sources.count_steps(len(written), document.path)
@@ -98,6 +99,7 @@ def _written(book: Playbook, document: Document) -> Iterator[Written]:
         if phase.phase in seen:
             document.error(f"The phase '{phase.phase}' appears twice.", "phases", p)
         seen.add(phase.phase)
+        warn_of_misplaced(phase, document, "phases", p)
         for n, step in enumerate(phase.steps):
             yield Written(step, phase, ("phases", p, "steps", n))
 
