@@ -73,3 +73,10 @@ def test_a_run_idle_for_a_day_is_stalled_and_can_be_abandoned(place):
         {"run_id": old.id, "outcome": "abandoned"}
     ]
     assert new.state.status == "running"
+
+
+def test_finish_does_not_abandon_a_success_by_default(place):
+    walk = Walk(place.open())
+    walk.app.runs.finish(walk.id, "success")
+    assert "--outcome" in place.cli("finish", walk.id, code=2).stderr
+    assert walk.state.outcome == "success"

@@ -31,6 +31,10 @@ def command(
     if (run is None) == (idle is None):
         raise click.UsageError("Give either a RUN or --idle.")
     runs = opened().runs
+    source = click.get_current_context().get_parameter_source("outcome")
+    by_default = source is click.core.ParameterSource.DEFAULT
+    if run and by_default and (known := runs.replay(run).outcome) not in (None, outcome):
+        raise click.UsageError(f"The run ended as a {known}. Give --outcome to change that.")
     finished = (
         [runs.finish(run or "", outcome, reason)]
         if idle is None
