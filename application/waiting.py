@@ -13,25 +13,38 @@ def waiting_for(run: Workflow) -> WaitingFor | None:
     return "approval" if run.waiting else "verification" if run.checking else None
 
 
-def explain(run_id: str, run: Workflow) -> str | None:
-    """Why the step cannot close yet, or what was decided while the agent was away."""
+def explain(run_id: str, run: Workflow, closing_tool: str = "") -> str | None:
+    """Why the step cannot close yet, or what was decided meanwhile, and the call that goes on.
+
+    A bot names its closing tool. A playbook's step is closed by asking for the next position.
+    """
     if run.finished or not (run.visit.approval or run.visit.check):
         return None
     step, visit = run.in_hand.name, run.visit
+    close = closing_tool or f"get_next_step with current_step {run.position + 1}"
     if run.waiting:
         why = f"'{step}' has failed too often" if visit.capped else f"'{step}' needs approval"
         return (
             f"{why}. Stop, and ask the person to run `waypost approve {run_id}` or "
             f"`waypost reject {run_id} --reason TEXT`. Never run these yourself. "
-            "Once they have answered, make this call again (with a new request_id, if any)."
+            f"Once they have answered, call {close} (with a new request_id, if any)."
         )
     if run.checking:
-        return f"Waypost is still checking '{step}'. Make this call again to get the result."
+        return f"Waypost is still checking '{step}'. Call {close} to get the result."
     if visit.approval == "rejected":
-        return f"A person rejected '{step}': {visit.objection}"
-    if visit.approval == "granted":
-        return f"A person approved '{step}'."
-    return f"The check of '{step}' has finished: {visit.check}."
+        news = f"A person rejected '{step}', saying \"{visit.objection}\""
+    elif visit.approval == "granted":
+        news = f"A person approved {'more rounds of ' if visit.capped else ''}'{step}'"
+    else:
+        news = f"The check of '{step}' has finished: {visit.check}"
+    return f"{news}. Before any more work, call {close}."
+
+
+def last_word(run: Workflow) -> str:
+    """The reason of the person who ended a run by refusing it more rounds."""
+    if not (run.visit.capped and run.visit.approval == "rejected"):
+        return ""
+    return f"A person rejected '{run.in_hand.name}', saying \"{run.visit.objection}\". "
 
 
 def unverified(run: Workflow, events: Sequence[Event]) -> str:

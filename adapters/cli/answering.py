@@ -28,4 +28,6 @@ def answer(run: str, approved: bool, reason: str, yes: bool, as_json: bool) -> N
     if as_json:
         print_json(decision)
     else:
-        say(f"{'Approved' if approved else 'Rejected'}. Tell the agent to go on.", "bold")
+        ended = pending.why == "cap" and not approved
+        then = "The run has ended as a failure" if ended else "Tell the agent to go on"
+        say(f"{'Approved' if approved else 'Rejected'}. {then}.", "bold")

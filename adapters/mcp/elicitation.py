@@ -63,7 +63,7 @@ async def with_approval(
     if not await to_thread.run_sync(_record, app, pending, response):
         return result
     if request_id := arguments.get("request_id"):
-        arguments = arguments | {"request_id": f"{request_id[:190]}/answered"}
+        arguments = arguments | {"request_id": f"{str(request_id)[:190]}/answered"}
     return await run(arguments)
 
 

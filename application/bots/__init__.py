@@ -13,7 +13,7 @@ from waypost.application.runs import Move
 from waypost.application.status import NextCall, Resumption
 from waypost.application.verification import Verifier
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import InvalidInput, NotFound, WaypostError
+from waypost.domain.errors import InvalidInput, NotFound, Refused, WaypostError
 from waypost.domain.run import Command, Finish
 from waypost.domain.vocabulary import Result
 from waypost.domain.workflow.commands import Close, Fetch
@@ -45,13 +45,14 @@ class Bots:
         """Get an action's instructions: the current one, a behavior's, or the one named."""
         given = parameters or {}
         new_run, task = _is_true(given.get("new_run")), str(given.get("task") or "")
-        count = self._count(bot)
+        count, going_on = self._count(bot), False
         run_id = self._repeated(bot, request_id)
-        if not run_id and count:
-            run_id = self._id(bot, count)
-            run_id = None if new_run and self._runs.current(run_id).run.finished else run_id
-        elif not run_id and not new_run:
-            run_id = self._adopt(bot, task)
+        if not run_id:
+            run_id = self._id(bot, count) if count else self._adopt(bot, task, new_run)
+            if new_run and run_id:
+                latest = self._runs.current(run_id).run
+                going_on = not latest.finished and latest.position > 0
+                run_id, count = None if latest.finished else run_id, count or 1
         process = self._process(bot, run_id)
         step = f"{unnumbered(behavior)}.{unnumbered(action)}" if action else ""
         if aside := next((aside for aside in process.asides if aside.name == step), None):
@@ -65,6 +66,7 @@ class Bots:
         else:
             move = self._start(process, count + 1, command, task, request_id)
         reply = replies.action_reply(move, dissent(self._workspace, move.run_id, move.run))
+        warnings += replies.unmet(move.run, command, going_on)
         return replace(reply, warnings=warnings + self._project(move))
 
     def close_current_action(
@@ -84,7 +86,7 @@ class Bots:
             tool = replies.tool_name(self._process(bot, None), "tool")
             raise NotFound("No active workflow found", f"No run is open. Call {tool} to start one.")
         waived, warnings = self._waived(self._process(bot, run_id))
-        action = action.removeprefix(f"{bot}.")
+        action = state_file.plain_name(bot, action)
         command = Close(action, result, note, waived)
         move = self._verifier.carry_out(run_id, command, self._caller, request_id)
         reply = replies.close_reply(move, action)
@@ -135,16 +137,23 @@ class Bots:
             request_id=request_id,
         )
 
-    def _adopt(self, bot: str, task: str) -> str | None:
+    def _adopt(self, bot: str, task: str, or_start_afresh: bool = False) -> str | None:
         """Make the project's state file, if it has one, into the bot's first run."""
         process = self._process(bot, None)
         try:
             state = self._files.read_state(process)
-        except InvalidInput as unreadable:
-            raise state_file.undetermined(unreadable.message) from unreadable
-        if state is None:
-            return None
-        return self._start(process, 1, state_file.adoption(process, state), task, None).run_id
+            if state is None:
+                return None
+            adoption = state_file.adoption(process, state)
+        except InvalidInput as unusable:
+            if or_start_afresh:
+                return None
+            raise Refused(
+                "Cannot determine current action",
+                f"{unusable.message} It was left alone. Correct or delete it, or start afresh by "
+                'calling the bot\'s tool with parameters {"new_run": true}.',
+            ) from unusable
+        return self._start(process, 1, adoption, task, None).run_id
 
     def _waived(self, process: Process) -> tuple[tuple[str, ...], tuple[str, ...]]:
         try:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from waypost.application import waiting
 from waypost.application.runs import Move
 from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.workflow.commands import Fetch
 from waypost.domain.workflow.process import Process, Step
 from waypost.domain.workflow.state import Workflow
 
@@ -69,9 +70,10 @@ def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
         data["feedback"] = run.visit.feedback
     if step.needs_confirmation:
         data["requires_confirmation"] = run.unconfirmed
-    message = waiting.explain(move.run_id, run) or (
-        f"Follow the instructions. Call {tool_name(bot, 'close_current_action')} only after the "
-        "person has reviewed the work."
+    close = tool_name(bot, "close_current_action")
+    message = waiting.explain(move.run_id, run, close) or (
+        f"{'Read data.feedback first. ' if run.visit.feedback else ''}Follow the instructions. "
+        f"Call {close} only after the person has reviewed the work."
     )
     if run.unconfirmed:
         message = (
@@ -83,6 +85,19 @@ def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
     return ActionReply(
         status, step.stage, step.bare_name, data, message, move.run_id, _skipped(move), priors
     )
+
+
+def unmet(run: Workflow, asked: Fetch, new_run_ignored: bool) -> tuple[str, ...]:
+    """Say so when the action handed out is not the one that was asked for."""
+    if run.finished:
+        return ()
+    if new_run_ignored:
+        return ("No new run was started, as this one is open. finish_run ends it.",)
+    now = run.in_hand
+    if asked.step in ("", now.name) and asked.stage in ("", now.stage):
+        return ()
+    why = "needs a person's approval first" if run.is_gate(run.position) else "comes next instead"
+    return (f"'{asked.step or asked.stage}' was not opened: '{now.name}' {why}.",)
 
 
 def close_reply(move: Move[Workflow], named: str) -> CloseReply:
@@ -107,21 +122,24 @@ def close_reply(move: Move[Workflow], named: str) -> CloseReply:
         )
     now = run.in_hand
     if held_up := waiting.waiting_for(run):
+        close = tool_name(bot, "close_current_action")
         return replace(
             reply,
             status="waiting",
             current_action=now.bare_name,
             waiting_for=held_up,
-            message=waiting.explain(move.run_id, run),
-            next_call=f"Call {tool_name(bot, 'close_current_action')} again.",
+            message=waiting.explain(move.run_id, run, close),
+            next_call=f"Call {close} again.",
         )
     reply = replace(reply, next_action=now.bare_name)
-    if not move.events:
+    failed = None if run.routed_from is None else bot.steps[run.routed_from]
+    if not move.events and not (failed and named in (failed.name, failed.bare_name)):
         message = f"Action '{named}' was already closed. The current action is '{now.bare_name}'."
         return replace(reply, completed_action=named, message=message)
     closed = next((event for event in move.events if isinstance(event, ActionClosed)), None)
     if closed is None or closed.result == "failed":
-        message = f"{run.visit.feedback} The current action is '{now.bare_name}'.".strip()
+        what = run.visit.feedback or f"'{bot.name_at(run.last_failed)}' is recorded as failed."
+        message = f"{what} The current action is '{now.bare_name}'."
         return replace(reply, status="failed", message=message)
     return _transition(reply, bot.steps[bot.positions[closed.step]], now)
 
@@ -143,9 +161,9 @@ def _reached_end(run: Workflow) -> bool:
 
 
 def _ending(run: Workflow) -> str:
-    return (
-        "All behaviors complete." if _reached_end(run) else f"The run was ended as {run.outcome}."
-    )
+    if _reached_end(run):
+        return "All behaviors complete."
+    return f"{waiting.last_word(run)}The run was ended as {run.outcome}."
 
 
 def _after_the_end(move: Move[Workflow]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from waypost.domain.errors import Refused
+from waypost.domain.errors import InvalidInput
 from waypost.domain.events import ActionClosed
 from waypost.domain.record import Record
 from waypost.domain.workflow.commands import Adopt
@@ -30,27 +30,17 @@ class BotFiles(Protocol):
 def adoption(bot: Process, state: State) -> Adopt:
     """Trust `current_action`, and failing that take the action after the last completed one."""
     done: dict[str, str] = {}
+    following = None
     for entry in _history(state):
-        if step := _step_named(bot, _action_of(entry)):
+        if step := _step_in(state, bot, _action_of(entry)):
             when = entry.get("timestamp") if isinstance(entry, dict) else None
             done.setdefault(step, when if isinstance(when, str) else "")
-    behavior = str(state.get("current_behavior") or state.get("current_behavior_name"))
+            following = bot.name_at(bot.positions[step] + 1)
     action = str(state.get("current_action") or state.get("current_action_name"))
-    current = _step_named(bot, action) or _step_named(bot, f"{behavior}.{action}")
-    if current is None and done:
-        last = next(filter(None, (_step_named(bot, _action_of(e)) for e in _history(state)[::-1])))
-        current = bot.name_at(bot.positions[last] + 1)
+    current = _step_in(state, bot, action) or following
     if current is None:
-        raise undetermined(f"The state file names no action of '{bot.name}'.")
+        raise InvalidInput("Unknown action", f"The state file names no action of '{bot.name}'.")
     return Adopt(tuple(done), current, {step: when for step, when in done.items() if when})
-
-
-def undetermined(why: str) -> Refused:
-    return Refused(
-        "Cannot determine current action",
-        f"{why} It was left alone. Correct or delete it, or start afresh by calling the bot's tool "
-        'with parameters {"new_run": true}.',
-    )
 
 
 def projected(old: State, run: Workflow, records: Iterable[Record], now: datetime) -> State:
@@ -63,7 +53,7 @@ def projected(old: State, run: Workflow, records: Iterable[Record], now: datetim
             adopted = msgspec.json.decode(record.call).get("times", {})
         if isinstance(closed := record.event, ActionClosed) and closed.result == "passed":
             done.setdefault(closed.step, adopted.get(closed.step) or record.at.isoformat())
-    others = [entry for entry in _history(old) if not _step_named(bot, _action_of(entry))]
+    others = [entry for entry in _history(old) if not _step_in(old, bot, _action_of(entry))]
     ours = [{"action_state": f"{bot.name}.{step}", "timestamp": at} for step, at in done.items()]
     step = bot.steps[min(run.position, len(bot.steps) - 1)]
     older_form = {"current_behavior_name": step.stage, "current_action_name": step.bare_name}
@@ -93,8 +83,13 @@ def waived(bot: Process, settings: dict[str, Any]) -> tuple[str, ...]:
     skips = [key for key, value in settings.items() if str(value).lower() == "skip"]
     prefix = f"{bot.name}._behavior."
     stages = {unnumbered(key.removeprefix(prefix)) for key in skips if key.startswith(prefix)}
-    steps = {_step_named(bot, key) for key in skips}
+    steps = {plain_name(bot.name, key) for key in skips}
     return tuple(step.name for step in bot.steps if step.name in steps or step.stage in stages)
+
+
+def plain_name(bot: str, name: str) -> str:
+    """`story_bot.1_shape.2_build` is `shape.build`."""
+    return ".".join(map(unnumbered, name.removeprefix(f"{bot}.").split(".")))
 
 
 def _history(state: State) -> list[Any]:
@@ -106,6 +101,8 @@ def _action_of(entry: object) -> str:
     return str(entry.get("action_state") if isinstance(entry, dict) else entry)
 
 
-def _step_named(bot: Process, name: str) -> str | None:
-    step = ".".join(map(unnumbered, name.removeprefix(f"{bot.name}.").split(".")))
+def _step_in(state: State, bot: Process, name: str) -> str | None:
+    """The step that a state file means. A bare action is one of the file's current behavior."""
+    behavior = state.get("current_behavior") or state.get("current_behavior_name")
+    step = plain_name(bot.name, name if "." in name else f"{behavior}.{name}")
     return step if step in bot.positions else None

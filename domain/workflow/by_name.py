@@ -5,10 +5,10 @@ from functools import reduce
 from waypost.domain.errors import Departure, NotFound, Refused
 from waypost.domain.events import Event
 from waypost.domain.vocabulary import Mode
-from waypost.domain.workflow.closing import after_cap, conclude
+from waypost.domain.workflow.closing import after_cap, conclude, go_back
 from waypost.domain.workflow.commands import Close, Fetch
 from waypost.domain.workflow.events import InstructionsFetched, ProjectConfirmed
-from waypost.domain.workflow.moves import back, forward
+from waypost.domain.workflow.moves import forward
 from waypost.domain.workflow.state import Workflow, evolve, has
 
 
@@ -54,7 +54,7 @@ def close(run: Workflow, command: Close) -> list[Event]:
 
 def _go(run: Workflow, target: int, command: Fetch) -> list[Event]:
     if target < run.position:
-        return back(run, target)
+        return go_back(run, target)
     return forward(run, target, command.waived)
 
 

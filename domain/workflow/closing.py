@@ -16,7 +16,7 @@ from waypost.domain.run import judge
 from waypost.domain.vocabulary import Evidence, Result
 from waypost.domain.workflow.commands import Answer, RecordCheck
 from waypost.domain.workflow.events import CheckFinished, CheckStarted
-from waypost.domain.workflow.moves import arrive, forward, stage_end, travel
+from waypost.domain.workflow.moves import arrive, back, forward, stage_end, travel
 from waypost.domain.workflow.state import Workflow, evolve
 
 
@@ -53,6 +53,13 @@ def conclude(
             return [closed, ApprovalRequested(step.name, "cap", note)]
         return [closed, *_reroute(after, run.position, note)]
     return [closed, *stage_end(after), *forward(after, target, waived)]
+
+
+def go_back(run: Workflow, position: int) -> list[Event]:
+    """Reopen an earlier step, unless that would lose a rejection that has yet to take effect."""
+    if run.visit.approval == "rejected":
+        return conclude(run, position, "failed", "")
+    return back(run, position)
 
 
 def after_cap(run: Workflow) -> list[Event]:

@@ -10,9 +10,9 @@ from waypost.domain.events import ActionClosed, Event
 from waypost.domain.vocabulary import END
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.by_name import close, fetch
-from waypost.domain.workflow.closing import after_cap, answer, conclude, record_check
+from waypost.domain.workflow.closing import after_cap, answer, conclude, go_back, record_check
 from waypost.domain.workflow.events import ContextDeclared, PlanSet, ProjectConfirmed
-from waypost.domain.workflow.moves import arrive, back, forward, skipped_by_caller, travel
+from waypost.domain.workflow.moves import arrive, forward, skipped_by_caller, travel
 from waypost.domain.workflow.skipping import skip_by_rule
 from waypost.domain.workflow.state import Workflow, evolve, has
 
@@ -55,7 +55,7 @@ def skip(run: Workflow, reason: str) -> list[Event]:
         return [*before, arrive(at)]
     step = at.in_hand
     if at.is_gate(at.position) or at.visit.capped:
-        raise _gate_holds(step.name, f"skip {step.name}")
+        raise _gate_holds(at, f"skip {step.name}")
     passed, there = travel(at, at.position + 1, reason)
     landing = run.definition.name_at(there.position)
     skipped_by_caller(run, passed, landing)
@@ -70,7 +70,7 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
         return core.finish(run, command)
     passed, there = travel(run, len(process.steps), "Finished early")
     if there.position < len(process.steps) or run.visit.capped:
-        raise _gate_holds((run if run.visit.capped else there).in_hand.name, END)
+        raise _gate_holds(run if run.visit.capped else there, END)
     left = skipped_by_caller(run, passed, END)
     required = any(process.steps[process.positions[name]].required for name in left)
     verdict = core.judge(run, (left[0],), END) if required else []
@@ -100,6 +100,8 @@ def _move(run: Workflow, command: commands.Advance) -> list[Event]:
         return after_cap(run)
     if run.step is None:
         return forward(run, target)
+    if target - 1 == run.routed_from != run.position:
+        return []  # a retry of the call that failed a step must not jump over that step
     if target > run.position:
         return conclude(run, target, command.result, command.note)
     earlier = range(target, run.position)
@@ -111,7 +113,7 @@ def _move(run: Workflow, command: commands.Advance) -> list[Event]:
     route = run.in_hand.on_failure
     if command.result == "failed" and route and route.goto == run.definition.name_at(landing):
         return conclude(run, target, "failed", command.note)
-    return back(run, landing)
+    return go_back(run, landing)
 
 
 def _declare(run: Workflow, context: tuple[str, ...]) -> list[Event]:
@@ -120,11 +122,19 @@ def _declare(run: Workflow, context: tuple[str, ...]) -> list[Event]:
     return [ContextDeclared(tuple(n for n in dict.fromkeys(context) if n not in run.context))]
 
 
-def _gate_holds(step: str, attempted: str) -> Refused:
+def _gate_holds(run: Workflow, attempted: str) -> Refused:
+    step = run.in_hand.name
+    if run.finished:
+        remedy = "The run ended without it, so it cannot be a success."
+    elif run.waiting:
+        remedy = "Ask the person to run `waypost approve`, then close the step."
+    elif run.visit.approval:
+        remedy = "The person has answered, so close the step first."
+    else:
+        remedy = "Do the step and close it, then ask the person to run `waypost approve`."
     return Departure(
         "Approval required",
-        f"'{step}' needs a person's approval and cannot be passed over. Do the step and close "
-        "it, then ask the person to run `waypost approve`.",
+        f"'{step}' needs a person's approval and cannot be passed over. {remedy}",
         attempted=attempted,
         allowed=[step],
     )

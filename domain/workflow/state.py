@@ -59,6 +59,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     """The required steps that the caller skipped."""
 
     failures: dict[str, int] = field(default_factory=dict)
+    last_failed: int = -1
     context: frozenset[str] = frozenset()
     servers: tuple[str, ...] | None = None
     strict: bool = False
@@ -79,6 +80,11 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     @property
     def unconfirmed(self) -> bool:
         return self.step is not None and self.in_hand.needs_confirmation and not self.confirmed
+
+    @property
+    def routed_from(self) -> int | None:
+        """The step whose failure led to the one in hand."""
+        return self.last_failed if self.visit.feedback else None
 
     def is_gate(self, position: int) -> bool:
         process = self.definition
@@ -151,9 +157,9 @@ def _opened(run: Workflow, event: ActionOpened) -> Workflow:
 
 def _closed(run: Workflow, event: ActionClosed) -> Workflow:
     position = run.definition.positions[event.step]
-    failures = run.failures
     if event.result == "failed":
-        failures = failures | {event.step: failures.get(event.step, 0) + 1}
+        failures = run.failures | {event.step: run.failures.get(event.step, 0) + 1}
+        run = replace(run, failures=failures, last_failed=position)
     return replace(
         run,
         step=None,
@@ -161,7 +167,6 @@ def _closed(run: Workflow, event: ActionClosed) -> Workflow:
         visit=Visit(run.visit.number + 1),
         closed=run.closed | 1 << position,
         context=run.context.union(event.outputs) if event.outputs else run.context,
-        failures=failures,
     )
 
 

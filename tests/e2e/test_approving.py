@@ -79,9 +79,11 @@ async def test_a_dialog_opens_the_gate_only_with_an_explicit_value(place, era):
         asked.append(params.message)
         return answers.pop()
 
-    async def close(answer):
+    async def close(answer, **more):
         answers.append(answer)
-        return await agent.call("get_next_step", workflow_id="book", current_step=1, note="A diff")
+        return await agent.call(
+            "get_next_step", workflow_id="book", current_step=1, note="A diff", **more
+        )
 
     async with place.serve("--elicit-approvals", mode=era, elicitation_callback=person) as agent:
         await agent.call("get_next_step", workflow_id="book", current_step=0)
@@ -98,7 +100,8 @@ async def test_a_dialog_opens_the_gate_only_with_an_explicit_value(place, era):
             ElicitResult(action="accept", content={"decision": "reject", "reason": "Too long"})
         )
         assert "Too long" in rejected["step"]["feedback"]
-        approved = await close(ElicitResult(action="accept", content={"decision": "approve"}))
+        yes = ElicitResult(action="accept", content={"decision": "approve"})
+        approved = await close(yes, request_id=7)
         assert approved["step"]["id"] == "ship"
     assert "A diff" in asked[0]
     assert of_type(place.events(), "ApprovalGranted")[0].via == "elicitation"

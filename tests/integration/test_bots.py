@@ -247,3 +247,26 @@ def test_a_gated_action_waits_and_a_state_file_cannot_pass_it(place):
     assert app.bots.action(BOT, "two").behavior == "one"
     app.approvals.answer(app.approvals.pending(waiting.run_id), approved=True)
     assert app.bots.close_current_action(BOT).next_behavior == "two"
+
+
+def test_new_run_keeps_the_progress_in_a_state_file_and_says_so(place):
+    write_bot(place.definitions, "A")
+    path = write_state(place, "A", "shape.build_knowledge", ["shape.gather_context"])
+    reply = place.open().bots.action(BOT, parameters={"new_run": True})
+    assert (reply.action, history(path)) == ("build_knowledge", [f"{BOT}.shape.gather_context"])
+    assert "No new run" in reply.warnings[0]
+
+
+@pytest.mark.parametrize("done", [[], ["prioritization.validate_rules"]])
+def test_new_run_starts_afresh_from_a_state_file_that_is_useless_or_finished(place, done):
+    write_bot(place.definitions, "A")
+    write_state(place, "A", "shape.unheard_of", done)
+    reply = place.open().bots.action(BOT, parameters={"new_run": True})
+    assert (reply.action, reply.warnings) == ("initialize_project", ())
+
+
+def test_bare_actions_in_a_history_belong_to_the_current_behavior(place):
+    write_bot(place.definitions, "A")
+    path = write_state(place, "A", "shape.gather_context", completed_actions=[SIX[0]])
+    place.open().bots.close_current_action(BOT, "1_shape.2_gather_context")
+    assert history(path) == [f"{BOT}.shape.{action}" for action in SIX[:2]]

@@ -122,3 +122,43 @@ def test_one_setting_gates_the_end_of_every_stage(place, keys, mode, status):
     place.define("book.json", {"phases": phases} | keys)
     walk = Walk(place.open(), mode=mode)
     assert [walk.to(n).status for n in range(3)] == ["step", "step", status]
+
+
+@pytest.mark.parametrize("mode", ["advise", "enforce"])
+@pytest.mark.parametrize("goto", ["fix", "undo"])
+def test_a_retry_of_the_call_that_failed_a_step_changes_nothing(place, mode, goto):
+    define(place, "fix", step("test", verify={"files": ["ok"]}, on_failure=goto), "ship", "undo")
+    walk = Walk(place.open(), mode=mode)
+    routed = walk.through(0, 1, 2)
+    version = walk.state.version
+    assert (routed.step.id, walk.to(2).step) == (goto, routed.step)
+    assert walk.state.version == version
+
+
+def test_going_back_does_not_lose_a_rejection(place):
+    define(place, "fix", step("review", **GATE))
+    walk = Walk(place.open())
+    walk.through(0, 1, 2)
+    walk.answer(False, "Wrong file")
+    assert "Wrong file" in walk.to(0).step.feedback
+    assert walk.to(0).step.id == "fix"
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_after_an_answer_the_agent_is_told_which_call_goes_on(place, approved):
+    define(place, step("review", **GATE))
+    walk = Walk(place.open())
+    walk.through(0, 1)
+    walk.answer(approved, "Because")
+    assert "get_next_step with current_step 1" in walk.to(0).message
+    with pytest.raises(waypost.Departure, match="has answered"):
+        walk.app.runs.finish(walk.id, "success")
+
+
+def test_a_gate_written_above_a_step_is_a_warning(place):
+    place.define(
+        "book.yml", "phases:\n- phase: p\n  approval: required\n  steps: [{id: a, prompt: A}]"
+    )
+    [problem] = place.open().workspace.library.survey().problems
+    assert (problem.severity, problem.line) == ("warning", 3)
+    assert "gate_stages" in problem.message

@@ -20,7 +20,7 @@ def command(definition: str | None, open_only: bool, limit: int | None, as_json:
         print_json({"runs": listing.runs[:limit], "warnings": listing.warnings})
         return
     if not listing.runs:
-        say("No runs yet.")
+        say("No run matches." if definition or open_only else "No runs yet.")
         return
     shown = listing.runs[: limit or SHOWN]
     rows = [
