@@ -27,10 +27,12 @@ class Flight:
         self._box = box
         self._line = f"{line} --rid={tag}" if tag else line
         self._word = word_of(line)
-        self._tag = tag
         self._debts = Debts(box.beside("owed"))
         self._seen: Sighting | None = None
-        self._sent_ns = 0
+        self._witness = box.beside("sent")
+        self._earliest_ns = 0
+        """A reply written before this is not the command's own."""
+
         self._taken = False
         self._owed = False
         """An earlier command with the same word has not been answered yet."""
@@ -46,23 +48,31 @@ class Flight:
         draft = draft_of(self._box.command, f"{self._line}\n".encode())
         # File times tick coarsely. Within one tick, a reply just like the last would look old.
         for _ in polls(SLOWEST_POLL):
-            self._sent_ns = draft.stat().st_mtime_ns
-            if not before or self._sent_ns != before.written_ns:
+            self._earliest_ns = draft.stat().st_mtime_ns
+            if not before or self._earliest_ns != before.written_ns:
                 break
             draft.touch()
-        self._debts.add(self._word, self._sent_ns)
+        self._debts.add(self._word, self._earliest_ns)
         self._debts.save()
+        if self._owed:
+            # A busy program writes its late reply and takes the next command between two looks.
+            # On POSIX, the change time of a second link says which of the two came first.
+            with suppress(OSError):
+                self._witness.unlink(missing_ok=True)
+                self._witness.hardlink_to(draft)
         draft.replace(self._box.command)
 
     def wait(self, seconds: float, stopped: Callable[[], bool]) -> Reply:
         reply = self._listen(seconds, stopped)
         if reply is None and not self._taken and self._withdraw():
-            why = f"Nothing took {self._box.command}, so it was removed. Is the program running?"
+            ms = min(seconds, PICKUP_SECONDS) * 1_000
+            why = f"Nothing took {self._box.command} in {ms:,.0f} ms, so it was removed."
             reply = Reply(self._word, "undelivered", error=why)
         if reply and not (self._owed and reply.status == "undelivered"):
             self._debts.drop(self._word)
         with suppress(OSError):
             self._debts.save()
+            self._witness.unlink(missing_ok=True)
         why = f"The program took the command and gave no reply in {seconds * 1_000:,.0f} ms."
         return reply or Reply(self._word, "timeout", error=why)
 
@@ -71,7 +81,7 @@ class Flight:
         first, deadline = None, seconds
         for gone in polls(seconds, SLOWEST_POLL):
             if reply := self._look():
-                if first or not self._owed or (self._tag and reply.request_id):
+                if first or not self._owed or reply.request_id:
                     return reply
                 first, deadline = reply, gone + USUAL_SECONDS
             overdue = not self._taken and gone > PICKUP_SECONDS
@@ -91,15 +101,22 @@ class Flight:
         self._seen, reply = now, self._box.reply_in(now)
         if reply is None:
             return None
-        if self._tag and reply.request_id:
-            return reply if reply.request_id == self._tag else None
+        if reply.request_id:
+            return reply if self._line.endswith(f"--rid={reply.request_id}") else None
         if (word := word_of(reply.command)) != self._word:
             self._debts.pay(word, now.written_ns)
-        elif self._taken and now.written_ns >= self._sent_ns:
+        elif self._taken and now.written_ns >= self._taken_ns():
             return reply
         else:
             self._owed = False
         return None
+
+    def _taken_ns(self) -> int:
+        """The earliest that the program can have taken the command."""
+        if self._owed:
+            with suppress(OSError):
+                self._earliest_ns = max(self._earliest_ns, self._witness.stat().st_ctime_ns)
+        return self._earliest_ns
 
     def _clear_the_way(self) -> None:
         """A command that a killed sender left gets the rest of its time to be taken."""

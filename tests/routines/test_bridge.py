@@ -2,9 +2,10 @@
 
 import json
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
-from time import time
+from time import sleep, time
 
 import pytest
 
@@ -128,6 +129,25 @@ def test_without_ids_a_late_reply_to_the_same_word_gives_way_to_the_next(program
     program.until_read(program.reply("LOOK", "north"))
     program.reply("LOOK", "south")
     assert asking.result().result == "south"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX change times")
+def test_a_late_reply_written_before_the_next_command_was_taken_is_never_its_answer(program):
+    program.leave_unanswered("LOOK north")
+    south = flight.Flight(program.box, "LOOK south", "")
+    south.post()
+    program.reply("LOOK", "north")
+    sleep(0.02)  # File times tick coarsely.
+    program.take()
+    assert south.wait(0, bool).status == "timeout"
+
+
+def test_a_reply_with_an_id_is_no_answer_to_a_command_without_one(program):
+    asking = program.ask("LOOK")
+    program.take()
+    program.until_read(program.reply("LOOK", "another sender's", request_id="12345678"))
+    program.reply("LOOK", "its own", request_id=None)
+    assert asking.result().result == "its own"
 
 
 def test_a_reply_that_never_came_holds_up_only_the_next_command(program, monkeypatch):
