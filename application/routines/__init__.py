@@ -17,7 +17,7 @@ from waypost.application.runs import Move
 from waypost.application.status import NextCall, Resumption
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import InvalidInput, Refused
-from waypost.domain.routine.commands import Begin
+from waypost.domain.routine.commands import Begin, Save
 from waypost.domain.routine.events import Choice
 from waypost.domain.routine.script import BRIDGE, Script
 from waypost.domain.routine.state import Routine
@@ -83,7 +83,12 @@ class Routines(Console):
         return self._report(move.run_id)
 
     def save_routine(
-        self, name: str, description: str = "", last: int = MOST_SAVED, overwrite: bool = False
+        self,
+        name: str,
+        description: str = "",
+        last: int = MOST_SAVED,
+        overwrite: bool = False,
+        request_id: str | None = None,
     ) -> Saved:
         """Write the last exchanges that worked as a routine, and begin a new recording."""
         if self._caller.read_only:
@@ -94,15 +99,19 @@ class Routines(Console):
                 "and `last` is 1 or more."
             )
         taken = self._workspace.library.survey().found.get(name)
-        if taken and not (overwrite and isinstance(taken.definition, Script)):
+        earlier = self._recording.run_of(request_id)
+        if taken and not earlier and not (overwrite and isinstance(taken.definition, Script)):
             advice = ", or pass overwrite" if isinstance(taken.definition, Script) else ""
             raise Refused("Name taken", f"{taken.path} has that name. Choose another{advice}.")
-        successes = self._recording.successes()
+        run_id = earlier or self._recording.latest()
+        successes = self._recording.successes(run_id)
         steps = successes[-min(last, self._workspace.limits.steps) :]
         if not steps:
             raise Refused("Nothing to save", "No command has worked yet. Call send_command first.")
-        path = self._files.write(name, description, steps, taken.path if taken else None)
-        self._recording.close(f"Saved as {name}")
+        path = taken.path if taken else ""
+        if not earlier:
+            path = self._files.write(name, description, steps, path or None)
+        self._recording.close(run_id, Save(name, description, last), request_id)
         left = len(successes) - len(steps)
         message = f"{left:,} earlier exchanges were left out. " if left else ""
         lines = [step.line for step in steps]

@@ -55,7 +55,7 @@ class Console:
     def scan_widgets(self, filter_text: str = "", timeout_ms: int | None = None) -> answers.Widgets:
         reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms)
         widgets = screen.widgets_in(reply.result, filter_text)
-        advice = "To click one, call send_command with 'CLICK_WIDGET <id>'."
+        advice = "Click one with send_command 'CLICK_WIDGET <id>', or change filter_text."
         return answers.Widgets(**verdict(reply, advice), widgets=widgets, count=len(widgets))
 
     def get_dialogue(self, timeout_ms: int | None = None) -> answers.DialogueShown:

@@ -15,7 +15,7 @@ from waypost.application.runs import Move, Runs
 from waypost.domain.routine import attempts, commands
 from waypost.domain.routine.conditions import holds
 from waypost.domain.routine.decide import conditions_due
-from waypost.domain.routine.events import Choice, LoopRepeated
+from waypost.domain.routine.events import Choice, LoopLeft, LoopRepeated
 from waypost.domain.routine.state import Routine
 
 GLANCE_SECONDS = 0.25
@@ -25,7 +25,7 @@ DOUBT_MS = 30_000
 """How long a command in doubt gets to show its effect before the caller is asked."""
 
 IDLE_PASS_MS = 200
-"""The rest after a pass that sent nothing, which would otherwise spin and fill the log."""
+"""The rest after a pass with no command or timed WAIT, which would spin and fill the log."""
 
 
 class _Stopped(Exception):
@@ -47,7 +47,7 @@ class Drive:
         self._caller = caller
         self._turn = move.run.turn
         self._glanced = monotonic()
-        self._sent_by_last_pass = move.run.sent
+        self._idle = True
 
     def go(self, in_doubt: Choice | None) -> None:
         with suppress(_Stopped):
@@ -72,13 +72,15 @@ class Drive:
         if not self.run.attempt.second:
             self._rest(step.delay_before_ms)
         self._report(commands.Send(self._proof_holds()))
+        self._idle = False
         # A program may answer a long command only when it is done, and the condition decides.
         timeout_ms = min(step.timeout_ms, REPLY_MS) if step.condition else step.timeout_ms
         start = monotonic()
         reply = self._bridge.exchange(self.run.line, self._request_id(), timeout_ms, self._stopped)
         if reply.status == "timeout" and self._stopped():
             raise _Stopped
-        self._report(commands.RecordReply(reply, ms_since(start)))
+        called_off = reply.status == "undelivered" and self._stopped()
+        self._report(commands.RecordReply(reply, ms_since(start), called_off))
         if not step.condition and not (self.run.due == "send" and self.run.attempt.second):
             self._rest(step.delay_after_ms)
 
@@ -90,6 +92,7 @@ class Drive:
         elif run.due == "await":
             self._rest(step.delay_before_ms)
             timeout_ms = step.timeout_ms
+            self._idle &= bool(step.condition)
         elif run.due == "until" and step.until and run.attempt.rounds:
             timeout_ms = step.until.timeout_ms
         look = watch(self._bridge, conditions_due(run), timeout_ms, self._stopped, step.poll_ms)
@@ -123,15 +126,14 @@ class Drive:
 
     def _report(self, command: commands.Driven) -> None:
         move = self._runs.execute(self.run_id, replace(command, turn=self._turn), self._caller)
-        self.run = move.run
+        left, self.run = self.run.position, move.run
         self._news.extend(progress_in(move))
-        for event in move.events:
-            if isinstance(event, LoopRepeated):
-                outer = self.run.part.outer
-                delay_ms = outer.delay_ms if outer and event.loop == "outer" else 0
-                idle = self._sent_by_last_pass == self.run.sent
-                self._sent_by_last_pass = self.run.sent
-                self._rest(max(delay_ms, IDLE_PASS_MS * idle))
+        kinds = {type(event) for event in move.events}
+        if LoopRepeated in kinds or (LoopLeft in kinds and self.run.position <= left):
+            outer = self.run.part.outer
+            delay_ms = outer.delay_ms if outer and LoopRepeated("outer") in move.events else 0
+            idle, self._idle = self._idle, True
+            self._rest(max(delay_ms, IDLE_PASS_MS * idle))
 
     def _rest(self, ms: float) -> None:
         if self.run.finished or self.run.paused:

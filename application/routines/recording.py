@@ -12,7 +12,7 @@ from waypost.application.routines.watching import ms_since, watch
 from waypost.application.runs import Move
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import Refused
-from waypost.domain.routine.commands import RecordByHand, SendByHand
+from waypost.domain.routine.commands import RecordByHand, Save, SendByHand
 from waypost.domain.routine.conditions import read_condition
 from waypost.domain.routine.decide import worked
 from waypost.domain.routine.events import CommandAnswered, CommandSent
@@ -65,9 +65,9 @@ class Recording:
         assert isinstance(answered, CommandAnswered)
         return answered, blind
 
-    def successes(self) -> list[SavedStep]:
-        """What worked in the caller's latest `bridge` run, each with time to spare."""
-        if not self._runs.exists(run_id := self._latest()):
+    def successes(self, run_id: str) -> list[SavedStep]:
+        """What worked in a `bridge` run, each with time to spare."""
+        if not self._runs.exists(run_id):
             return []
         events = [record.event for record in self._runs.history(run_id)[1]]
         sent = {event.number: event for event in events if isinstance(event, CommandSent)}
@@ -81,19 +81,32 @@ class Recording:
             if isinstance(event, CommandAnswered) and worked(event)
         ]
 
-    def close(self, reason: str) -> None:
-        self._runs.execute(self._latest(), Finish("success", reason), self._caller)
+    def close(self, run_id: str, command: Save | Finish, request_id: str | None = None) -> None:
+        self._runs.execute(run_id, command, self._caller, request_id)
+
+    def run_of(self, request_id: str | None) -> str | None:
+        """The run that holds a request, if that has been made before."""
+        earlier = self._workspace.run_of_request(request_id)
+        if earlier and self._runs.definition_of(earlier) != BY_HAND:
+            raise Refused("Request id reused", f"'{request_id}' was used for another call.")
+        return earlier
+
+    def latest(self) -> str:
+        """Ids are numbered for each actor, so that all of that actor's processes find one run."""
+        number = self._number
+        while self._runs.exists(self._id(number + 1)):
+            number += 1
+        self._number = number
+        return self._id(number)
 
     def _intend(self, command: SendByHand, request_id: str | None) -> Move[Routine]:
-        if earlier := self._workspace.run_of_request(request_id):
-            if self._runs.definition_of(earlier) != BY_HAND:
-                raise Refused("Request id reused", f"'{request_id}' was used for another call.")
+        if earlier := self.run_of(request_id):
             return self._runs.execute(earlier, command, self._caller, request_id)
-        run_id = self._latest()
+        run_id = self.latest()
         if summary := self._workspace.overview.read(lambda overview: overview.runs.get(run_id)):
             over = summary.finished or summary.damaged
             if not over and self._workspace.clock() - summary.last_at > RECENT:
-                self.close("No exchange for an hour")
+                self.close(run_id, Finish("success", "No exchange for an hour"))
                 over = True
             run_id = self._id(self._number + over)
         return self._runs.start(
@@ -109,14 +122,6 @@ class Recording:
             "This request's command may have gone out, but no result is logged, so it was not "
             "sent again. Look at the program, and use a new request_id to send it anyway.",
         )
-
-    def _latest(self) -> str:
-        """Ids are numbered for each actor, so that all of that actor's processes find one run."""
-        number = self._number
-        while self._runs.exists(self._id(number + 1)):
-            number += 1
-        self._number = number
-        return self._id(number)
 
     def _id(self, number: int) -> str:
         return self._runs.id_for(BRIDGE, self._caller.actor, str(number))

@@ -71,7 +71,7 @@ def report_of(move: Move[Routine], driven: bool) -> RunReport:
     arguments = {"routine": run.definition.name, "run_id": run_id}
     if run.finished:
         next_call = None
-        message = f"The run is over: {run.outcome}. Nothing more to call."
+        message = f"The run is over: {run.outcome}. {_afterword(run)}"
     elif running:
         next_call = NextCall("get_status", {"run_id": run_id}, "to see how far it is")
         message = (
@@ -101,3 +101,12 @@ def report_of(move: Move[Routine], driven: bool) -> RunReport:
         next_call=next_call,
         message=message,
     )
+
+
+def _afterword(run: Routine) -> str:
+    if run.aborted_at:
+        return (
+            f"Step {run.aborted_at} failed: see errors. Once that is put right, execute_routine "
+            "with that start_step begins a new run there."
+        )
+    return "Some steps failed: see errors." if run.errors else "Nothing more to call."

@@ -12,8 +12,12 @@ from waypost.domain.routine.state import Routine
 def after_reply(run: Routine, reply: Reply) -> list[Event]:
     step, attempt = run.in_hand, run.attempt
     if reply.status == "undelivered":
-        # To `continue` past a program that is not there would fail every step and call it success.
-        return _end_try(run, attempt.fault) if step.aborts else [RunPaused(attempt.fault)]
+        # One miss is a failure like any other. But to `continue` past a program that is not
+        # there would fail every step and call it success.
+        absent = run.missed > 1 or run.missed == run.sent
+        if absent and not step.aborts:
+            return [RunPaused(f"{reply.command} undelivered. Is the program running?")]
+        return _end_try(run, attempt.fault)
     if attempt.second:
         return []
     return [CheckDue(step.name, "await")] if step.condition else _end_round(run, attempt.fault)

@@ -29,8 +29,11 @@ class Send(Driven, frozen=True, tag="send"):
 
 
 class RecordReply(Driven, frozen=True, tag="record_reply"):
+    """`called_off`: the run was cancelled before the command was taken, so no step failed."""
+
     reply: Reply
     waited_ms: float
+    called_off: bool = False
 
 
 class RecordLook(Driven, frozen=True, tag="record_look"):
@@ -64,6 +67,12 @@ class RecordByHand(Command, frozen=True, tag="record_by_hand"):
     condition_met: bool | None = None
 
 
+class Save(Command, frozen=True, tag="save"):
+    name: str
+    description: str
+    last: int
+
+
 RoutineCommand = (
     Begin
     | TakeOver
@@ -74,6 +83,7 @@ RoutineCommand = (
     | Pause
     | SendByHand
     | RecordByHand
+    | Save
     | Finish
 )
 COMMANDS: tuple[type[Command], ...] = get_args(RoutineCommand)

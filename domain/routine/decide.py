@@ -2,7 +2,15 @@
 
 from waypost.domain import run as core
 from waypost.domain.errors import Departure, NotFound, Refused
-from waypost.domain.events import ActionClosed, Event, RunPaused, RunResumed, StepSkipped
+from waypost.domain.events import (
+    ActionClosed,
+    Event,
+    OutcomeSet,
+    RunFinished,
+    RunPaused,
+    RunResumed,
+    StepSkipped,
+)
 from waypost.domain.routine import attempts, commands, events, route
 from waypost.domain.routine.protocol import word_of
 from waypost.domain.routine.route import then
@@ -23,9 +31,11 @@ def decide(run: Routine, command: commands.RoutineCommand) -> list[Event]:
         case commands.Send(held_before):
             _require(run, run.due == "send")
             return [events.CommandSent(run.sent + 1, run.line, held_before=held_before)]
-        case commands.RecordReply(reply, waited_ms):
+        case commands.RecordReply(reply, waited_ms, called_off):
             _require(run, run.due == "reply")
             answered = events.CommandAnswered(run.sent, reply, waited_ms)
+            if called_off:
+                return [answered]
             return then(run, [answered], lambda now: attempts.after_reply(now, reply))
         case commands.RecordLook():
             return record_look(run, command)
@@ -39,6 +49,8 @@ def decide(run: Routine, command: commands.RoutineCommand) -> list[Event]:
             return [events.CommandSent(run.sent + 1, line, condition)]
         case commands.RecordByHand():
             return record_by_hand(run, command)
+        case commands.Save(name):
+            return [(OutcomeSet if run.finished else RunFinished)("success", f"Saved as {name}")]
         case core.Finish():
             return core.finish(run, command)
 

@@ -51,6 +51,9 @@ class Routine(core.Run, frozen=True, kw_only=True):
     max_loops: int = 1
     turn: int = 0
     sent: int = 0
+    missed: int = 0
+    """How many of the last commands in a row were undelivered."""
+
     completed: int = 0
     loops: int = 0
     errors: tuple[str, ...] = ()
@@ -86,7 +89,8 @@ def evolve(run: Routine, event: core_events.Event) -> Routine:
             attempt = replace(attempt, held_before=event.held_before)
             return replace(run, due="reply", sent=number, attempt=attempt)
         case events.CommandAnswered(_, reply, waited_ms) if run.definition.steps:
-            return replace(run, due="send", attempt=_answered(run, reply, waited_ms))
+            missed = run.missed + 1 if reply.status == "undelivered" else 0
+            return replace(run, due="send", missed=missed, attempt=_answered(run, reply, waited_ms))
         case events.CheckDue(step, check):
             return replace(_moved(run, step), due=check)
         case events.CheckMade("await", _, waited_ms):

@@ -108,6 +108,11 @@ def test_tool_steps_send_their_tools_commands(bench):
     ]  # fmt: skip
 
 
+def test_a_tool_step_takes_the_tools_own_timeout(bench):
+    bench.define({"mcp_tool": "click_text", "args": {"text": "Yes", "timeout_ms": 700}})
+    assert bench.app.workspace.library.get("chore").steps[0].timeout_ms == 700
+
+
 def test_a_tool_that_waypost_lacks_stops_the_run_before_its_first_command(bench):
     with pytest.raises(Refused, match="step 2 needs the tool 'equip_item'"):
         bench.run("SAY a", {"mcp_tool": "equip_item"})

@@ -106,6 +106,16 @@ def test_a_repeated_request_is_answered_from_the_log(bench):
     assert bench.game.heard == ["SAY once"]
 
 
+def test_a_repeated_save_writes_nothing_and_ends_no_later_recording(bench):
+    bench.routines.send_command("SAY one")
+    saved = bench.routines.save_routine("kept", request_id="s1")
+    bench.routines.send_command("SAY two")
+    assert bench.open().routines.save_routine("kept", request_id="s1") == saved
+    with pytest.raises(Refused, match="other arguments"):
+        bench.routines.save_routine("other", request_id="s1")
+    assert bench.routines.save_routine("other").commands == ["SAY two"]
+
+
 def test_only_what_worked_is_saved_and_it_runs_again(bench):
     with pytest.raises(Refused, match="No command has worked"):
         bench.routines.save_routine("empty")

@@ -5,6 +5,7 @@ from threading import Event
 
 import msgspec
 import pytest
+from filelock import FileLock
 
 from tests.routines.rig import step, wait_for
 from tests.support import of_type
@@ -12,6 +13,7 @@ from waypost import InvalidInput, Refused, StoreError
 from waypost.adapters.bridge import flight
 from waypost.application.routines import drive
 from waypost.domain.routine import AGGREGATE
+from waypost.domain.routine.protocol import Reply
 
 FETCH = "INTERACT_OBJECT Barrel Search"
 TALK = "INTERACT_NPC Cook Talk-to"
@@ -185,6 +187,40 @@ def test_a_run_waits_for_an_absent_program_or_state_and_does_not_go_on_blind(ben
     bench.game.start()
     assert bench.routines.execute_routine(run_id=report.run_id).success
     assert bench.game.heard == ["SAY a", "SAY b"]
+
+
+def test_one_undelivered_command_is_passed_over_and_a_second_in_a_row_pauses(bench, monkeypatch):
+    bridge = bench.app.project.bridge
+    exchange = bridge.exchange
+
+    def losing(line, *rest):
+        return Reply("LOST", "undelivered") if "LOST" in line else exchange(line, *rest)
+
+    monkeypatch.setattr(bridge, "exchange", losing)
+    hiccup = bench.run("SAY a", "LOST", "SAY b", "LOST", "SAY c")
+    assert (hiccup.success, len(hiccup.errors), "see errors" in hiccup.message) == (True, 2, True)
+    gone = bench.run("SAY d", "LOST", "LOST", "SAY e")
+    assert (gone.status, gone.current_step) == ("waiting", "3")
+    assert bench.game.heard == ["SAY a", "SAY b", "SAY c", "SAY d"]
+
+
+def test_cancelling_a_command_that_waits_its_turn_fails_no_step(bench):
+    with FileLock(bench.game.box.beside("lock")):
+        run_id = bench.run(step("SAY a", on_failure="abort"), timeout_ms=0).run_id
+        wait_for(lambda: bench.app.workspace.runs.current(run_id).run.sent)
+        bench.routines._runner.stop(run_id)
+    assert bench.app.runs.listing().runs[0].waiting_for == "cancelled"
+    assert bench.routines.execute_routine(run_id=run_id).success
+    assert bench.game.heard == ["SAY a"]
+
+
+def test_only_a_loop_that_would_spin_is_made_to_rest(bench, monkeypatch):
+    monkeypatch.setattr(drive, "IDLE_PASS_MS", 3_600_000)
+    timed = bench.run("WAIT 1", loop={"enabled": True}, max_loops=5, timeout_ms=60_000)
+    assert timed.loops_completed == 5
+    back = {"inner": {"enabled": True, "exit_conditions": "idle", "on_exit": "goto_step:1"}}
+    spinning = bench.run(step("WAIT", await_condition="idle"), loop=back, timeout_ms=100)
+    assert (spinning.status, spinning.completed_steps <= 1) == ("running", True)
 
 
 def test_the_stored_commands_decide_the_stored_events_again(bench):

@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import lookup
 from waypost.adapters.definitions.routines.shapes import Config, RoutineShape, StepShape
-from waypost.adapters.definitions.routines.text import Filler, as_text
+from waypost.adapters.definitions.routines.text import NUMBER, Filler, as_text
 from waypost.adapters.definitions.routines.tools import with_tool
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.routine.script import Step, Until
 from waypost.domain.vocabulary import END
 
 TIMEOUT_MS = 30_000
-_NUMBER = "[0-9]{1,12}"
 
 
 def read_steps(routine: RoutineShape, filler: Filler) -> tuple[Step, ...]:
@@ -62,7 +61,7 @@ def _step(
         step = with_tool(step, tool, written.args, filler, where)
     elif written.action.strip().upper() == "WAIT":
         args = filler.fill(args, *where, "args")
-        if re.fullmatch(_NUMBER, args) and written.timeout_ms is None:
+        if re.fullmatch(NUMBER, args) and written.timeout_ms is None:
             return replace(step, timeout_ms=int(args))
         if args:
             document.warn("This WAIT goes by its timeout_ms. Its args are ignored.", *where, "args")
@@ -90,7 +89,7 @@ def _on_failure(written: object, filler: Filler, where: tuple[Key, ...]) -> tupl
     """How many more tries there are, and whether the run ends when they are used up."""
     retry = lookup(written, "retry")
     policy = (as_text(written) if retry is None else f"retry:{retry}").strip().lower()
-    if found := re.fullmatch(rf"retry ?: ?({_NUMBER})", policy):
+    if found := re.fullmatch(rf"retry ?: ?({NUMBER})", policy):
         return int(found[1]), True
     if policy not in ("", "continue", "abort"):
         filler.document.warn(

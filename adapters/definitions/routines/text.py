@@ -9,6 +9,7 @@ from waypost.domain.errors import InvalidInput, LimitExceeded
 from waypost.domain.routine.conditions import read_condition
 from waypost.domain.routine.protocol import command_line
 
+NUMBER = "[0-9]{1,12}"
 _VARIABLE = re.compile(r"\$\{([^${}|]{1,200})(?:\|([^${}]{0,50}))?\}")
 
 

@@ -1,9 +1,11 @@
 """A routine's `mcp_tool` steps, as the commands that each tool sends."""
 
+import re
+
 from msgspec.structs import replace
 
 from waypost.adapters.definitions.document import lookup
-from waypost.adapters.definitions.routines.text import Filler, as_text
+from waypost.adapters.definitions.routines.text import NUMBER, Filler, as_text
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.routine import protocol
 from waypost.domain.routine.script import Step
@@ -35,6 +37,11 @@ def with_tool(step: Step, tool: str, args: object, filler: Filler, where: tuple[
         document.warn(message, *where, "mcp_tool")
         return replace(step, lacks=what)
 
+    if own_timeout := given("timeout_ms"):
+        if re.fullmatch(NUMBER, own_timeout):
+            step = replace(step, timeout_ms=int(own_timeout))
+        else:
+            document.error("timeout_ms is a whole number.", *at, "timeout_ms")
     if tool in _FIXED:
         return replace(step, line=_FIXED[tool][0], then=_FIXED[tool][1])
     if tool == "get_command_response":

@@ -59,6 +59,7 @@ class SaveRoutine(Arguments):
     description: str = ""
     last: int = Field(100, ge=1, description="Keep only this many of the latest.")
     overwrite: bool = False
+    request_id: RequestId = None
 
 
 def execute_routine(call: Call, given: ExecuteRoutine) -> object:
