@@ -117,6 +117,8 @@ def close_reply(move: Move[Workflow], named: str) -> CloseReply:
             return reply
         last = bot.steps[run.closed.bit_length() - 1]
         message = f"Behavior '{last.stage}' complete. {reply.message}"
+        if run.failed:
+            message += f" Recorded as failed: {', '.join(run.named(run.failed))}."
         return replace(
             reply, completed_action=last.bare_name, completed_behavior=last.stage, message=message
         )

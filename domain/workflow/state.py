@@ -58,6 +58,9 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     missed: int = 0
     """The required steps that the caller skipped."""
 
+    failed: int = 0
+    """The closed steps that failed and were left behind."""
+
     failures: dict[str, int] = field(default_factory=dict)
     last_failed: int = -1
     context: frozenset[str] = frozenset()
@@ -152,6 +155,7 @@ def _opened(run: Workflow, event: ActionOpened) -> Workflow:
         closed=run.closed & before,
         skipped=run.skipped & before,
         missed=run.missed & before,
+        failed=run.failed & before,
     )
 
 
@@ -159,7 +163,8 @@ def _closed(run: Workflow, event: ActionClosed) -> Workflow:
     position = run.definition.positions[event.step]
     if event.result == "failed":
         failures = run.failures | {event.step: run.failures.get(event.step, 0) + 1}
-        run = replace(run, failures=failures, last_failed=position)
+        failed = run.failed | 1 << position
+        run = replace(run, failed=failed, failures=failures, last_failed=position)
     return replace(
         run,
         step=None,

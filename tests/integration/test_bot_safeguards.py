@@ -26,3 +26,13 @@ def test_the_agent_learns_why_a_person_ended_the_loop(place):
     assert "call b_close_current_action" in app.bots.action("b").message
     app.approvals.answer(app.approvals.pending(run_id), False, "Wrong approach")
     assert "Wrong approach" in app.bots.close_current_action("b").message
+
+
+def test_the_last_reply_names_the_actions_that_failed(place):
+    bots = define_guarded(place).bots
+    bots.action("b", "one", "test")
+    assert (
+        "'one.test' is recorded as failed"
+        in bots.close_current_action("b", result="failed").message
+    )
+    assert bots.close_current_action("b").message.endswith("Recorded as failed: one.test.")
