@@ -40,10 +40,13 @@ def pool(everything: list[Totals]) -> Adherence:
     eligible = sum(totals.eligible for totals in everything)
     followed = sum(totals.followed for totals in everything)
     steps: dict[str, list[StepTotals]] = {}
+    paid: dict[str, list[StepTotals]] = {}
     for totals in everything:
         for name, step in totals.steps.items():
             steps.setdefault(name, []).append(step)
-    spends = {name: _spend(same) for name, same in steps.items() if any(s.done for s in same)}
+        for name, step in (*totals.steps.items(), *totals.refused_turns.items()):
+            paid.setdefault(name, []).append(step)
+    spends = {name: _spend(same) for name, same in paid.items() if any(s.done for s in same)}
     followers = {
         n: sum((Counter(s.followers) for s in same), Counter[str]()) for n, same in steps.items()
     }
@@ -54,7 +57,7 @@ def pool(everything: list[Totals]) -> Adherence:
         of_rate(followed, eligible),
         skip_rate([step for same in steps.values() for step in same]),
         sum(totals.never_shown for totals in everything),
-        {name: spend.calls for name, spend in spends.items()},
+        {name: done for name, same in steps.items() if (done := sum(s.done for s in same))},
         {name: dict(counts) for name, counts in followers.items() if counts},
         CostReport(
             known_sum([spend.cost_usd for spend in spends.values()]),

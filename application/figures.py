@@ -103,7 +103,7 @@ def describe(case: Case) -> DefinitionStats:
         totals.never_shown,
         totals.refused,
         known_sum([step.working_ms for step in steps]),
-        known_sum([step.cost_usd for step in steps]),
+        known_sum([s.cost_usd for s in (*totals.steps.values(), *totals.refused_turns.values())]),
         steps,
         [_day(day, tally) for day, tally in sorted(totals.days.items())],
         [_version(digest, version) for digest, version in totals.versions.items()],

@@ -23,6 +23,14 @@ class Cost(Struct, frozen=True, omit_defaults=True):
     output_tokens: int | None = None
 
 
+class Paid(Struct, frozen=True, omit_defaults=True):
+    """What a model's turn cost, under the step that it asked for."""
+
+    step: str
+    cost: Cost | None = None
+    duration_ms: float | None = None
+
+
 class DefinitionPinned(Event, frozen=True):
     """A definition's parsed form, stored once in a stream of its own."""
 
@@ -140,6 +148,7 @@ class DepartureRefused(Event, frozen=True):
     message: str
     attempted: str
     allowed: tuple[str, ...]
+    paid: Paid | None = None
 
 
 class ApprovalRequested(Event, frozen=True):

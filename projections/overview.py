@@ -201,8 +201,10 @@ def _resumed(run: RunSummary, totals: Totals, record: Record) -> None:
     run.stop_waiting()
 
 
-def _refused(run: RunSummary, totals: Totals, record: Record) -> None:
+def _refused(run: RunSummary, totals: Totals, record: Recorded[events.DepartureRefused]) -> None:
     totals.refused += 1
+    if record.event.paid:
+        totals.add_refused_turn(record.event.paid)
 
 
 def _erased(run: RunSummary, totals: Totals, record: Record) -> None:

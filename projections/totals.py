@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from waypost.domain.events import ActionClosed, StepSkipped, Verdict
+from waypost.domain.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
 from waypost.domain.vocabulary import Kind
 from waypost.projections.durations import Durations
 
@@ -99,12 +99,15 @@ class StepTotals(Struct, array_like=True):
             self.time.add(ms)
         if closed.waited_ms is not None:
             self.waits.add(closed.waited_ms)
-        if cost := closed.cost:
-            if cost.usd is not None:
-                self.cost_usd = (self.cost_usd or 0.0) + cost.usd
-                self.priced += 1
-            self.input_tokens += cost.input_tokens or 0
-            self.output_tokens += cost.output_tokens or 0
+        if closed.cost:
+            self.add_cost(closed.cost)
+
+    def add_cost(self, cost: Cost) -> None:
+        if cost.usd is not None:
+            self.cost_usd = (self.cost_usd or 0.0) + cost.usd
+            self.priced += 1
+        self.input_tokens += cost.input_tokens or 0
+        self.output_tokens += cost.output_tokens or 0
 
     def add_round(self, nth: int) -> None:
         """Count that one run did this step for the nth time."""
@@ -166,6 +169,8 @@ class Totals(Struct, array_like=True):
     """By the ordinal of the date in UTC."""
 
     versions: dict[str, Version] = field(default_factory=dict)
+    refused_turns: dict[str, StepTotals] = field(default_factory=dict)
+    """A model's turns that were paid for and became no step, by the step that they asked for."""
 
     def step(self, name: str) -> StepTotals:
         totals = self.steps.get(name)
@@ -199,6 +204,14 @@ class Totals(Struct, array_like=True):
             step = step if self.paths < MOST_PATHS else OTHER
             self.paths += step not in followers
         followers[step] = followers.get(step, 0) + 1
+
+    def add_refused_turn(self, paid: Paid) -> None:
+        fits = paid.step in self.refused_turns or len(self.refused_turns) < MOST_NAMES
+        turns = self.refused_turns.setdefault(paid.step if fits else OTHER, StepTotals())
+        turns.done += 1
+        turns.add_cost(paid.cost or Cost())
+        if paid.duration_ms is not None:
+            turns.time.add(paid.duration_ms)
 
     def add_verdict(self, verdict: Verdict, followed: bool, step: str | None) -> None:
         """Count a verdict, and hold it to the account of `step` if the move concerned one."""
