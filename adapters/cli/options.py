@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PATH = click.Path(readable=False)
+"""This makes the shell complete names of files. The settings check the value."""
+
 
 def setting(*names: str, **attributes: Any) -> Callable[[F], F]:
     """A flag that goes to `settings()` under its own name, and not to the command's function."""
@@ -32,9 +35,20 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 project_options = together(
-    setting("--project", metavar="DIR", help="Default: the nearest folder upward with .waypost/."),
-    setting("--store", metavar="PATH|URL", help="A SQLite file or postgresql://…"),
-    setting("--definitions", metavar="PATH", multiple=True, help="A file or folder. Repeatable."),
+    setting(
+        "--project",
+        metavar="DIR",
+        type=_PATH,
+        help="Default: the nearest folder upward with .waypost/.",
+    ),
+    setting("--store", metavar="PATH|URL", type=_PATH, help="A SQLite file or postgresql://…"),
+    setting(
+        "--definitions",
+        metavar="PATH",
+        type=_PATH,
+        multiple=True,
+        help="A file or folder. Repeatable.",
+    ),
     setting(
         "--mode",
         type=click.Choice(["enforce", "advise", "observe"], case_sensitive=False),
@@ -48,7 +62,9 @@ handler_options = together(
 )
 
 bridge_options = together(
-    setting("--bridge", metavar="DIR", help="The folder shared with a routine's program."),
+    setting(
+        "--bridge", metavar="DIR", type=_PATH, help="The folder shared with a routine's program."
+    ),
     setting("--bridge-command-file", metavar="NAME", help="Default: manny_command.txt."),
     setting("--bridge-response-file", metavar="NAME", help="Default: manny_response.json."),
     setting("--bridge-state-file", metavar="NAME", help="Default: manny_state.json."),

@@ -22,8 +22,28 @@ class Commands(click.Group):
         for module in pkgutil.iter_modules(commands.__path__):
             if module.name.rstrip("_") == cmd_name:
                 command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
+                # Left to itself, click cuts the line short in the list of commands.
+                command.short_help = command.get_short_help_str(limit=200)
                 return command
         return None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            ctx.fail(f"No such option '{error.option_name}' here. Flags go after the command.")
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """click suggests only among commands that are loaded."""
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = " or ".join(f"'{name}'" for name in get_close_matches(args[0], names))
+            ctx.fail(f"No such command '{args[0]}'." + (near and f" Did you mean {near}?"))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -50,11 +50,16 @@ def value_of(flag: str, flags: Flags) -> str | None:
 def command_line(
     launch: list[str], command: str, project: str, flags: Flags, before: Sequence[object]
 ) -> list[str]:
-    """A flag that the line had `before` is kept, unless it is given anew."""
+    """A flag that the line had `before` is kept, unless it is given anew or with no words."""
     kept = {**flags_in(before, command), **flags}
     kept.pop("--project", None)
     where = ["--project", project] if project else []
     return [*launch, command, *where, *(word for words in kept.values() for word in words)]
+
+
+def args_of(entry: Mapping[str, object]) -> Sequence[object]:
+    arguments = entry.get("args")
+    return arguments if isinstance(arguments, list) else []
 
 
 def url_of(entry: Mapping[str, object]) -> str:
@@ -64,9 +69,8 @@ def url_of(entry: Mapping[str, object]) -> str:
 def register(config: Config, client: Client, project: Path, flags: Flags, portable: bool) -> None:
     """Write the keys that start the server. The entry's other keys, such as `env`, stay."""
     entry = config.table(client.key, SERVER)
-    before = entry["args"] if isinstance(entry.get("args"), list) else []
     root = client.root if portable else str(project)
-    program, *arguments = command_line(launcher(portable), "serve", root, flags, before)
+    program, *arguments = command_line(launcher(portable), "serve", root, flags, args_of(entry))
     wanted: dict[str, object] = {"type": "stdio"} if client.typed else {}
     wanted |= {"command": program, "args": arguments}
     if client.takes_cwd and (not portable or "cwd" in entry):

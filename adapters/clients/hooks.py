@@ -21,7 +21,8 @@ MATCHERS = {
 }
 """The events that the hook answers. Only a shell can be denied, so no other tool waits for it."""
 
-_OURS = re.compile(r"""(?:^|[\s/\\"'])waypost(?:\.exe)?["']?\s+hook(?:\s|$)""")
+# On Windows the launcher is found by PATHEXT, whose endings are in capitals.
+_OURS = re.compile(r"""(?:^|[\s/\\"'])waypost(?i:\.exe)?["']?\s+hook(?:\s|$)""")
 
 
 def installed(config: Config) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import anyio
 import httpx2
@@ -89,7 +89,7 @@ def tools_of(entry: Entry, client: Client, project: Path) -> list[str]:
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # it would print tracebacks
     with TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            tools = anyio.run(ask, errors)
+            tools = anyio.run(ask, cast(TextIO, errors))  # on Windows, a wrapper of one
         except (OSError, ValueError, MCPError, httpx2.HTTPError, ExceptionGroup) as error:
             errors.seek(0)
             said = " ".join(errors.read().splitlines()[-3:])[-600:]

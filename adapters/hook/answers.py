@@ -41,11 +41,12 @@ def _flags(argv: list[str]) -> dict[str, str]:
 
 def _guard(event: Payload) -> object:
     """It reads no settings and no store, so a broken one does not open the gate."""
-    if b"waypost" not in bytes(event.tool_input).lower():
+    command = event.argument("command")
+    if "waypost" not in command.lower():
         return None
     from waypost.adapters.hook.guard import REASON, answers_a_gate
 
-    if not answers_a_gate(event.argument("command")):
+    if not answers_a_gate(command):
         return None
     return _specific(event, permissionDecision="deny", permissionDecisionReason=REASON)
 

@@ -5,7 +5,7 @@ This stops an agent that is trying to be helpful. It is no sandbox: see docs/hoo
 
 import re
 import shlex
-from itertools import groupby, pairwise
+from itertools import groupby
 
 REASON = (
     "Only a person may answer a waypost gate. Stop, and ask them to run this command in their own "
@@ -13,7 +13,8 @@ REASON = (
 )
 
 _ANSWERS = {"approve", "reject"}
-_SEPARATORS = ";&|()`\n"
+_HELP = {"-h", "--help"}
+_SEPARATORS = ";&|()<>`\n"
 _PRINTERS = {"echo", "printf"}
 _INTERPRETERS = {
     *("sh", "bash", "zsh", "dash", "fish", "cmd", "pwsh", "powershell"),
@@ -29,10 +30,11 @@ def answers_a_gate(line: str, depth: int = 0) -> bool:
     runs_text = any(_program(word) in _INTERPRETERS for word in words)
     for is_separator, group in groupby(words, lambda word: not word.strip(_SEPARATORS)):
         command = list(group)
-        if is_separator or (command[0] in _PRINTERS and not runs_text) or "--help" in command:
+        if is_separator or (command[0] in _PRINTERS and not runs_text):
             continue
-        if any(_program(a) == "waypost" and b in _ANSWERS for a, b in pairwise(command)):
-            return True
+        for program, verb, first in zip(command, command[1:], [*command[2:], ""], strict=False):
+            if _program(program) == "waypost" and verb in _ANSWERS and first not in _HELP:
+                return True
     inner = [word for word in words if word != line and (runs_text or "$(" in word)]
     return depth < _DEEPEST and any(answers_a_gate(word, depth + 1) for word in inner)
 

@@ -1,26 +1,25 @@
 """An event as Claude Code sends it."""
 
+import json
 import re
 from contextlib import suppress
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 MOST_DETAIL = 500
 _RUN_ID = re.compile(r"^run_id: (\w+)$", re.MULTILINE)
 
 
 class Payload(Struct):
-    """A tool's input and output can be megabytes long, and stay unparsed until needed."""
-
     hook_event_name: str
     session_id: str = ""
     cwd: str | None = None
     agent_id: str | None = None
     tool_name: str = ""
-    tool_input: Raw = Raw(b"null")
-    tool_response: Raw = Raw(b"null")
-    error: Raw = Raw(b"")
+    tool_input: object = None
+    tool_response: object = None
+    error: object = None
     is_interrupt: bool | None = None
     duration_ms: float | None = None
     stop_hook_active: bool | None = None
@@ -33,23 +32,24 @@ class Payload(Struct):
 
     @property
     def detail(self) -> str:
-        parts = [memoryview(raw)[:MOST_DETAIL] for raw in (self.tool_input, self.error) if raw]
-        return "\n".join(str(part, "utf-8", "ignore") for part in parts)
+        parts = [json.dumps(p, ensure_ascii=False) for p in (self.tool_input, self.error) if p]
+        starts = [part.encode(errors="replace")[:MOST_DETAIL] for part in parts]
+        return b"\n".join(starts).decode(errors="ignore")
 
     def argument(self, name: str) -> str:
-        arguments = msgspec.json.decode(self.tool_input)
-        value = arguments.get(name) if isinstance(arguments, dict) else None
+        value = self.tool_input.get(name) if isinstance(self.tool_input, dict) else None
         return value if isinstance(value, str) else ""
 
     def run_id(self) -> str | None:
         """The run that a waypost tool's reply is about."""
-        return _run_id(msgspec.json.decode(self.tool_response))
+        return _run_id(self.tool_response)
 
 
 def parse(raw: bytes) -> Payload:
+    """JavaScript may cut a long output in the middle of an emoji. msgspec's parser refuses that."""
     try:
-        return msgspec.json.decode(raw, type=Payload)
-    except msgspec.DecodeError as error:
+        return msgspec.convert(json.loads(raw), Payload)
+    except (ValueError, msgspec.ValidationError) as error:
         raise ValueError(f"standard input is not a Claude Code event: {error}") from error
 
 

@@ -90,6 +90,11 @@ def _client(
         yield Check("error", client.title, f"{client.file}: {why}", fix)
         return
     yield Check("ok", client.title, f"The server answers with {len(tools)} tools.")
+    store = value_of("--store", flags) or entry.env.get("WAYPOST_STORE")
+    if store and not _is_the_store(store, settings):
+        lost = "It has a store of its own, so `waypost runs` and `approve` will not see its runs."
+        fix = f"Move that setting from {client.file} to `store` in .waypost/config.toml."
+        yield Check("warning", client.title, lost, fix)
     for flag, lost in [] if entry.url else _needs(settings, definitions):
         variable = "WAYPOST_" + flag.split()[0].removeprefix("--").replace("-", "_").upper()
         if flag.split()[0] not in flags and variable not in entry.env:
@@ -103,6 +108,11 @@ def _needs(settings: Settings, definitions: Sequence[Definition]) -> Iterator[tu
         yield "--allow-verify", "Steps with a `verify` command will close unverified."
     if not settings.bridge and any(d.kind == "routine" for d in definitions):
         yield "--bridge DIR", "Routines have no tools without a bridge."
+
+
+def _is_the_store(named: str, settings: Settings) -> bool:
+    path = Path(settings.project) / Path(named).expanduser()
+    return named == settings.store or path.resolve() == Path(settings.store).resolve()
 
 
 def _elsewhere(flags: Flags, project: Path) -> str | None:

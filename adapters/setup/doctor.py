@@ -71,7 +71,7 @@ def _store(settings: Settings) -> Iterator[Check]:
         for needed in (folder, path):
             if needed.exists() and not os.access(needed, os.W_OK):
                 yield Check("error", "Store", f"{needed} is read-only.", "Let this user write it.")
-        if _git_would_commit(path, folder):
+        if (path.exists() or settings.home.is_dir()) and _git_would_commit(path, folder):
             fix = "Run `waypost init`, and `git rm --cached` the file if it is tracked."
             yield Check("warning", "Store", "Git does not ignore it.", fix)
 

@@ -57,17 +57,23 @@ class Plan:
         serving = {name: value for name, value in self._given.items() if name not in SHARED}
         if not self.clients:
             self._keep(serving)
+        # A flag left in an entry would beat the config.
+        overruled: entries.Flags = {f"--{name}": [] for name in self._given if name in SHARED}
+        flags = {**entries.as_flags(serving), **overruled}
+        if portable and (bridge := serving.get("bridge") or _full_bridge_path(present)):
+            self._keep({"bridge": bridge})  # only there can a path start from the project
+            flags["--bridge"] = []
         for name in self.clients:
             client = CLIENTS[name]
             if entries.url_of(present.get(name, {})):
                 self.warnings.append(f"{client.file} reaches waypost over HTTP and was left alone.")
                 continue
             with self.draft.config(client.file) as config:
-                entries.register(config, client, self._project, entries.as_flags(serving), portable)
+                entries.register(config, client, self._project, flags, portable)
         if with_hooks or ("claude" in self.clients and self._has_hooks()):
-            flags = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
+            actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
             with self.draft.config(hooks.FILE) as config:
-                hooks.install(config, self._project, flags, portable)
+                hooks.install(config, self._project, {**actor, **overruled}, portable)
         if self.clients and not portable and Path(sys.prefix).parent.name.startswith("archive-v"):
             self.warnings.append(
                 "This waypost runs from uv's cache, which may be cleared. "
@@ -145,3 +151,11 @@ class Plan:
     def _relative(self, text: str) -> str:
         inside = Path(text).is_relative_to(self._project)
         return Path(text).relative_to(self._project).as_posix() if inside else text
+
+
+def _full_bridge_path(present: Mapping[str, Mapping[str, object]]) -> str | None:
+    for entry in present.values():
+        bridge = entries.value_of("--bridge", entries.flags_in(entries.args_of(entry), "serve"))
+        if bridge and Path(bridge).is_absolute():
+            return bridge
+    return None

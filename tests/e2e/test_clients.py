@@ -163,6 +163,13 @@ def test_doctor_names_what_is_wrong_with_an_entry(place, client, entry, cause):
     assert cause in fault and EXISTING[client][0] in fault
 
 
+def test_doctor_warns_of_an_entry_whose_runs_the_commands_would_not_see(place):
+    place.define("a.yml", "steps: [{id: a, prompt: A.}]")
+    configure(place, "claude", {"command": WAYPOST, "args": ["serve", "--store", "other.db"]})
+    (warning,) = faults(place, code=0)
+    assert "a store of its own" in warning
+
+
 def test_doctor_waits_only_as_long_as_the_client_would(place):
     run(place, "init")
     silent = json.dumps([sys.executable, "-c", "import sys; sys.stdin.read()"])[1:].split(",", 1)

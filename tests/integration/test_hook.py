@@ -111,6 +111,14 @@ def test_a_project_can_ask_for_the_start_of_arguments_and_errors(place, app, ann
     assert len(seen.detail) < 1_100
 
 
+def test_an_output_cut_in_the_middle_of_an_emoji_is_still_recorded(place, app, ann):
+    (place.folder / ".waypost/config.toml").write_text("hook_details = true")
+    run_id = begin(app, ann)
+    ann.uses(tool_response={"stdout": "Done \ud83d"})
+    ann.uses(error="Broke \ud83d")
+    assert observed(place, run_id) == [("reproduce", "Bash", False), ("reproduce", "Bash", True)]
+
+
 def test_observed_lies_between_claimed_and_verified(place, app, ann):
     worked, idle = begin(app, ann), begin(app)
     ann.uses("Edit")
@@ -285,6 +293,8 @@ def decision(place, command):
         "echo `waypost approve 12ab --yes`",
         "# it's fine\nwaypost approve 12ab",
         "waypost approve --help; waypost approve 12ab",
+        "waypost approve 12ab --yes  # as --help says",
+        "waypost approve>out.txt 12ab --yes",
     ],
 )
 def test_the_agent_may_not_answer_a_gate_from_its_shell(place, command):
@@ -298,6 +308,8 @@ def test_the_agent_may_not_answer_a_gate_from_its_shell(place, command):
         "pytest -q",
         "waypost runs",
         "waypost approve --help",
+        "waypost reject -h",
+        "echo waypost approve 12ab > todo.txt",
         "waypost log | grep approve",
         "grep -rn 'waypost approve' docs",
         'git commit -m "Explain waypost approve"',

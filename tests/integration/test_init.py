@@ -264,6 +264,30 @@ def test_a_portable_set_up_holds_no_path_of_this_machine_and_stays_so(here, monk
 
 
 @pytest.mark.parametrize(
+    "runs", [[["--portable", "--bridge=game"]], [["--bridge=game"], ["--portable"]]]
+)
+def test_a_portable_set_up_keeps_the_bridge_relative_to_the_project(here, runs):
+    for flags in runs:
+        init("--client=claude", *flags)
+    assert entry("claude")["args"] == ["serve"]
+    assert read(".waypost/config.toml")["bridge"] == "game"
+
+
+def test_a_setting_given_anew_is_not_overruled_by_an_old_entry(here):
+    old = {"command": "waypost", "args": ["serve", "--mode", "observe", "--allow-verify"]}
+    write(".mcp.json", json.dumps({"mcpServers": {"waypost": old}}))
+    init("--mode=enforce", "--portable")
+    assert entry("claude")["args"] == ["serve", "--allow-verify"]
+    assert read(".waypost/config.toml")["mode"] == "enforce"
+
+
+def test_hooks_with_a_windows_launcher_are_not_added_twice(here, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: "C:/Tools/Scripts/waypost.EXE")
+    init("--hooks")
+    assert "Nothing to change" in init("--hooks")
+
+
+@pytest.mark.parametrize(
     "store", ["postgresql://ann:hunter2@127.0.0.1:1/team", "dbname=team password=hunter2"]
 )
 def test_a_password_is_neither_written_nor_shown(here, store):
