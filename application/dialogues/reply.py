@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from waypost.domain.dialogue.events import Sealed
 from waypost.domain.dialogue.exchange import Vault
-from waypost.domain.dialogue.frame import Frame
+from waypost.domain.dialogue.frame import Filled, Frame
 from waypost.domain.dialogue.scope import available_actions, expected
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.state import Dialogue
@@ -42,6 +42,9 @@ class TurnReply(Struct, frozen=True, kw_only=True):
     messages: list[str] = []
     flow: str | None = None
     slots: dict[str, Any] = {}
+    completed: dict[str, dict[str, Any]] = {}
+    """The flows that the latest turn ran to their ends, each with its last slots."""
+
     waiting_for: Waiting | None = None
     available_actions: list[str] = []
     flows: list[FlowCard] = []
@@ -80,6 +83,8 @@ def _reply(
     messages = [text for text in map(vault.open, said) if text]
     status: Standing = "idle" if top is None else "waiting"
     advice = expected(run)
+    if run.results and not run.messages:
+        advice = f"A flow ended without a word: tell the user what `completed` holds. {advice}"
     if top and top.in_doubt:
         status, messages = "outcome_unknown", [*messages, IN_DOUBT]
     if run.handed_off:
@@ -90,7 +95,8 @@ def _reply(
         status=status,
         messages=messages,
         flow=top.flow.name if top else None,
-        slots={name: vault.open(held.value) for name, held in top.slots.items()} if top else {},
+        slots=_opened(top.slots, vault) if top else {},
+        completed={flow: _opened(slots, vault) for flow, slots in run.results.items()},
         waiting_for=_waiting(run_id, top, vault) if top else None,
         available_actions=available_actions(run),
         flows=[] if top else [_card(flow) for flow in flows],
@@ -99,6 +105,10 @@ def _reply(
         warnings=list(warnings),
         next=f"Give the user the messages. {advice}" if messages else advice,
     )
+
+
+def _opened(slots: dict[str, Filled], vault: Vault) -> dict[str, Any]:
+    return {name: vault.open(held.value) for name, held in slots.items()}
 
 
 def _waiting(run_id: str, top: Frame, vault: Vault) -> Waiting | None:

@@ -1,6 +1,7 @@
 """The commands that answer the flow in hand: values, a yes or a no, and an action's result."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from waypost.domain.dialogue import actions
 from waypost.domain.dialogue.events import ConfirmationAnswered
@@ -76,7 +77,12 @@ def _change_in_caller(talk: Exchange, intent: Intent) -> bool:
     slot, task = intent.name, talk.run.stack[talk.run.task_start :]
     owners = [(n, frame) for n, frame in enumerate(reversed(task)) if slot in frame.flow.slots]
     if not owners:
-        raise Invalid(f"'{slot}' belongs to a paused flow. Put start_flow before it to go back.")
+        below = dropwhile(lambda frame: slot not in frame.flow.slots, reversed(talk.run.stack))
+        paused = next(frame.flow.name for frame in below if not frame.called)
+        raise Invalid(
+            f"'{slot}' belongs to the paused flow '{paused}'. To go back to it, put "
+            f'{{"type": "start_flow", "flow_name": "{paused}"}} first in the same turn.'
+        )
     above, owner = owners[0]
     if slot not in owner.marks or slot not in owner.slots:
         raise Invalid(f"'{slot}' can be given once '{talk.top.flow.name}' has ended.")

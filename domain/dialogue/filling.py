@@ -9,7 +9,7 @@ from waypost.domain.dialogue.events import (
     SlotsCleared,
 )
 from waypost.domain.dialogue.exchange import Exchange, Ruling, Runaway
-from waypost.domain.dialogue.moving import close
+from waypost.domain.dialogue.moving import close, warn_of_open_action
 from waypost.domain.dialogue.steps import Collect
 from waypost.domain.dialogue.values import WANTED, convert
 from waypost.domain.events import ActionClosed
@@ -57,6 +57,7 @@ def _go_back(talk: Exchange, slot: str) -> bool:
         too_late(talk, slot, mark.spent_by)
         return False
     if mark:
+        warn_of_open_action(talk)
         talk.emit(FlowRewound(slot, talk.top.flow.name_at(mark.position)))
     return True
 

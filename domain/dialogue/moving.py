@@ -64,14 +64,18 @@ def abandon(talk: Exchange, how: Ending) -> Flow:
 
 def drop(talk: Exchange, flows: int, how: Ending) -> None:
     top = talk.top
-    if top.request:
-        talk.warn(
-            f"'{top.request.action}' had been started, and ending its flow does not undo it. "
-            "Find out whether it took effect."
-        )
+    warn_of_open_action(talk)
     if top.step and top.step.name == talk.run.step:
         talk.emit(StepSkipped(top.step.name, f"the flow was {how}", "caller"))
     talk.emit(*(FlowEnded(frame.flow.name, how) for frame in reversed(talk.run.stack[-flows:])))
+
+
+def warn_of_open_action(talk: Exchange) -> None:
+    if request := talk.top.request:
+        talk.warn(
+            f"'{request.action}' had been started, and leaving its step does not undo it. "
+            "Find out whether it took effect."
+        )
 
 
 def _continues_loop(flow: Flow, origin: int, to: int) -> bool:

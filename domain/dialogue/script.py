@@ -5,7 +5,16 @@ from functools import cached_property
 from msgspec import Struct
 
 from waypost.domain.definition import Definition, Outline
-from waypost.domain.dialogue.steps import Act, Branch, Collect, Enter, Step, targets, writes
+from waypost.domain.dialogue.steps import (
+    Act,
+    Branch,
+    Collect,
+    Confirm,
+    Enter,
+    Step,
+    targets,
+    writes,
+)
 from waypost.domain.dialogue.values import SlotType, as_boolean
 from waypost.domain.vocabulary import END, START, as_context
 
@@ -40,6 +49,10 @@ class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
     def collectors(self) -> dict[str, str]:
         """The first step that asks for each slot."""
         return {s.slot: s.name for s in reversed(self.steps) if isinstance(s, Collect)}
+
+    @cached_property
+    def last_confirmation(self) -> int:
+        return max((n for n, s in enumerate(self.steps) if isinstance(s, Confirm)), default=-1)
 
     @cached_property
     def known(self) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """A conversation's state. It holds values only sealed, so it folds without the key."""
 
+from msgspec import field
 from msgspec.structs import replace
 
 from waypost.domain import events as core
@@ -27,6 +28,7 @@ class Dialogue(Run, frozen=True, kw_only=True):
     # Of the latest turn alone, so that the state does not grow with the conversation.
     messages: tuple[Sealed, ...] = ()
     warnings: tuple[str, ...] = ()
+    results: dict[str, dict[str, Filled]] = field(default_factory=dict)
     steps_taken: int = 0
     stopped: events.LimitReached | None = None
 
@@ -55,22 +57,21 @@ def _evolve_conversation(run: Dialogue, event: core.Event) -> Dialogue:
             return replace(run, steps_taken=run.steps_taken + 1)
         case events.TurnTaken():
             fresh = replace(run, messages=(), warnings=(), steps_taken=0, stopped=None)
-            return replace(fresh, turns=run.turns + 1, handed_off=False)
+            return replace(fresh, results={}, turns=run.turns + 1, handed_off=False)
         case events.FlowStarted(flow, called, queued):
             stack = (*_paused(run.stack), Frame(run.definition.flows[flow], called))
             return replace(run, stack=stack, queue=run.queue[queued:])
+        case core.BehaviorCompleted(flow):
+            return replace(run, results=run.results | {flow: run.stack[-1].slots})
         case events.FlowEnded():
-            top, below = run.stack[-1], run.stack[:-1]
-            if top.called and top.affirmed:  # a yes that is not used up is for the caller's action
-                below = (*below[:-1], replace(below[-1], affirmed=True))
-            return replace(run, stack=below, ended=top if top.acted else run.ended)
+            return _popped(run)
         case events.FlowResumed(flow):
             return replace(run, stack=_raised(_paused(run.stack), flow))
         case events.FlowQueued():
             return replace(run, queue=(*run.queue, event))
         case events.ActionRequested(action, number):
             paused, task = run.stack[: run.task_start], run.stack[run.task_start :]
-            if any(frame.affirmed for frame in task):
+            if _is_confirmed(task):
                 task = tuple(frame.spent(action) for frame in task)
             return replace(run, stack=paused + task, requests=max(run.requests, number))
         case events.CallerWarned(warning):
@@ -110,6 +111,21 @@ def _evolve_frame(frame: Frame, event: core.Event) -> Frame:
         case events.ActionFailed(number, error) if frame.request and frame.request.number == number:
             return replace(frame, error=error)
     return frame
+
+
+def _is_confirmed(task: tuple[Frame, ...]) -> bool:
+    """A yes covers the next action, and later ones unless they lead up to another confirmation."""
+    asks_again = any(frame.position <= frame.flow.last_confirmation for frame in task)
+    return any(frame.affirmed or (frame.acted and not asks_again) for frame in task)
+
+
+def _popped(run: Dialogue) -> Dialogue:
+    top, below, ended = run.stack[-1], run.stack[:-1], run.ended
+    if top.called and top.affirmed:  # a yes that is not used up is for the caller's action
+        below = (*below[:-1], replace(below[-1], affirmed=True))
+    if ended and not top.flow.slots.keys().isdisjoint(ended.flow.slots):
+        ended = None  # a correction would now be about this flow
+    return replace(run, stack=below, ended=top if top.acted else ended)
 
 
 def _paused(stack: tuple[Frame, ...]) -> tuple[Frame, ...]:

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from tests.dialogues.rig import CANCEL, YES, Talk, awaited, correct, result, start
+from tests.dialogues.rig import CANCEL, YES, Talk, awaited, correct, one_flow, result, start
 from tests.support import of_type
 from waypost import InvalidInput, Refused
 from waypost.adapters.handlers import load_handlers
@@ -159,3 +159,12 @@ def test_a_module_of_handlers_that_cannot_be_used_says_why(tmp_path, monkeypatch
         (tmp_path / "h.py").write_text(source)
     with pytest.raises(InvalidInput, match=why):
         load_handlers(("h.py",), tmp_path)
+
+
+def test_the_outputs_of_a_flows_last_action_reach_the_caller(place):
+    talk = one_flow(place, "step: book, type: action, call: book, map_outputs: {ref: booking}")
+    talk.app.dialogues.action("book")(lambda: {"ref": "B7"})
+    reply = talk(start("f"))
+    assert (reply.flow, reply.completed) == (None, {"f": {"booking": "B7"}})
+    assert ("`completed`" in reply.next, talk().completed) == (True, reply.completed)
+    assert talk({"type": "chitchat"}).completed == {}
