@@ -251,3 +251,10 @@ def test_an_undeclared_action_gets_every_slot_and_fills_what_the_flow_goes_on_to
     )
     assert talk(start("f", city="Oslo")).waiting_for.inputs == {"city": "Oslo"}
     assert talk(result(sky="Rain", city="Rome")).messages == ["Rain in Oslo"]
+
+
+def test_a_flows_own_prompt_for_a_slot_wins_over_the_dialogues(place):
+    rest = "    slots: [{name: city, prompt: Whither}]\nslots: {city: {prompt: Where}}"
+    assert one_flow(place, "step: ask, type: collect, slot: city", rest)(start("f")).messages == [
+        "Whither"
+    ]

@@ -28,10 +28,10 @@ TYPES: dict[str, SlotType] = {
 
 
 def build_flow(shape: FlowShape, layout: Layout, declared: Declared) -> Flow:
-    steps = [build_step(layout, position, declared) for position in range(len(layout.written))]
+    own = {slot.name: slot for slot in shape.slots}
+    steps = [build_step(layout, position, declared, own) for position in range(len(layout.written))]
     collected = dict.fromkeys(step.slot for step in steps if isinstance(step, Collect))
     read = dict.fromkeys(name for step in steps for name in reads(step))
-    own = {slot.name: slot for slot in shape.slots}
     steps = [_with_declared_outputs(step, declared, collected) for step in steps]
     produced = {name for step in steps for name in writes(step)}
     optional = [*own, *(name for name in read if name in declared.slots)]

@@ -37,7 +37,9 @@ class Declared(NamedTuple):
     nesting: int
 
 
-def build_step(layout: Layout, position: int, declared: Declared) -> steps.Step:
+def build_step(
+    layout: Layout, position: int, declared: Declared, flow_slots: Mapping[str, SlotShape]
+) -> steps.Step:
     """Whatever is wrong is reported, and the step is then built as far as it can be."""
     step, where = layout.written[position]
     for keys in _NEEDS[step.type]:
@@ -57,8 +59,9 @@ def build_step(layout: Layout, position: int, declared: Declared) -> steps.Step:
     text = (step.message or step.prompt).strip()
     match step.type:
         case "collect":
-            prompt = declared.slots[step.slot].prompt.strip() if step.slot in declared.slots else ""
-            question = text or prompt or f"What is the {spoken(step.slot)}?"
+            shapes = (flow_slots.get(step.slot), declared.slots.get(step.slot))
+            prompts = [text, *(shape.prompt.strip() for shape in shapes if shape)]
+            question = next(filter(None, prompts), f"What is the {spoken(step.slot)}?")
             return steps.Collect(**base, slot=step.slot, question=question)
         case "action":
             action = declared.actions.get(step.call) or ActionShape()
