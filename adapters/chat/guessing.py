@@ -56,9 +56,10 @@ def readings(line: str, reply: TurnReply, script: Script) -> list[Reading]:
     if awaited is None:
         return _flows(matches)
     answer = Reading(f"It is my {spoken(awaited)}", {"type": f"provide_{awaited}", "value": line})
-    if not matches or matches[0].score < LIKELY:
+    offered = plain in utils.default_process("".join(reply.messages[-1:])).split()
+    if offered or not matches or matches[0].score < LIKELY:
         return [answer]
-    # One word is too often an answer ("credit", "Hey") to be sure that it changes the subject.
+    # One word is too often an answer (a name, a category) to be sure that it changes the subject.
     if matches[0].score >= SURE and " " in plain:
         return _flows(matches)
     return [answer, _start(matches[0])]

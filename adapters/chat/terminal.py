@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import suppress
+from io import TextIOWrapper
 from os import urandom
 from typing import Any
 
@@ -12,7 +13,9 @@ from waypost.adapters.chat.guessing import SLASHED, Reading, readings
 from waypost.adapters.cli.output import harmless, say, say_error, warn
 from waypost.application.dialogues import Dialogues
 from waypost.application.dialogues.reply import TurnReply, Waiting
+from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.script import Script
+from waypost.domain.dialogue.values import as_text
 from waypost.domain.errors import InvalidInput, LimitExceeded, Refused
 
 HINT = f"Type 'change SLOT to VALUE' to correct an answer. Also: {' '.join(SLASHED)} /quit"
@@ -24,6 +27,8 @@ def chat(dialogues: Dialogues, dialogue: str | None, conversation: str | None) -
     reply = dialogues.turn(conversation, [], script.name)
     if reply.status in ("erased", "finished"):
         raise Refused("Conversation over", f"This conversation was {reply.status}. Start another.")
+    if isinstance(sys.stdin, TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     say(f"{script.name}, conversation {conversation}. {HINT}", "dim")
     _show(reply.messages or ([] if reply.flow else ["What can I do for you?"]))
     with suppress(EOFError, KeyboardInterrupt):
@@ -32,7 +37,7 @@ def chat(dialogues: Dialogues, dialogue: str | None, conversation: str | None) -
                 if command := _command(reply, script):
                     reply = dialogues.turn(conversation, [command], script.name)
                     warn(reply.warnings)
-                    _show(reply.messages)
+                    _show(reply.messages or [*map(_summary, reply.completed.items())])
             except (InvalidInput, Refused, LimitExceeded) as error:
                 say_error(error.message.partition(" Nothing was changed.")[0])
                 reply = dialogues.turn(conversation, [], script.name)
@@ -95,6 +100,12 @@ def _read(prompt: str) -> str:
     if line in ("/quit", "/exit"):
         raise EOFError
     return line
+
+
+def _summary(completed: tuple[str, dict[str, Any]]) -> str:
+    flow, slots = completed
+    lines = (f"{spoken(name)}: {as_text(value)}" for name, value in slots.items())
+    return "\n".join([f"End of {spoken(flow)}.", *lines])
 
 
 def _show(messages: list[str]) -> None:

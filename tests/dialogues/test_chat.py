@@ -1,9 +1,10 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.dialogues.rig import TILL, Talk, start
+from tests.dialogues.rig import TILL, Talk, one_flow, start
 from tests.integration.test_doc_examples import blocks
 from tests.support import ROOT, shared
 from waypost.adapters.chat.guessing import readings
@@ -57,6 +58,7 @@ def test_chat_asks_when_unsure_takes_outputs_by_hand_and_prints_no_control_codes
         (None, "help", ["help"]),
         (None, "purple elephants", []),
         ("block_card", "debit", ["provide_card_type"]),
+        ("block_card", "credit", ["provide_card_type"]),
         ("block_card", "check my balance", ["check_balance"]),
         ("block_card", "cancel", ["cancel"]),
         ("pay_bill", "electricity", ["provide_bill_type"]),
@@ -80,3 +82,10 @@ def test_the_manuals_examples_run_as_they_are_written(place):
         subprocess.run([sys.executable, "-c", source], cwd=place.folder, check=True)
     chatted = place.cli("chat", "--handlers", "desk.py", input="Can I borrow Emma?\nyes\n")
     assert said(chatted)[-1] == "Emma is at the desk."
+
+
+def test_chat_sums_up_a_silent_flow_and_survives_a_byte_that_is_not_text(place):
+    one_flow(place, "step: ask, type: collect, slot: city")
+    strict = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}
+    done = place.cli("chat", input="f\nTroms\xf8\n", encoding="latin-1", env=strict)
+    assert (said(done)[-1], "city: Troms" in done.stdout) == ("End of f.", True)
