@@ -1,6 +1,9 @@
 import pytest
 
 from tests.dialogues.rig import TILL, Talk
+from tests.postgres import postgres
+
+__all__ = ["postgres"]
 
 
 @pytest.fixture

@@ -88,3 +88,13 @@ def test_the_wrong_key_is_a_clear_error(told):
     keys.destroy(run_id), keys.add(run_id, bytes(64))
     with pytest.raises(StoreError, match="does not open"):
         told()
+
+
+def test_on_postgresql_erasing_says_that_the_servers_own_log_is_out_of_reach(place, postgres):
+    place.define("till.yml", TILL)
+    store = postgres.fresh()
+    talk = Talk(place.open(store=store)).with_handlers()
+    talk(start("pay", payee="Lovelace", amount=20)), talk(YES)
+    assert "write-ahead log" in place.cli("erase", "c1", "--yes", "--store", store).stderr
+    assert (talk.sent, talk().status) == ([("Lovelace", 20)], "erased")
+    assert place.json("audit", "--store", store)["ok"]

@@ -3,7 +3,7 @@ import sys
 import click
 
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import print_json, say
+from waypost.adapters.cli.output import print_json, say, warn
 
 
 @click.command("erase")
@@ -22,6 +22,8 @@ def command(conversation: str, yes: bool, as_json: bool) -> None:
             raise click.UsageError("Erasing cannot be undone. Pass --yes to go ahead.")
         click.confirm(f"Erase the values of run {run_id} for good?", abort=True, err=True)
     erased = erase(app.workspace, app.caller, conversation)
+    if "://" in app.settings.store:
+        warn(["PostgreSQL's own write-ahead log holds the key until the server has recycled it."])
     if as_json:
         print_json(erased)
     else:
