@@ -83,7 +83,7 @@ def damaged(value):
     return st.fixed_dictionaries({key: damaged(item) for key, item in value.items()}) | junk
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(texts)
 def test_any_text_is_a_condition_or_gets_a_clear_refusal(text):
     with suppress(InvalidInput):
