@@ -9,21 +9,19 @@ from waypost.adapters.cli.output import duration, one_line
 from waypost.adapters.own_events import words_for
 from waypost.domain import events
 from waypost.domain.events import Event
-from waypost.domain.record import Record
 from waypost.domain.vocabulary import END
 
 QUOTED = 200
 """The most characters of a note or a reason that a sentence repeats."""
 
+_RULES = re.compile(r"[-=_*]{10,}")
+"""Lines drawn across a program's output, which would fill a short quotation of it."""
+
 _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned": " as abandoned"}
 
 
-def sentence(record: Record) -> str:
-    """What happened, on one line, without the time or the actor."""
-    return phrase(record.event)
-
-
 def phrase(event: Event) -> str:
+    """What happened, on one line, without the time or the actor."""
     text = _of_step(event) or _of_run(event)
     if text is None:
         words = words_for(event)
@@ -136,4 +134,5 @@ def _place(step: str) -> str:
 
 
 def _saying(what: str, words: str) -> str:
-    return f"{what}: {one_line(words, QUOTED)}" if words.strip() else what
+    quoted = one_line(_RULES.sub(" ", words), QUOTED)
+    return f"{what}: {quoted}" if quoted else what

@@ -50,7 +50,7 @@ def data_with_values(keys: Keys) -> Data:
 
 
 class History:
-    """A reader that goes on from where it stopped. `damaged` names runs with changed events."""
+    """A reader that goes on from where it stopped. `damaged` names changed or missing events."""
 
     def __init__(self, workspace: Workspace, selection: Selection) -> None:
         self.damaged: dict[str, int] = {}
@@ -61,6 +61,7 @@ class History:
         self._chains = Chains(workspace.log)
         self._definition_of = lru_cache(maxsize=4096)(self._look_up_definition)
         self._position = 0
+        self._versions: dict[str, int] = {}
         if (name := selection.definition) and not self._is_known(name):
             raise unknown_definition(workspace, name)
 
@@ -79,24 +80,30 @@ class History:
         while until and len(found) < count:
             after = max(0, until - stretch)
             earlier: list[Record] = []
+            self._versions = {}  # each stretch lies before the one read last
             for page in self._between(after, until):
                 earlier = [*earlier, *page][-count:]
             found, until, stretch = [*earlier, *found][-count:], after, 4 * stretch
+        self._versions = {}
         return found
 
     def _between(self, after: int, until: int) -> Iterator[list[Record]]:
         log = self._workspace.log
         if self._run_id:
             rows = [row for row in log.stream(self._run_id) if after < row[0] <= until]
-            yield self._choose(rows)
+            yield self._choose(rows, not after)
         else:
-            yield from map(self._choose, pages(log, after, until))
+            yield from (self._choose(rows, not after) for rows in pages(log, after, until))
 
-    def _choose(self, rows: list[Row]) -> list[Record]:
+    def _choose(self, rows: list[Row], from_start: bool) -> list[Record]:
         records = [codec.decode(row) for row in rows]
         for vouched in self._chains.vouch(rows, records):
-            if type(vouched.event) is events.Unreadable:
-                self.damaged.setdefault(vouched.run_id, vouched.version)
+            run_id, version = vouched.run_id, vouched.version
+            if version - 1 != self._versions.get(run_id, 0 if from_start else version - 1):
+                self.damaged.setdefault(run_id, self._versions.get(run_id, 0) + 1)
+            elif type(vouched.event) is events.Unreadable:
+                self.damaged.setdefault(run_id, version)
+            self._versions[run_id] = version
         return [record for record in records if self._is_chosen(record)]
 
     def _is_chosen(self, record: Record) -> bool:

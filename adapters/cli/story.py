@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from waypost.adapters.cli.output import harmless, local
-from waypost.adapters.timeline import sentence
+from waypost.adapters.narration import Line, Narrator
 from waypost.application import pins
 from waypost.domain import events
 from waypost.domain.record import Record
@@ -14,14 +14,15 @@ from waypost.domain.record import Record
 class Story:
     def __init__(self, one_run: bool) -> None:
         self._one_run = one_run
+        self._narrator = Narrator()
         self._day = self._speaker = ""
 
     def tell(self, records: Iterable[Record]) -> None:
-        if lines := [line for record in records for line in self._lines(record)]:
+        if lines := [text for line in self._narrator.lines(records) for text in self._lines(line)]:
             click.echo("\n".join(lines))
 
-    def _lines(self, record: Record) -> Iterator[str]:
-        time, speaker = "?", self._speaker
+    def _lines(self, line: Line) -> Iterator[str]:
+        record, time = line.record, "?"
         if record.hash:  # an event that cannot be read has no time and no actor
             day, time = local(record.at).split()
             speaker = f"{record.actor} via {record.channel}"
@@ -31,8 +32,9 @@ class Story:
             self._day, self._speaker = day, speaker
         pinned = record.run_id.startswith(pins.PREFIX)
         run = "" if self._one_run else f" {'' if pinned else harmless(record.run_id[:8]):8}"
-        margin = click.style(f"{time:8}{run} {'' if pinned else record.version:>4}  ", dim=True)
-        yield margin + _coloured(harmless(sentence(record)), record.event)
+        versions = f"{line.first}-{line.last}" if line.first < line.last else line.last
+        margin = click.style(f"{time:8}{run} {'' if pinned else versions:>7}  ", dim=True)
+        yield margin + _coloured(harmless(line.text), record.event)
 
 
 def _coloured(text: str, event: events.Event) -> str:

@@ -10,10 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from waypost.adapters.cli.output import harmless, one_line
+from waypost.adapters.narration import Narrator
 from waypost.adapters.report.chart import chart
 from waypost.adapters.report.graph import graph
 from waypost.adapters.report.headline import headline
-from waypost.adapters.timeline import sentence
+from waypost.adapters.report.tints import tints
 from waypost.application import wording
 from waypost.application.report import Report
 from waypost.domain.vocabulary import END, START
@@ -39,9 +40,9 @@ def render(report: Report, title: str) -> str:
         "day": _day,
         "brief": one_line,
         "named": _named,
-        "sentence": sentence,
+        "narrated": lambda records: Narrator().lines(records),
     }
-    pages.globals |= {"graph": graph, "chart": chart, "START": START, "END": END}
+    pages.globals |= {"graph": graph, "chart": chart, "tints": tints, "START": START, "END": END}
     script = _asset("report.js")
     return pages.get_template("page.html").render(
         report=report,

@@ -125,6 +125,11 @@ def test_real_traces_give_findings_and_a_graph(place, report):
     page = report("airline")
     assert "book_reservation" in page.locator("[data-topic=risky] h3").inner_text()
     assert (page.locator(".node").count(), page.locator("g.astray").count()) == (17, 0)
+    colours = "all => all.map(i => [i.title.split(':')[0], getComputedStyle(i).backgroundColor])"
+    visits = {tuple(each) for each in page.locator(".strip i:not(.t0)").evaluate_all(colours)}
+    assert len(visits) == len(dict(visits)) == len({colour for _, colour in visits}) > 1
+    shown = place.cli("stats").stdout
+    assert re.search(r"Outcomes: \d+ succeeded, \d+ failed.\nAdherence: none", shown)
 
 
 def test_a_damaged_run_is_a_warning_on_the_page(place, report):

@@ -13,7 +13,7 @@ from tests.record.rig import assert_export_equals_stats, flaws, restore, rewrite
 from tests.support import Place
 from waypost.adapters.backups import write_backup
 from waypost.adapters.parquet import export
-from waypost.adapters.timeline import phrase, sentence
+from waypost.adapters.timeline import phrase
 from waypost.application.audit import audit
 from waypost.application.diff import diff
 from waypost.application.replay import replay
@@ -50,7 +50,7 @@ def test_each_kind_audits_exports_and_replays_with_its_files_gone(place, runs):
         state = replay(app.workspace, app.runs.replay(run_id))
         assert state.kind == kind
         assert {s.step for s in state.steps if s.state == "passed"} == set(state.completed) != set()
-    told = [sentence(record) for record in app.workspace.records()]
+    told = [phrase(record.event) for record in app.workspace.records()]
     assert not any(SECRET in line or "sealed" in line or "\n" in line for line in told)
     assert {
         "Fetched the instructions for 'shape.gather'",

@@ -13,9 +13,10 @@ from msgspec import Struct
 from msgspec.structs import fields
 
 from tests.playbooks import Walk, define, step
-from tests.record.rig import edit_text, plain_runs, tamper
+from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT, WAYPOST
 from waypost.adapters.cli.moments import end_of, start_of
+from waypost.adapters.narration import Narrator
 from waypost.adapters.timeline import phrase
 from waypost.application.replay import replay
 from waypost.application.selection import History, Selection
@@ -52,6 +53,44 @@ def test_the_manuals_run_is_told_and_replayed_as_the_manual_shows(place, monkeyp
     for arguments in (["log"], ["replay"], ["replay", "--at", "2026-03-31 12:02"]):
         shown = place.cli(*arguments, walk.id[:8]).stdout
         assert shown.replace(walk.id, "5c1e09ab77d2f310").replace(digest[:8], "9be4c2d0") in page
+
+
+def test_a_step_takes_one_line_and_a_failure_is_quoted_once(place):
+    define(place, "a", step("b", verify={"files": ["proof"]}, on_failure="a"))
+    walk = Walk(place.open())
+    walk.to(0)
+    for _ in range(2):
+        walk.to(1, note="Done")
+        walk.to(2, note="Done")
+    told = [line.text for line in Narrator().lines(chosen(place, run=walk.id))][2:]
+    assert told[:4] == told[4:]
+    passed, began, checked, failed = told[:4]
+    assert (passed, began) == ("Passed 'a' (claimed): Done → 'b'", "Began to check 'b': Done")
+    assert checked.startswith("The check of 'b' failed") and "proof" in checked
+    assert failed == "Failed 'b' (verified) → 'a'"
+    assert "proof" in Narrator().lines(chosen(place, types=("ActionClosed",)))[-1].text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_event_is_in_one_line_and_only_the_expected_goes_unsaid(place, seed):
+    define(place, *STEPS)
+    wander(place.open(), seed)
+    records = chosen(place)
+    lines = Narrator().lines(records)
+    covered = [(each.record.run_id, n) for each in lines for n in range(each.first, each.last + 1)]
+    assert covered == [(record.run_id, record.version) for record in records]
+    said = {line.record.position for line in lines}
+    unsaid = {record.type for record in records if record.position not in said}
+    assert unsaid == {"RecommendationFollowed", "ActionOpened"}
+
+
+def test_a_missing_event_gets_a_warning(place):
+    headless, holed, _ = plain_runs(place)
+    tamper(place, "DELETE FROM stored_events", headless, 1)
+    tamper(place, "DELETE FROM stored_events", holed, 4)
+    for read in (lambda history: list(history.more()), lambda history: history.last(100)):
+        read(history := History(place.open().workspace, Selection()))
+        assert history.damaged == {headless: 1, holed: 4}
 
 
 def test_filters_combine(place):
@@ -92,7 +131,7 @@ def test_the_last_events_are_the_end_of_all_of_them(place, last):
     for selection in ({}, {"types": ("RunStarted",)}, {"run": run}):
         history = History(place.open().workspace, Selection(**selection))
         assert history.last(last) == chosen(place, **selection)[-last:]
-        assert list(history.more()) == []
+        assert (list(history.more()), history.damaged) == ([], {})
 
 
 def test_times_are_read_as_people_write_them():

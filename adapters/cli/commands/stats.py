@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from waypost.application.stats import DefinitionStats, StepStats
 
 MOST_STEPS = 60
+ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"}
 
 
 @click.command("stats")
@@ -38,10 +39,13 @@ def command(definition: str | None, as_json: bool) -> None:
 
 def show(stats: DefinitionStats) -> None:
     say(f"{stats.definition} ({stats.kind})", "bold")
+    ends = [f"{n:,} {word}" for end, word in ENDINGS.items() if (n := stats.outcomes.get(end))]
+    adherence = f"{percent(stats.adherence, stats.interval)} over {several(stats.eligible, 'move')}"
+    outcomes = f" Outcomes: {', '.join(ends)}." if ends else ""
+    say(f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed.{outcomes}")
     say(
-        f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed. "
-        f"Adherence: {percent(stats.adherence, stats.interval)} "
-        f"over {several(stats.eligible, 'move')}. Skip rate: {percent(stats.skip_rate)}. "
+        f"Adherence: {adherence if stats.eligible else 'none, as nothing was recommended'}. "
+        f"Skip rate: {percent(stats.skip_rate)}. "
         f"Cost: {money(stats.cost_usd)}."
     )
     if stats.never_shown:
