@@ -13,6 +13,8 @@ from waypost.application.paging import Progress, unwatched
 from waypost.application.restore import Restored, restore
 from waypost.domain.errors import InvalidInput, Refused, StoreError
 
+_SQLITE = b"SQLite format 3\0"
+
 
 def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied:
     """Write the file, or leave the one that was there."""
@@ -73,6 +75,9 @@ def _refuse_to_lose(path: Path, app: App) -> None:
         raise InvalidInput("Not a file", f"{path} is not a regular file. Name one to write.")
     if Path(f"{path}-wal").exists() or path.resolve() == Path(app.settings.store).resolve():
         raise Refused("Store in use", f"{path} is a store that is in use. Name another file.")
+    with path.open("rb") as file:
+        if file.read(len(_SQLITE)) not in (_SQLITE, b""):
+            raise Refused("File exists", f"{path} is no backup, so it was not replaced.")
     if not app.workspace.log.head():
         raise Refused(
             "Nothing to back up",

@@ -14,7 +14,7 @@ from waypost.application.export.rows import SCHEMA_VERSION, TABLES
 from waypost.application.paging import Progress, unwatched
 from waypost.application.selection import data_of, data_with_values
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import WaypostError
+from waypost.domain.errors import Refused, WaypostError
 
 LOCK = ".waypost-lock"
 FILES = {table: f"{table}.parquet" for table in TABLES}
@@ -37,6 +37,9 @@ def export(
 ) -> Exported:
     data = data_with_values(workspace.keys) if include_values else data_of
     tables = Export(workspace, since, data)
+    if not tables.position and (folder / FILES["events"]).exists():
+        message = f"The store is empty or does not exist, so {folder} was kept. Check --project."
+        raise Refused("Nothing to export", message)
     metadata = {
         "waypost.schema_version": str(SCHEMA_VERSION),
         "waypost.store": workspace.log.id,

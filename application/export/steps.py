@@ -62,7 +62,7 @@ class StepLog:
 
 
 def _start_of(record: Record, closed: ActionClosed) -> datetime:
-    """Imported steps all bear the time of the import, so counting back would shuffle them."""
+    """Imported steps that had no times all bear one, so counting back would shuffle them."""
     if closed.duration_ms and record.channel != "import":
         with suppress(OverflowError):
             return record.at - closed.duration_ms * MILLISECOND

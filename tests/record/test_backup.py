@@ -156,6 +156,16 @@ def test_a_backup_made_while_servers_write_is_a_prefix_of_the_log(place, other):
     assert flaws(place, Checkpoint.parse(made.checkpoint)) == {}
 
 
+def test_a_backup_replaces_no_other_kind_of_file(place):
+    plain_runs(place, 1)
+    (notes := place.folder / "notes.txt").write_text("Mine")
+    with pytest.raises(Refused, match="not replaced"):
+        write_backup(place.open(), notes)
+    assert notes.read_text() == "Mine"
+    notes.write_text("")  # as mktemp leaves it
+    assert write_backup(place.open(), notes).runs == 1
+
+
 def test_a_full_disk_leaves_the_earlier_backup(place):
     app, file = large(place, 500), place.folder / "backups" / "copy.db"
     write_backup(app, file)

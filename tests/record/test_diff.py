@@ -80,6 +80,18 @@ def test_only_the_runs_that_met_the_edit_change(place):
     assert {run: fork.decided.step for run, fork in forks(place).items()} == {bumpy.id: "plan"}
 
 
+def test_a_move_that_only_now_counts_says_so_and_a_missing_store_warns(place):
+    define(place, "a", step("b", required=False), "c")
+    assert "does not exist" in place.cli("diff").stderr
+    walk = Walk(place.open())
+    walk.through(0, 1)
+    walk.skip()
+    define(place, "a", "b", "c")
+    (change,) = place.json("diff", code=1)["changed"]
+    assert change["before"] == "The move counts as neither followed nor ignored"
+    assert change["after"] == "Went to 'c' instead of 'b'"
+
+
 def test_a_run_keeps_a_mode_that_the_definition_did_not_give_it(place):
     define(place, "a", "b", "c")
     advised, watched = Walk(place.open()), Walk(place.open(mode="observe"))

@@ -28,7 +28,7 @@ from tests.team.rig import until
 from waypost.adapters.parquet import export
 from waypost.adapters.parquet.swap import DRAFTS, replacing_all
 from waypost.application.export.rows import TABLES
-from waypost.domain.errors import InvalidInput, WaypostError
+from waypost.domain.errors import InvalidInput, Refused, WaypostError
 
 PAGE = (ROOT / "docs/export.md").read_text("utf-8")
 
@@ -223,6 +223,15 @@ def test_a_folder_that_cannot_be_made_is_a_clear_error(place, out):
     out.touch()
     with pytest.raises(WaypostError, match="cannot be written"):
         export(place.open().workspace, out / "below")
+
+
+def test_a_mistyped_store_does_not_empty_an_export(place, out):
+    plain_runs(place, 1)
+    export(place.open().workspace, out)
+    before = files(out)
+    with pytest.raises(Refused, match="was kept"):
+        export(place.open(store=place.folder / "typo.db").workspace, out)
+    assert files(out) == before
 
 
 def test_an_empty_log_gives_the_documented_columns_and_types(place, out):

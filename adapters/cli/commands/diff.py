@@ -33,6 +33,8 @@ def command(definition: str | None, as_json: bool) -> None:
         found = diff(app.workspace, definition, mode, advance)
     changed = [describe(change) for change in found.changed]
     warn(left_out(found))
+    if not app.workspace.log.head():
+        warn(["The store is empty or does not exist. Check --project and --store."])
     for error in found.errors:
         say_error(error)
     if as_json:
@@ -46,9 +48,12 @@ def command(definition: str | None, as_json: bool) -> None:
 
 def describe(change: Change) -> dict[str, object]:
     from waypost.adapters.timeline import phrase
+    from waypost.domain.events import Verdict
 
     fork = change.fork
-    before, after = (phrase(e) if e else "Nothing more" for e in (fork.recorded, fork.decided))
+    judged = isinstance(fork.recorded or fork.decided, Verdict)
+    nothing = "The move counts as neither followed nor ignored" if judged else "Nothing more"
+    before, after = (phrase(e) if e else nothing for e in (fork.recorded, fork.decided))
     return {
         "run_id": change.run_id,
         "definition": change.definition,
