@@ -11,7 +11,7 @@ from waypost.application.runs import Move
 from waypost.application.status import NextCall, Resumption, line_of
 from waypost.application.verification import Verifier
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import InvalidInput, NotFound
+from waypost.domain.errors import Departure, InvalidInput, NotFound
 from waypost.domain.run import Finish
 from waypost.domain.vocabulary import Mode, Result
 from waypost.domain.workflow.commands import Advance, Select, Skip
@@ -75,7 +75,10 @@ class Playbooks:
         else:
             run_id = self._meant(workflow_id, current_step, request_id)
         if run_id:
-            move = self._verifier.carry_out(run_id, command, self._caller, request_id)
+            try:
+                move = self._verifier.carry_out(run_id, command, self._caller, request_id)
+            except Departure as refusal:
+                raise _with_the_way_on(refusal, self._runs.current(run_id).run) from None
         else:
             move = self._start(workflow_id or "", command, "", None, request_id)
         return self._reply(move)
@@ -92,10 +95,14 @@ class Playbooks:
         details = {
             "message": reply.message,
             "progress": reply.progress,
+            "feedback": reply.step.feedback,
             "missing_context": reply.step.missing_context,
             "context": sorted(move.run.context),
         }
-        next_call = NextCall("get_next_step", arguments, "when the step is done")
+        submitted = move.run.visit.approval or move.run.visit.check
+        when = "now" if submitted else "when the step is done"
+        when = "once a person has answered" if move.run.waiting else when
+        next_call = NextCall("get_next_step", arguments, when)
         return Resumption(next_call, reply.step.prompt, details)
 
     def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Workflow]:
@@ -171,6 +178,18 @@ class Playbooks:
             + ", ".join(run.run_id for run in candidates[:MOST_NAMED]),
             candidates=[line_of(run, now) for run in candidates[:MOST_NAMED]],
         )
+
+
+def _with_the_way_on(refusal: Departure, run: Workflow) -> Departure:
+    """A refusal names steps, but the next call takes a number."""
+    next_step = run.position + bool(run.step)
+    when = f"When '{run.step}' is done, call" if run.step else "Call"
+    message = (
+        f"{refusal.message} Nothing moved. {when} get_next_step with current_step {next_step}."
+    )
+    told = Departure(refusal.error, message, refusal.attempted, refusal.allowed)
+    told.details |= refusal.details | {"next_step": next_step}
+    return told
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

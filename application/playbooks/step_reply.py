@@ -54,6 +54,7 @@ class Summary(Struct, frozen=True):
     skipped: list[str]
     execution_rate: int
     outcome: Outcome | None
+    failed: list[str]
 
 
 class StepReply(Struct, frozen=True, omit_defaults=True):
@@ -90,8 +91,9 @@ def reply_to(move: Move[Workflow], priors: str | None) -> StepReply:
         if run.position == total:
             notices += process.on_completion
         rate = percent(progress.done, total)
-        summary = Summary(run.named(run.closed), run.named(run.skipped), rate, run.outcome)
-        message = caveat + _farewell(run, progress)
+        passed, failed = run.named(run.closed & ~run.failed), run.named(run.failed)
+        summary = Summary(passed, run.named(run.skipped), rate, run.outcome, failed)
+        message = caveat + waiting.last_word(run) + _farewell(run, progress)
         return StepReply(
             move.run_id, "finished", None, skipped, total, progress, message, closed,
             notices=notices, summary=summary,
@@ -155,6 +157,8 @@ def _direction(run: Workflow, step: StepView) -> str:
 
 def _farewell(run: Workflow, progress: Progress) -> str:
     tally = f"Finished, with {progress.done} of {progress.total} steps done"
+    if run.failed:
+        tally += f" ({run.failed.bit_count()} of them failed)"
     ask = "Call finish_run with outcome 'success' or 'failure', whichever is true of the work."
     return f"{tally} and {progress.skipped} skipped. " + (
         f"The outcome is {run.outcome}." if run.outcome else ask

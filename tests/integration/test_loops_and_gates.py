@@ -162,3 +162,23 @@ def test_a_gate_written_above_a_step_is_a_warning(place):
     [problem] = place.open().workspace.library.survey().problems
     assert (problem.severity, problem.line) == ("warning", 3)
     assert "gate_stages" in problem.message
+
+
+def test_the_last_reply_says_what_failed_and_why_a_person_ended_the_run(loop):
+    for _ in range(3):
+        fail_a_round(loop)
+    loop.answer(False, "Wrong approach")
+    reply = loop.to(3)
+    assert (reply.summary.completed, reply.summary.failed) == (["fix", "lint"], ["test"])
+    assert "Wrong approach" in reply.message
+
+
+def test_status_holds_the_feedback_that_its_message_points_to(loop):
+    fail_a_round(loop)
+    assert "2 tests fail" in loop.app.runs.status(loop.id).runs[0].details["feedback"]
+
+
+def test_a_refused_jump_gives_the_number_to_send(loop):
+    with pytest.raises(waypost.Departure, match="current_step 1") as refused:
+        loop.through(0, 3)
+    assert loop.to(refused.value.details["next_step"]).step.id == "lint"
