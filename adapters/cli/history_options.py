@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from waypost.adapters.cli.options import together
+from waypost.adapters.cli.options import settings, together
 
 if TYPE_CHECKING:
     from waypost.application.history.past import PastRun
@@ -33,4 +33,4 @@ def read_files(paths: Sequence[Path], flags: dict[str, Any]) -> tuple[list[PastR
     from waypost.adapters.history.source import Options
 
     columns = {role: name for role, name in flags.items() if name and role != "dates"}
-    return read_history(paths, Options(columns, flags["dates"]))
+    return read_history(paths, Options(columns, flags["dates"], settings().limits))

@@ -3,8 +3,6 @@
 import csv
 import re
 from contextlib import suppress
-from io import StringIO
-from itertools import islice
 from typing import NamedTuple
 
 from waypost.adapters.history.source import Source
@@ -35,9 +33,8 @@ class Header(NamedTuple):
     """The column with the time of day, where the date has a column of its own."""
 
 
-def find_header(source: Source, text: str) -> Header:
+def find_header(source: Source, lines: list[str]) -> Header:
     """The first row that names a run and an action. What stands above it is a title."""
-    lines = list(islice(StringIO(text), HEADER_WITHIN))
     best: tuple[int, int, int, list[str]] = (0, 0, -1, [])
     for number, line in enumerate(lines, 1):
         for separator in SEPARATORS:

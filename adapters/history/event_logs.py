@@ -2,12 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from io import StringIO
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import inf
 
-from waypost.adapters.history.columns import Header, find_header
+from waypost.adapters.history.columns import Header
 from waypost.adapters.history.source import Source
 from waypost.adapters.history.times import read_times
 from waypost.application.history.past import PastRun
@@ -20,8 +19,7 @@ _FLOATED = re.compile(r"\d+\.0")
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 
 
-def read_event_log(source: Source, text: str) -> list[PastRun]:
-    header = find_header(source, text)
+def read_event_log(source: Source, header: Header, text: Iterable[str]) -> list[PastRun]:
     lines, cells = _columns(source, text, header)
     steps = _steps(source, lines, cells)
     rows_of: dict[str, list[int]] = {}
@@ -39,7 +37,9 @@ def read_event_log(source: Source, text: str) -> list[PastRun]:
     return runs
 
 
-def _columns(source: Source, text: str, header: Header) -> tuple[list[int], dict[str, list[str]]]:
+def _columns(
+    source: Source, text: Iterable[str], header: Header
+) -> tuple[list[int], dict[str, list[str]]]:
     """Each row's line, and the cells of the columns that matter."""
     lines: list[int] = []
     cells: dict[str, list[str]] = {role: [] for role in header.places}
@@ -63,9 +63,9 @@ def _columns(source: Source, text: str, header: Header) -> tuple[list[int], dict
     return lines, cells
 
 
-def _rows(source: Source, text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: Source, text: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(2**31 - 1)  # a column that is not read may hold whole messages
-    body = islice(StringIO(text), header.line, None)
+    body = islice(text, header.line, None)
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True, strict=True)
     width, line = len(header.cells), header.line + 1
     try:

@@ -1,5 +1,6 @@
 """Lists of messages in OpenAI's or Anthropic's style: one conversation, or many."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -15,11 +16,17 @@ ROLES = ("assistant", "user", "tool", "function", "system", "developer")
 VERDICTS = ("success", "resolved", "reward")
 
 
-def read_conversations(source: Source, values: list[Value]) -> list[PastRun]:
-    if any(isinstance(value.data, dict) and "role" in value.data for value in values):
-        runs = [_run(source, values[0].line, 0, {}, values)]
-    else:
-        runs = [_wrapped(source, n, value) for n, value in enumerate(values)]
+def is_message(value: Value) -> bool:
+    return isinstance(value.data, dict) and "role" in value.data
+
+
+def read_conversation(source: Source, messages: list[Value]) -> list[PastRun]:
+    run = _run(source, messages[0].line, 0, {}, messages)
+    return [run] if run.steps else []
+
+
+def read_conversations(source: Source, values: Iterable[Value]) -> list[PastRun]:
+    runs = (_wrapped(source, n, value) for n, value in enumerate(values))
     return [run for run in runs if run.steps]
 
 
@@ -38,7 +45,7 @@ def _wrapped(source: Source, place: int, value: Value) -> PastRun:
 def _run(
     source: Source, line: int, place: int, record: dict[str, Any], values: list[Value]
 ) -> PastRun:
-    messages = [source.shaped(*value, Message) for value in values]
+    messages = [_message(source, value) for value in values]
     found = Steps(source)
     for n, (value, message) in enumerate(zip(values, messages, strict=True)):
         role = message.role.strip().lower()
@@ -52,6 +59,14 @@ def _run(
         found.add_results(message)
     source_id = _own_id(record) or f"{source.path.stem[:150]}#{place + 1}-{_opening(values)}"
     return source.run(line, source_id, found.steps, (), _outcome(source, line, record))
+
+
+def _message(source: Source, value: Value) -> Message:
+    """A tool's result is often logged as the JSON that it was, in no shape of ours."""
+    is_result = is_message(value) and value.data["role"] in ("tool", "function")
+    return source.shaped(
+        value.line, value.data | {"content": None} if is_result else value.data, Message
+    )
 
 
 def _own_id(record: dict[str, Any]) -> str | None:

@@ -1,6 +1,6 @@
 """One file that is being read, and what every format needs from it."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NoReturn, TypeVar
@@ -10,9 +10,10 @@ from msgspec import Struct, field
 
 from waypost.adapters.definitions.syntax import plain_key
 from waypost.application.history.past import PastRun
-from waypost.domain.errors import InvalidInput
+from waypost.domain.errors import InvalidInput, LimitExceeded
 from waypost.domain.guided.catalog import checked_name, step_name
 from waypost.domain.guided.commands import PastStep
+from waypost.domain.limits import Limits
 from waypost.domain.vocabulary import Outcome
 
 T = TypeVar("T")
@@ -35,6 +36,7 @@ class Options(Struct, frozen=True):
     """The headings that the user named, by role. "none" leaves a role out."""
 
     dates: Literal["day-first", "month-first"] | None = None
+    limits: Limits = Limits()
 
 
 class Source:
@@ -44,14 +46,20 @@ class Source:
         self._warnings = warnings
         self._names: dict[str, str] = {}
 
-    def text(self) -> str:
+    def lines(self) -> Generator[str, None, None]:
+        read, most = 0, self.options.limits.import_bytes
         try:
-            return self.path.read_text("utf-8-sig")
+            if self.path.stat().st_size > most:
+                raise LimitExceeded("import_bytes", most, f"The size of {self.path}")
+            with self.path.open(encoding="utf-8-sig") as file:
+                for line in file:
+                    read += 1
+                    yield line
         except OSError as error:
             self.fail(1, f"The file cannot be read: {error.strerror}.")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            self.fail(line, "The file is not UTF-8 text. Save it as UTF-8.")
+        except UnicodeDecodeError as error:  # its `object` is the chunk after the lines read
+            number = read + error.object.count(b"\n", 0, error.start) + 1
+            self.fail(number, "The file is not UTF-8 text. Save it as UTF-8.")
 
     def action(self, line: int, text: str) -> str:
         if text not in self._names:

@@ -1,6 +1,6 @@
 """OpenTelemetry traces as OTLP JSON. Each span that executes a tool is a step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -12,6 +12,9 @@ from waypost.application.history.past import PastRun
 from waypost.domain.guided.commands import PastStep
 
 EXECUTE = "execute_tool"
+_READ = ("gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.tool.name", "error.type")
+"""The other attributes are let go at once, since they may hold whole prompts."""
+
 Nanoseconds = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
@@ -54,7 +57,7 @@ def is_spans(value: Value) -> bool:
     return isinstance(value.data, dict) and "resourceSpans" in value.data
 
 
-def read_spans(source: Source, values: list[Value]) -> list[PastRun]:
+def read_spans(source: Source, values: Iterable[Value]) -> list[PastRun]:
     """A run is a conversation where any span of the trace names one, and else the trace."""
     spans = list(_spans(source, values))
     named = {s.trace_id: name for _, s in spans if (name := s.get("gen_ai.conversation.id"))}
@@ -77,7 +80,7 @@ def read_spans(source: Source, values: list[Value]) -> list[PastRun]:
     ]
 
 
-def _spans(source: Source, values: list[Value]) -> Iterator[tuple[int, Span]]:
+def _spans(source: Source, values: Iterable[Value]) -> Iterator[tuple[int, Span]]:
     """An exporter that retries sends a span twice."""
     seen = set()
     for value in values:
@@ -86,6 +89,7 @@ def _spans(source: Source, values: list[Value]) -> Iterator[tuple[int, Span]]:
                 key = (span.trace_id, span.span_id, span.name, span.start_time_unix_nano)
                 if not span.span_id or key not in seen:
                     seen.add(key)
+                    span.attributes = [each for each in span.attributes if each.key in _READ]
                     yield value.line, span
 
 

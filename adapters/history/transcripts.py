@@ -1,6 +1,6 @@
 """Claude Code's transcripts. A session is a run, and so is each of its subagents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec import Struct
@@ -44,7 +44,7 @@ def is_transcript(value: Value) -> bool:
     return spoken or data.get("type") in _BOOKKEEPING
 
 
-def read_transcript(source: Source, values: list[Value]) -> list[PastRun]:
+def read_transcript(source: Source, values: Iterable[Value]) -> list[PastRun]:
     threads: dict[str, list[Line]] = {}
     for run_id, line in _lines(source, values):
         threads.setdefault(run_id, []).append(line)
@@ -61,7 +61,7 @@ def read_transcript(source: Source, values: list[Value]) -> list[PastRun]:
     return runs
 
 
-def _lines(source: Source, values: list[Value]) -> Iterator[tuple[str, Line]]:
+def _lines(source: Source, values: Iterable[Value]) -> Iterator[tuple[str, Line]]:
     """A subagent with no id of its own is known by the first line of its chain."""
     roots: dict[str | None, str | None] = {}
     for number, data in values:

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -72,6 +73,8 @@ def test_columns_can_be_named_and_only_completed_rows_count(file):
         ("run,action,time\n1,a,01/02/2025", ":2: '01/02/2025' could be day first"),
         ("run,action,time\n1,a,2025-01-01\n1,b,soon", ":3: 'soon' is no time"),
         (b"run,action\n1,caf\xe9", ":2: The file is not UTF-8"),
+        pytest.param(b"run,action\n" + b"1,a\n" * 9000 + b"1,\xe9", ":9002: .* UTF-8", id="late"),
+        ('{"messages": []}\n\n{"messages": [\n{"messages": []}', ":3: Not valid JSON"),
         ('{"messages": []}\n{"messages": [', ":2: Not valid JSON"),
         ('[\n{"messages": []},\n{"other": 1}]', ":3: This is not a list of messages"),
         ('[{"role": "assistant", "tool_calls": [{}]}]', "has no name"),
@@ -99,6 +102,39 @@ def test_both_styles_of_message_list_give_calls_and_responses(file):
     runs = read(file, lines({"id": 7, "messages": openai, "reward": 1.0}, anthropic))
     assert list(actions(runs).values()) == [["find", "book", "respond"], ["find"]]
     assert (runs[0].source, runs[0].outcome, runs[1].steps[0].result) == ("7", "success", "failed")
+
+
+@pytest.mark.parametrize("result", [42, {"id": 7}, [{"name": None, "type": 1}, [2]]])
+def test_a_tools_result_may_be_any_json(file, result):
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "find"}}]}
+    (run,) = read(file, json.dumps([call, {"role": "tool", "content": result}], indent=2))
+    assert [step.action for step in run.steps] == ["find"]
+
+
+def bulky(form, n, text):
+    block = {"type": "tool_use", "name": "Write", "input": {"content": text}}
+    message = {"role": "assistant", "content": [block]}
+    attribute = {"key": "gen_ai.tool.call.result", "value": {"stringValue": text}}
+    span = {"traceId": "t", "name": "execute_tool Write", "attributes": [attribute]}
+    return {
+        "csv": f"1,Write,{text}" if n else "run,action,message",
+        "messages": json.dumps({"id": n, "messages": [message]}),
+        "transcript": json.dumps({"type": "assistant", "message": message}),
+        "spans": json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}),
+    }[form]
+
+
+@pytest.mark.parametrize("form", ["csv", "messages", "transcript", "spans"])
+def test_the_text_of_messages_is_not_held_in_memory(file, form):
+    file.write_text("\n".join(bulky(form, n, "x" * 10_000) for n in range(600)))
+    tracemalloc.start()
+    try:
+        runs = read(file)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert sum(len(run.steps) for run in runs) == 600 - (form == "csv")
+    assert peak < file.stat().st_size / 2
 
 
 def test_a_transcripts_reply_spans_lines_and_a_subagent_is_its_own_run(file):

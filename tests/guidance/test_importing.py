@@ -77,6 +77,13 @@ def test_history_becomes_priors_a_score_and_a_catalog_from_the_shell(place):
     assert catalog.suggested_after("no") == ("1.0", "é:#")
 
 
+def test_a_file_past_the_limit_is_refused_by_the_limits_name(place):
+    (place.folder / ".waypost/config.toml").write_text("[limits]\nimport_bytes = 20\n")
+    (place.folder / "past.csv").write_text(log_of({"a": "x y"}))
+    assert "'import_bytes' of 20" in place.cli("import", "past.csv", "--name", "n", code=1).stderr
+    assert not place.store.exists()
+
+
 def test_diff_finds_only_what_an_edit_changes_in_learned_and_imported_runs(app, place):
     place.define("repair.json", REPAIR | {"learn": True})
     bring(app, dict.fromkeys(range(6), "inspect wash"))
