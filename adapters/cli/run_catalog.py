@@ -11,6 +11,7 @@ from waypost.adapters.llm.claude import ClaudeProvider
 from waypost.application.guidance.conversation import Conversation
 from waypost.application.guidance.provider import Provider
 from waypost.application.guidance.trace import Trace, trace_of
+from waypost.application.wording import money, several
 from waypost.domain.errors import InvalidInput
 from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.events import ModelReplied
@@ -81,7 +82,7 @@ def _show(trace: Trace, as_json: bool) -> None:
     if answer:
         say(f"\n{answer}\n")
     say(
-        f"Run {trace.run_id}: {len(trace.steps):,} steps, adherence {percent(adherence)}, "
-        f"cost {'unknown' if cost is None else f'${cost:.4f}'}.",
+        f"Run {trace.run_id}: {several(len(trace.steps), 'step')}, "
+        f"adherence {percent(adherence)}, cost {money(cost)}.",
         "bold",
     )

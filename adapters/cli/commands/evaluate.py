@@ -5,6 +5,7 @@ import click
 from waypost.adapters.cli.history_options import FILE, history_options, read_files
 from waypost.adapters.cli.options import json_option, opened, project_options
 from waypost.adapters.cli.output import percent, print_json, progress, say, table, warn
+from waypost.application.wording import several
 
 
 @click.command("evaluate")
@@ -26,12 +27,13 @@ def command(name: str, test: tuple[Path, ...], as_json: bool, **flags: str | Non
     with progress("Scoring"):
         runs, warnings = read_files(test, flags) if test else (None, [])
         scored = evaluate(opened().workspace, name, runs)
-    warn([*warnings, *scored.warnings])
+    scored.warnings.extend(warnings)
+    warn(scored.warnings)
     if as_json:
         print_json(scored)
         return
     say(
-        f"{name}: {scored.predictions:,} predictions in {scored.test_runs:,} runs, "
+        f"{name}: {scored.predictions:,} predictions in {several(scored.test_runs, 'run')}, "
         f"after learning from {scored.train_runs:,}",
         "bold",
     )

@@ -5,6 +5,7 @@ import click
 from waypost.adapters.cli.history_options import FILE, history_options, read_files
 from waypost.adapters.cli.options import json_option, opened, project_options
 from waypost.adapters.cli.output import print_json, progress, say, warn
+from waypost.application.wording import several
 
 
 @click.command("import")
@@ -28,7 +29,8 @@ def command(files: tuple[Path, ...], name: str, as_json: bool, **flags: str | No
     if as_json:
         print_json(asdict(added) | {"warnings": warnings})
         return
-    say(f"Added to {added.definition}: {added.runs:,} runs, {added.steps:,} steps.", "bold")
+    new = f"{several(added.runs, 'run')}, {several(added.steps, 'step')}"
+    say(f"Added to {added.definition}: {new}.", "bold")
     for count, what in (
         (added.reopened, "Runs that had grown"),
         (added.outcomes_set, "Runs whose outcome is now known"),
