@@ -1,9 +1,8 @@
 """The engine's loop: ask the model, record its reply, run its tool, record the step."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import perf_counter
-from typing import TypeVar
 
 from waypost.application import codec
 from waypost.application.guidance import Guidance, prompts
@@ -11,14 +10,13 @@ from waypost.application.guidance.provider import Message, Provider, ProviderErr
 from waypost.application.guidance.tools import Tool, use
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import Departure
-from waypost.domain.events import ActionClosed, Cost, DepartureRefused
+from waypost.domain.events import ActionClosed, DepartureRefused
 from waypost.domain.guided.commands import Declare, Reopen, Report
 from waypost.domain.guided.events import ModelReplied, ToolReturned
 from waypost.domain.guided.state import GuidedRun, evolve
 from waypost.domain.run import Finish
 from waypost.domain.vocabulary import Result
 
-N = TypeVar("N", int, float)
 Watcher = Callable[[ModelReplied], None]
 INTERRUPTED = (
     "Error: the run was interrupted while this tool ran, so it may or may not have taken effect."
@@ -44,9 +42,8 @@ class Conversation:
     async def carry_on(self, llm: Provider, max_turns: int, watch: Watcher | None = None) -> None:
         """Take up to `max_turns` more turns. A run that is not done by then is abandoned."""
         self._guidance.execute(self.run_id, Reopen())
-        if self._catch_up().pending:  # a tool is never run twice: it may have had its effect
-            tool = self._run.turns[-1].tool
-            self._close("failed" if tool else "passed", INTERRUPTED if tool else None)
+        if turn := self._catch_up().pending:  # a tool is never run twice: it may have taken effect
+            self._close(turn, *(("failed", INTERRUPTED) if turn.tool else ("passed", None)))
         if reset := getattr(llm, "reset_session", None):
             reset()
         for _ in range(max_turns):
@@ -70,28 +67,20 @@ class Conversation:
         with suppress(Departure):  # it is in the log, from where the model is told of it
             self._guidance.execute(self.run_id, Declare(turn))
         if self._catch_up().pending:
-            self._close(*await use(self._tools, turn) if turn.tool else ("passed", None))
+            self._close(turn, *await use(self._tools, turn) if turn.tool else ("passed", None))
             if watch:
                 watch(turn)
 
-    def _close(self, result: Result, tool_result: str | None) -> None:
-        """Turns that were refused are charged to the step that they led to."""
-        turns = self._run.turns
-        costs = [turn.cost for turn in turns if turn.cost]
-        cost = Cost(
-            _total(cost.usd for cost in costs),
-            _total(cost.input_tokens for cost in costs),
-            _total(cost.output_tokens for cost in costs),
-        )
+    def _close(self, turn: ModelReplied, result: Result, tool_result: str | None) -> None:
         report = Report(
-            turns[-1].action_type,
-            turns[-1].tool,
+            turn.action_type,
+            turn.tool,
             result,
-            cost=cost if costs else None,
-            duration_ms=_total(turn.duration_ms for turn in turns),
-            is_done=turns[-1].is_done,
-            evidence="observed" if turns[-1].tool else "claimed",
-            retries=len(turns) - 1,
+            cost=turn.cost,
+            duration_ms=turn.duration_ms,
+            is_done=turn.is_done,
+            evidence="observed" if turn.tool else "claimed",
+            retries=self._run.refusals,
             tool_result=tool_result,
         )
         self._guidance.record(self.run_id, report)
@@ -103,16 +92,11 @@ class Conversation:
                 case ModelReplied():
                     self._messages += [prompts.told(self._run, self._news), prompts.said(event)]
                     self._news = ""
-                case ToolReturned(text):
-                    self._news = f"Result of {self._run.turns[-1].tool}:\n{text}"
-                case DepartureRefused(message=message) if self._run.pending:
+                case ToolReturned(text) if self._run.pending:
+                    self._news = f"Result of {self._run.pending.tool}:\n{text}"
+                case DepartureRefused(message=message) if event.paid:
                     self._news = f"Refused, and no tool was run. {message}"
                 case ActionClosed(step, note=note) if not self._run.pending:  # taken over MCP
                     self._news += f"\nAlready done: [{step}] {note}".rstrip()
             self._run, self._version = evolve(self._run, event), record.version
         return self._run
-
-
-def _total(amounts: Iterable[N | None]) -> N | None:
-    known = [amount for amount in amounts if amount is not None]
-    return sum(known) if known else None

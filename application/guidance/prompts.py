@@ -28,7 +28,7 @@ class _Answer(Struct):
     response: Any = ""
     is_done: bool | None = False
     tool_name: str | None = None
-    tool_args: dict[str, Any] | str | None = None
+    tool_args: Any = None
 
 
 def catalog_section(types: Iterable[ActionType]) -> str:
@@ -103,20 +103,24 @@ def turn_from(reply: object, elapsed_ms: float) -> ModelReplied:
     for candidate in (text, *_FENCED.findall(text), text[text.find("{") : text.rfind("}") + 1]):
         with suppress(msgspec.DecodeError, InvalidInput, RecursionError):
             answer = msgspec.json.decode(candidate, type=_Answer, strict=False)
-            tool, given = (answer.tool_name or "").strip(), answer.tool_args or {}
+            tool = (answer.tool_name or "").strip()
+            tool = "" if tool.lower() == "none" else tool
             return ModelReplied(
                 step_name(answer.action_type),
                 _text(answer.thinking),
                 _text(answer.response),
-                "" if tool.lower() == "none" else tool,
-                msgspec.json.decode(given, type=dict[str, Any])
-                if isinstance(given, str)
-                else given,
+                tool,
+                _arguments(answer.tool_args) if tool else {},
                 bool(answer.is_done),
                 known,
                 ms,
             )
     return ModelReplied(UNKNOWN, response=text, cost=known, duration_ms=ms)
+
+
+def _arguments(given: object) -> dict[str, Any]:
+    """Models that are used to OpenAI's calls give the object as a string of JSON."""
+    return msgspec.json.decode(_text(given or {}), type=dict[str, Any])
 
 
 def _text(value: object) -> str:

@@ -12,7 +12,7 @@ from waypost.domain.guided.catalog import ActionType
 from waypost.domain.guided.commands import Odds
 from waypost.domain.guided.events import Source
 from waypost.domain.guided.state import GuidedRun
-from waypost.domain.vocabulary import Mode
+from waypost.domain.vocabulary import END, Mode
 from waypost.projections.intervals import Interval, rate
 
 CORRELATION = (
@@ -60,7 +60,7 @@ class Reported(Advice, frozen=True, kw_only=True):
 
 
 def started(move: Move[GuidedRun], odds: Sequence[Odds]) -> Started:
-    run = move.run
+    run, odds = move.run, _possible(move.run, odds)
     return Started(
         run_id=move.run_id,
         recommended=list(run.recommended),
@@ -74,7 +74,7 @@ def started(move: Move[GuidedRun], odds: Sequence[Odds]) -> Started:
 
 
 def reported(move: Move[GuidedRun], odds: Sequence[Odds]) -> Reported:
-    run = move.run
+    run, odds = move.run, _possible(move.run, odds)
     verdict = next((event for event in move.events if isinstance(event, Verdict)), None)
     recommended = [] if run.finished else list(run.recommended)
     return Reported(
@@ -110,6 +110,14 @@ def shown_types(run: GuidedRun) -> list[ActionType]:
 def next_report(run_id: str) -> NextCall:
     when = "after each step, with its action_type; add is_done with the last"
     return NextCall("report_action", {"run_id": run_id}, when)
+
+
+def _possible(run: GuidedRun, odds: Sequence[Odds]) -> Sequence[Odds]:
+    """A likely step that `enforce` would refuse is no help to the caller."""
+    if run.mode is not Mode.ENFORCE:
+        return odds
+    allowed = {END, *run.allowed}
+    return [each for each in odds if each.action in allowed]
 
 
 def _likely(odds: Sequence[Odds]) -> list[Likely]:

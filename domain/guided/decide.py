@@ -6,6 +6,7 @@ from waypost.domain.events import (
     ActionClosed,
     DepartureRefused,
     Event,
+    Paid,
     RecommendationFollowed,
     RecommendationIgnored,
     RunFinished,
@@ -73,7 +74,8 @@ def declare(run: GuidedRun, turn: ModelReplied) -> list[Event]:
     core.require_open(run)
     if run.pending:
         raise Refused("Run is busy", "Another engine is in the middle of a turn of this run.")
-    return [turn, *_departure(run, turn.action_type, turn.tool)]
+    paid = Paid(turn.action_type, turn.cost, turn.duration_ms)
+    return [turn, *_departure(run, turn.action_type, turn.tool, paid)]
 
 
 def reopen(run: GuidedRun) -> list[Event]:
@@ -105,18 +107,19 @@ def _judge(recommended: tuple[str, ...], taken: str, shown: bool, source: Source
     return [verdict(recommended, taken, shown, source)]
 
 
-def _departure(run: GuidedRun, name: str, tool: str) -> list[Event]:
+def _departure(run: GuidedRun, name: str, tool: str, paid: Paid | None = None) -> list[Event]:
     if run.mode is not Mode.ENFORCE:
         return []
     if name not in run.allowed:
         where = f"after '{run.last}'" if run.last else "at the start"
         message = f"'{name}' is not allowed {where}. Use one of: {_some(run.allowed)}."
-        return [DepartureRefused("Action not allowed", message, name, run.allowed[:MOST_NAMED])]
+        allowed = run.allowed[:MOST_NAMED]
+        return [DepartureRefused("Action not allowed", message, name, allowed, paid)]
     known = run.definition.types.get(name)
     tools = tuple(known.tools) if known else ()
     if tool and tool not in tools:
         message = f"'{name}' may not use the tool '{tool}'. Its tools: {_some(tools) or 'none'}."
-        return [DepartureRefused("Tool not allowed", message, tool, tools[:MOST_NAMED])]
+        return [DepartureRefused("Tool not allowed", message, tool, tools[:MOST_NAMED], paid)]
     return []
 
 

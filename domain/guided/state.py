@@ -22,10 +22,11 @@ class GuidedRun(core.Run, frozen=True, kw_only=True):
     """What the caller was last shown, and so what its next step is judged against."""
 
     source: Source = "definition"
-    turns: tuple[ModelReplied, ...] = ()
-    """The engine's turns since the last step: any that were refused, then perhaps one pending."""
+    pending: ModelReplied | None = None
+    """The engine's turn that has been accepted and is not yet a step."""
 
-    pending: bool = False
+    refusals: int = 0
+    """How many of the engine's turns were refused since the last step."""
 
     @property
     def allowed(self) -> tuple[str, ...]:
@@ -47,13 +48,13 @@ def evolve(run: GuidedRun, event: Event) -> GuidedRun:
                 if run.mode is Mode.OBSERVE
                 else run.definition.suggested_after(step),
                 source="definition",
-                turns=(),
-                pending=False,
+                pending=None,
+                refusals=0,
             )
         case RecommendationAdjusted(recommended, source):
             return replace(run, recommended=recommended, source=source)
         case ModelReplied():
-            return replace(run, turns=(*run.turns, event), pending=True)
-        case DepartureRefused():
-            return replace(run, pending=False)
+            return replace(run, pending=event)
+        case DepartureRefused() if event.paid:
+            return replace(run, pending=None, refusals=run.refusals + 1)
     return core.evolve(run, event)

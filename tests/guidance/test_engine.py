@@ -73,6 +73,13 @@ async def test_json_is_found_in_text_and_anything_else_is_an_unknown_step(engine
     assert (trace.done, len(trace.steps)) == (True, 4)
 
 
+async def test_arguments_may_be_a_string_of_json_and_do_not_matter_without_a_tool(engine):
+    engine.register_tool("double", lambda x: 2 * x)
+    script = [says("a") | {"tool_args": "none"}, says("done", "double") | {"tool_args": '{"x": 4}'}]
+    first, last = (await engine.run("t", ScriptedProvider(script))).steps
+    assert (first.action_type, last.tool_result) == ("a", "8")
+
+
 async def test_under_enforce_a_refused_tool_is_not_run_and_its_turn_is_still_charged(app):
     engine, used = Engine("repair", mode="enforce", project=app.project.folder), []
     engine.register_tool("hammer", lambda: used.append(1))
@@ -80,6 +87,20 @@ async def test_under_enforce_a_refused_tool_is_not_run_and_its_turn_is_still_cha
     trace = await engine.run("t", llm)
     assert not used and "Its tools: lamp" in llm.calls[1][-1]["content"]
     assert (trace.turn_count, len(trace.steps), trace.cost.total_cost_usd) == (2, 1, 2)
+    assert trace.cost_stats["inspect"]["cost_usd"] == trace.cost_stats["done"]["cost_usd"] == 1
+
+
+async def test_turns_that_are_all_refused_count_in_the_cost_and_not_as_steps(app):
+    engine = Engine("repair", mode="enforce", project=app.project.folder)
+    llm = ScriptedProvider(map(says, ["inspect", "done", "done"]), Usage(0.5, 10, 7, 3))
+    trace = await engine.run("t", llm, max_turns=3)
+    assert trace.cost_stats["done"] == {"cost_usd": 1.0, "duration_ms": 20, "calls": 2}
+    assert trace.action_type_counts() == {"inspect": 1}
+    assert trace.cost.per_action_type["done"].input_tokens == 14
+    assert app.statistics.adherence(definition="repair").cost == trace.cost
+    assert app.statistics.stats().definitions[0].cost_usd == trace.cost.total_cost_usd == 1.5
+    trace = await engine.resume(trace.run_id, ScriptedProvider([says("adjust")], Usage(1)), 1)
+    assert trace.cost.total_cost_usd == 2.5
 
 
 async def test_a_resumed_run_says_to_the_model_what_an_unbroken_one_would(engine):

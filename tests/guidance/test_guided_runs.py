@@ -137,3 +137,10 @@ def test_mistakes_in_a_catalog_are_reported_by_line(place):
         ("c.yml", 4, "warning"),
         ("c.yml", 3, "warning"),
     ]
+
+
+def test_under_enforce_the_priors_offer_no_step_that_would_be_refused(app):
+    walk(app, ["inspect", "wash"])
+    assert "wash" in [each.action for each in walk(app, ["inspect"])[0].priors]
+    (reply,) = walk(app, ["inspect"], mode="enforce")
+    assert {each.action for each in reply.priors} - {"END"} == {"adjust", "test_ride"}
