@@ -51,10 +51,18 @@ def command_line(
     launch: list[str], command: str, project: str, flags: Flags, before: Sequence[object]
 ) -> list[str]:
     """A flag that the line had `before` is kept, unless it is given anew or with no words."""
-    kept = {**flags_in(before, command), **flags}
+    kept = {**_moved(flags_in(before, command), project), **flags}
     kept.pop("--project", None)
     where = ["--project", project] if project else []
     return [*launch, command, *where, *(word for words in kept.values() for word in words)]
+
+
+def _moved(flags: Flags, project: str) -> Flags:
+    """A bridge inside a project that has moved went with it."""
+    old, bridge = value_of("--project", flags), value_of("--bridge", flags)
+    if not (old and bridge and Path(project).is_absolute() and Path(bridge).is_relative_to(old)):
+        return flags
+    return {**flags, "--bridge": ["--bridge", str(project / Path(bridge).relative_to(old))]}
 
 
 def args_of(entry: Mapping[str, object]) -> Sequence[object]:

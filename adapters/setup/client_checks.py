@@ -83,6 +83,8 @@ def _client(
             raise Unreachable("The entry names no project, and Cursor may start it in your home.")
         if fault := _elsewhere(flags, project):
             raise Unreachable(fault)
+        if not entry.url:
+            fix += f" That keeps the entry's flags and `env`, so correct those in {client.file}."
         tools = tools_of(entry, client, project)
         if "get_status" not in tools:
             raise Unreachable("The entry reaches a server that is not waypost.")

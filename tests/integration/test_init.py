@@ -273,6 +273,15 @@ def test_a_portable_set_up_keeps_the_bridge_relative_to_the_project(here, runs):
     assert read(".waypost/config.toml")["bridge"] == "game"
 
 
+def test_a_bridge_inside_a_moved_project_moves_with_it(here, monkeypatch):
+    init("--client=claude", "--bridge=game")
+    monkeypatch.chdir(here.parent)
+    moved = here.rename(here.with_name("moved"))
+    monkeypatch.chdir(moved)
+    init()
+    assert entry("claude")["args"][-2:] == ["--bridge", str(moved / "game")]
+
+
 def test_a_setting_given_anew_is_not_overruled_by_an_old_entry(here):
     old = {"command": "waypost", "args": ["serve", "--mode", "observe", "--allow-verify"]}
     write(".mcp.json", json.dumps({"mcpServers": {"waypost": old}}))
