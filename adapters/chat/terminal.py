@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from io import TextIOWrapper
 from os import urandom
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -27,8 +27,7 @@ def chat(dialogues: Dialogues, dialogue: str | None, conversation: str | None) -
     reply = dialogues.turn(conversation, [], script.name)
     if reply.status in ("erased", "finished"):
         raise Refused("Conversation over", f"This conversation was {reply.status}. Start another.")
-    if isinstance(sys.stdin, TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+    cast(TextIOWrapper, sys.stdin).reconfigure(errors="replace")
     say(f"{script.name}, conversation {conversation}. {HINT}", "dim")
     _show(reply.messages or ([] if reply.flow else ["What can I do for you?"]))
     with suppress(EOFError, KeyboardInterrupt):

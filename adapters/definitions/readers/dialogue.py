@@ -11,7 +11,7 @@ from waypost.domain.definition import Definition
 
 MAIN_FILES = ("soni", "config")
 _PART_KEYS = {"version", "settings", "slots", "actions", "flows", "description", "mode"}
-_LOOKS_LIKE_A_PART = re.compile(rb"^\W{0,3}(flows|slots|actions|settings) *:", re.MULTILINE)
+_LOOKS_LIKE_A_PART = re.compile(r"^(flows|slots|actions|settings) *:", re.MULTILINE)
 
 
 def read_file(document: Document, sources: Sources) -> Definition | None:
@@ -79,7 +79,7 @@ def _read(path: Path, sources: Sources) -> Document | None:
 
 def _resembles_a_part(path: Path, sources: Sources) -> bool:
     with suppress(Broken):
-        return bool(_LOOKS_LIKE_A_PART.search(sources.content(path)))
+        return bool(_LOOKS_LIKE_A_PART.search(sources.content(path).decode("utf-8-sig", "replace")))
     return False
 
 
