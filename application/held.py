@@ -1,15 +1,17 @@
 """A run in memory: its state, and where its chain of events ends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from waypost.application import codec
-from waypost.application.ports import Row
+from waypost.application.ports import Log, Row
 from waypost.domain.definition import Definition
 from waypost.domain.errors import DamagedRun
 from waypost.domain.events import RunStarted, Unreadable
 from waypost.domain.kinds import aggregate_for
 from waypost.domain.record import Record
+
+PAGE = 2_000
 
 
 class Held:
@@ -31,6 +33,13 @@ class Held:
         self.version, self.hash = record.version, record.hash
         if record.request_id:
             self.requests[record.request_id] = record.version
+
+    def follow(self, log: Log) -> Iterator[Record]:
+        """Fold the run's newer events a page at a time, so that a long run takes no more memory."""
+        while rows := log.stream(self.run_id, self.version, PAGE):
+            yield from self.take_rows(rows)
+            if len(rows) < PAGE:
+                return
 
     def take_rows(self, rows: Iterable[Row]) -> list[Record]:
         """Fold stored rows, refusing any that is not as it was written."""

@@ -141,18 +141,24 @@ class Runs:
 
     def history(self, run_id: str, to: int | None = None) -> tuple[Held, list[Record]]:
         """Replay a run from the log alone, up to a version."""
-        rows = self._log.stream(run_id)
+        held = self.unfolded(run_id)
+        return held, held.take_rows(self._log.stream(run_id)[:to])
+
+    def unfolded(self, run_id: str) -> Held:
+        """A stored run as it was before its first event, ready to follow the log."""
+        rows = self._log.stream(run_id, 0, 1)
         if not rows or run_id.startswith(pins.PREFIX):
             raise _no_such_run(run_id)
         started = codec.decode(rows[0]).event
         if not isinstance(started, RunStarted):
             raise DamagedRun(run_id, 1, "its first event is missing or unreadable")
-        held = Held(run_id, self.pins.get(started.digest), started)
-        return held, held.take_rows(rows[:to])
+        return Held(run_id, self.pins.get(started.digest), started)
 
     def _hold(self, run_id: str) -> Held:
         if run_id not in self._held:
-            self._keep(self.history(run_id)[0])
+            held = self.unfolded(run_id)
+            self._catch_up(held)
+            self._keep(held)
         return self._held[run_id]
 
     def _keep(self, held: Held) -> None:
@@ -162,7 +168,7 @@ class Runs:
             self._held.popitem(last=False)
 
     def _catch_up(self, held: Held) -> bool:
-        return bool(held.take_rows(self._log.stream(held.run_id, held.version)))
+        return sum(1 for _ in held.follow(self._log)) > 0
 
     def _commit(
         self,

@@ -7,13 +7,14 @@ from typing import Any, Protocol, get_args
 from msgspec import Struct, field
 
 from waypost.application.caller import Caller
+from waypost.application.held import Held
 from waypost.application.runs import Move
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import DamagedRun, InvalidInput
 from waypost.domain.run import Finish
 from waypost.domain.vocabulary import Kind, Mode, Outcome
 from waypost.projections.overview import RunSummary, Status
-from waypost.projections.story import Note, Story, tell
+from waypost.projections.story import Note, Story, Teller, tell
 
 MOST_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
@@ -94,6 +95,8 @@ class Tracker:
         self._workspace = workspace
         self._caller = caller
         self._driver = driver
+        self._followed: dict[str, tuple[Held, Teller]] = {}
+        """Open runs lately asked about. Following one for hours then reads each event once."""
 
     def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
         """Runs, the latest touched first."""
@@ -160,19 +163,24 @@ class Tracker:
         return [self.finish(run.run_id, outcome, reason) for run in runs]
 
     def _status(self, run_id: str) -> RunStatus:
-        held, records = self._workspace.runs.history(run_id)
-        story = tell(records)
+        # Taken out while in use, so that two threads never fold into one story.
+        followed = self._followed.pop(run_id, None)
+        held, teller = followed or (self._workspace.runs.unfolded(run_id), Teller())
+        for record in held.follow(self._workspace.log):
+            teller.apply(record)
+        story = teller.story()
         assert story is not None
+        state = _state(story, self._workspace.clock())
         move = Move(run_id, held.run, (), held.version)
-        if not held.run.finished:
+        if not move.run.finished:
             going_on = self._driver(story.summary.kind).resume(move)
+            if len(self._followed) >= 2 * MOST_DETAILED:
+                self._followed.clear()
+            self._followed[run_id] = held, teller
         else:
-            going_on = Resumption(None if held.run.outcome else ask_outcome(run_id))
+            going_on = Resumption(None if move.run.outcome else ask_outcome(run_id))
         return RunStatus(
-            **_state(story, self._workspace.clock()),
-            prompt=going_on.prompt,
-            details=going_on.details,
-            next_call=going_on.next_call,
+            **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
         )
 
     def _is_others(self, run: RunSummary) -> bool:

@@ -1,5 +1,6 @@
 """One run in detail: what stands done, what was skipped, and the notes left along the way."""
 
+from collections import deque
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -10,6 +11,8 @@ from waypost.domain.record import Record
 from waypost.domain.vocabulary import Evidence, Result
 from waypost.projections.overview import Overview, RunSummary
 from waypost.projections.totals import Totals
+
+LATEST_NOTES = 10_000
 
 
 class Note(Struct, frozen=True):
@@ -31,29 +34,43 @@ class Story(Struct):
     notes: list[Note]
 
 
-def tell(records: Iterable[Record]) -> Story | None:
-    """Fold one run's records. Reopening a step takes back its last close or skip."""
-    overview = Overview()
-    completed: dict[str, None] = {}
-    skipped: dict[str, str] = {}
-    notes: list[Note] = []
-    run_id = ""
-    for record in records:
-        overview.apply(record)
-        run_id = record.run_id
+class Teller:
+    """Folds one run's records. Reopening a step takes back its last close or skip."""
+
+    def __init__(self) -> None:
+        self._overview = Overview()
+        self._run_id = ""
+        self._completed: dict[str, None] = {}
+        self._skipped: dict[str, str] = {}
+        self._notes: deque[Note] = deque(maxlen=LATEST_NOTES)
+
+    def apply(self, record: Record) -> None:
+        self._overview.apply(record)
+        self._run_id = record.run_id
         match record.event:
             case ActionOpened(step):
-                completed.pop(step, None)
-                skipped.pop(step, None)
+                self._completed.pop(step, None)
+                self._skipped.pop(step, None)
             case ActionClosed(step, result, evidence, note):
-                skipped.pop(step, None)
+                self._skipped.pop(step, None)
                 if result == "passed":
-                    completed[step] = None
+                    self._completed[step] = None
                 if note:
-                    notes.append(Note(step, note, result, evidence, record.actor, record.at))
+                    self._notes.append(Note(step, note, result, evidence, record.actor, record.at))
             case StepSkipped(step, reason):
-                completed.pop(step, None)
-                skipped[step] = reason
-    summary = overview.runs.get(run_id)
-    totals = summary and overview.totals.get(summary.definition)
-    return Story(summary, totals, list(completed), skipped, notes) if summary and totals else None
+                self._completed.pop(step, None)
+                self._skipped[step] = reason
+
+    def story(self) -> Story | None:
+        summary = self._overview.runs.get(self._run_id)
+        totals = summary and self._overview.totals.get(summary.definition)
+        if not summary or not totals:
+            return None
+        return Story(summary, totals, list(self._completed), dict(self._skipped), list(self._notes))
+
+
+def tell(records: Iterable[Record]) -> Story | None:
+    teller = Teller()
+    for record in records:
+        teller.apply(record)
+    return teller.story()

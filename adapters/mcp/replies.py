@@ -26,8 +26,8 @@ def answer(reply: object, is_error: bool = False) -> CallToolResult:
     if originally:
         parts = [f"{path} (of {whole:,})" for path, whole in list(originally.items())[:8]]
         data["left_out"] = (
-            f"Cut to fit: {', '.join(parts)[:600]}. The resources waypost://runs/<run_id>, "
-            "waypost://definitions/<name> and waypost://stats/<name> are whole."
+            f"Cut to fit: {', '.join(parts)[:600]}. For more, read waypost://runs/<run_id>, "
+            "waypost://definitions/<name> or waypost://stats/<name>."
         )
         text = as_text(data)
     content = TextContent(type="text", text=text)

@@ -21,9 +21,9 @@ class SqlLog:
         )
         self.id: str = self._query("SELECT value FROM waypost_store WHERE name = 'id'")[0][0]
 
-    def stream(self, run_id: str, after: int = 0) -> list[Row]:
-        where = "originator_id = ? AND originator_version > ? ORDER BY originator_version"
-        return self._query(f"{self._select} WHERE {where}", (run_id, after))
+    def stream(self, run_id: str, after: int = 0, limit: int = 2**62) -> list[Row]:
+        where = "originator_id = ? AND originator_version > ? ORDER BY originator_version LIMIT ?"
+        return self._query(f"{self._select} WHERE {where}", (run_id, after, limit))
 
     def read(self, after: int, limit: int) -> list[Row]:
         where = f"{self._position} > ? ORDER BY {self._position} LIMIT ?"

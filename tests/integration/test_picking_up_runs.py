@@ -4,6 +4,7 @@ import pytest
 
 import waypost
 from tests.playbooks import Walk, define
+from waypost.application import held
 
 
 @pytest.fixture(autouse=True)
@@ -80,3 +81,21 @@ def test_finish_does_not_abandon_a_success_by_default(place):
     walk.app.runs.finish(walk.id, "success")
     assert "--outcome" in place.cli("finish", walk.id, code=2).stderr
     assert walk.state.outcome == "success"
+
+
+def test_following_a_long_run_reads_it_in_pages_and_each_event_once(place, monkeypatch):
+    monkeypatch.setattr(held, "PAGE", 4)
+    walk = Walk(place.open())
+    walk.through(*[0, 1] * 5)
+    follower, pages = place.open(), []
+    stream = follower.workspace.log.stream
+    monkeypatch.setattr(
+        follower.workspace.log, "stream", lambda *where: pages.append(stream(*where)) or pages[-1]
+    )
+
+    assert follower.runs.status(walk.id).runs[0].version == walk.state.version
+    assert max(map(len, pages)) == 4
+    pages.clear()
+    walk.to(2, note="New")
+    assert follower.runs.status(walk.id).runs[0].notes[0].note == "New"
+    assert sum(map(len, pages)) == 3
