@@ -32,7 +32,7 @@ from waypost.adapters.store.postgres_session import (
     schema_exists,
 )
 from waypost.application.ports import Conflict, NewRow
-from waypost.domain.errors import InvalidInput
+from waypost.domain.errors import InvalidInput, StoreError
 
 # The library retries an insert whose commit may have gone through, and then reports the first
 # try's rows as another writer's. The caller would decide again, and take the step twice.
@@ -108,7 +108,19 @@ class PostgresDatabase:
 
     def scrub(self) -> None:
         """Rewrites the table's file. The server's write-ahead log is out of a client's reach."""
+        [(now,)] = self.query("SELECT txid_current() & 4294967295")
         self.query("VACUUM FULL waypost_keys")
+        # The new file also gets the deleted rows that an open transaction could still see.
+        [(kept,)] = self.query(
+            f"SELECT age(relfrozenxid) > age('{now}'::xid) FROM pg_class "
+            "WHERE oid = 'waypost_keys'::regclass"
+        )
+        if kept:
+            raise StoreError(
+                "Store is busy",
+                f"{self.where} is in use, so deleted data may remain in a table's file. "
+                "Run the command again once older transactions have ended.",
+            )
 
     def close(self) -> None:
         self._datastore.close()

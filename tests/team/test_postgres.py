@@ -106,6 +106,10 @@ def test_a_destroyed_key_is_gone_from_the_tables_file(postgres, tmp_path):
         store.keys.add("a", b"the secret of a")
         store.keys.add("b", b"the secret of b")
         assert b"the secret of a" in on_disk()
+        with psycopg.connect(postgres.url) as reader:
+            reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+            with pytest.raises(waypost.StoreError, match="again"):
+                store.keys.destroy("a")
         store.keys.destroy("a")
         assert b"the secret of a" not in on_disk()
         assert b"the secret of b" in on_disk()
