@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from waypost.application import deciders
+from waypost.application import deciders, pins
 from waypost.application.paging import Progress, unwatched
 from waypost.application.rerun import Fork, first_fork, is_on_path
 from waypost.application.stats import unknown_definition
@@ -42,11 +42,13 @@ def diff(
 ) -> Diff:
     """Feed each run's inputs to its definition as it stands on disk, under `mode` if given."""
     survey = workspace.library.survey()
-    listed = workspace.overview.rows(lambda overview: overview.runs).values()
-    runs = [run for run in listed if definition in (None, run.definition)]
+    listed = workspace.overview.rows(lambda overview: overview.runs)
+    runs = [run for run in listed.values() if definition in (None, run.definition)]
     if definition and not runs and definition not in survey.found:
         raise unknown_definition(workspace, definition)
-    result = Diff()
+    # A run that has lost its first event is listed nowhere, and could be of any definition.
+    unlisted = workspace.overview.rows(lambda overview: overview.damage).keys() - listed.keys()
+    result = Diff(damaged=sum(not run_id.startswith(pins.PREFIX) for run_id in unlisted))
     for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
         found = survey.found.get(run.definition)
         if found is None or found.definition.kind != run.kind:

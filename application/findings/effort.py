@@ -12,13 +12,15 @@ def slowest(case: Case) -> Finding | None:
     """By the median, which one long lunch cannot move, among steps done often enough to matter."""
     timed = [step.time for step in case.steps.values() if step.time.count]
     usual = max((time.count for time in timed), default=0) / 20
-    found = case.worst(lambda s: (s.time.count >= usual) * (s.time.quantile(0.5) or 0))
-    if not found or len(timed) < 2:
+    median = max((time.quantile(0.5) or 0 for time in timed if time.count >= usual), default=0)
+    # Medians come from buckets, so steps can tie. The one that took longest in all is named.
+    found = case.worst(
+        lambda s: s.time.total_ms * (s.time.count >= usual and s.time.quantile(0.5) == median)
+    )
+    alike = len({time.quantile(0.5) for time in timed}) < 2
+    if not found or alike or median < NOTICEABLE_WORK_MS:
         return None
     name, step = found
-    median = step.time.quantile(0.5) or 0
-    if median < NOTICEABLE_WORK_MS:
-        return None
     share = step.time.total_ms / sum(time.total_ms for time in timed)
     return Finding(
         topic="slowest",

@@ -57,6 +57,14 @@ def test_neither_a_night_nor_a_wait_for_a_person_makes_a_step_the_slowest(team):
     assert team.stats().working_ms == 2 * 13 * 60_000
 
 
+def test_among_equal_steps_none_is_the_slowest_or_else_the_one_done_most(team):
+    team.ship(fails=2)
+    assert "slowest" not in by_topic(team.stats().findings)
+    team.ship(fails=2, review=1)
+    team.ship(review=1)
+    assert by_topic(team.stats().findings)["slowest"].step == "build"
+
+
 def test_a_run_that_went_quiet_counts_as_abandoned_after_a_day(team):
     team.ship(stop="design", outcome=None)
     assert "abandoned" not in by_topic(team.stats().findings)

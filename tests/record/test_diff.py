@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.playbooks import Walk, define, step
-from tests.record.rig import STEPS, edit_text, plain_runs, wander
+from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT
 from waypost.adapters.timeline import phrase
 from waypost.application.diff import diff
@@ -105,14 +105,15 @@ def test_a_run_keeps_a_mode_that_the_definition_did_not_give_it(place):
 
 
 def test_runs_that_cannot_be_compared_are_counted_apart_and_a_broken_file_fails(place):
-    hurt, _ = plain_runs(place, 2)
+    hurt, headless, _ = plain_runs(place, 3)
+    tamper(place, "DELETE FROM stored_events", headless, 1)
     edit_text(place, hurt, 4, "First", "Forged")
     other = define(place, "x", name="other")
     Walk(place.open(), "other").to(0)
     other.unlink()
     workspace = place.open().workspace
     found = diff(workspace)
-    assert (found.runs, found.damaged, found.undefined, found.errors) == (1, 1, {"other": 1}, [])
+    assert (found.runs, found.damaged, found.undefined, found.errors) == (1, 2, {"other": 1}, [])
     with pytest.raises(NotFound, match="no file defines it"):
         diff(workspace, "other")
     with pytest.raises(NotFound, match="Known: book, other"):
