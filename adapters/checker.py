@@ -90,5 +90,8 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     """End a command and, on POSIX, whatever it started."""
     if process.returncode is None:
         with suppress(OSError):
-            process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
         process.wait()
