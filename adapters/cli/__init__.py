@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     # A hook runs on every tool call of an agent and must never exit as a usage error does.
-    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+    if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
         from waypost.adapters.hook import main as hook
 
         sys.exit(hook(sys.argv[2:]))
