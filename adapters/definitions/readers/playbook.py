@@ -153,7 +153,7 @@ def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[st
     if path := prompts.find(step.mini_prompt, step.id):
         return prompts.read(path)
     missing = (
-        f"mini-prompts/{step.mini_prompt}.md was not found" if step.mini_prompt else "none is given"
+        f"mini-prompts/{step.mini_prompt}.md was not found" if step.mini_prompt else "add `prompt:`"
     )
     document.warn(f"'{step.id}' has no prompt: {missing}.", *each.where, "miniPrompt")
     return f"Carry out the step '{step.id}'. No prompt was written for it.", FrontMatter()
