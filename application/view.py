@@ -80,6 +80,7 @@ class View(Generic[P]):
                 try:
                     if not self._open:
                         self._reset(trust)
+                    self._fold_noticed()
                     if poll or self._behind:
                         self._catch_up()
                     return query(self._projection)
@@ -102,19 +103,24 @@ class View(Generic[P]):
         return self.read(scan)
 
     def notice(self, records: list[Record]) -> None:
-        """Fold this process's own events without reading them back. They are already durable."""
+        """Take this process's own events, which are already durable, without reading them back.
+
+        They are folded at the next read or save. A batch costs much less than folding after each
+        disk sync, which leaves the processor's caches cold.
+        """
         with self._lock:
             try:
                 if not self._open:
                     self._reset(trust=True)
-                if records[0].position == self._position + 1:
-                    self._fold(records)
+                last = self._noticed[-1].position if self._noticed else self._position
+                if records[0].position == last + 1:
+                    self._noticed += records
                     self._chains.trust(records[-1])
                 else:
                     self._behind = True
                 if records[-1].position >= self._save_at:
                     self.read(lambda _: None)
-            except (_Superseded, DamagedRow, StoreError):
+            except StoreError:
                 self._open = False
 
     def save_sooner(self, events: int) -> None:
@@ -159,6 +165,7 @@ class View(Generic[P]):
         self._based = mark is not None
         self._position, self._hash = (mark.position, mark.hash) if mark else (0, "")
         self._save_at = self._position + self._interval if trust else 0
+        self._noticed: list[Record] = []
         self._tables: list[SavedTable[Any]] = []
         self._projection = self.build(self._table)
         self._open = self._behind = True
@@ -194,6 +201,11 @@ class View(Generic[P]):
             if not more:
                 self._behind = False
                 return
+
+    def _fold_noticed(self) -> None:
+        if self._noticed:
+            self._fold(self._noticed)
+            self._noticed = []
 
     def _fold(self, records: list[Record]) -> None:
         apply = self._projection.apply

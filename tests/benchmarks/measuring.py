@@ -52,7 +52,7 @@ def show(title, headings, rows):
 
 def walk(app, name="bench"):
     """One whole run. Starting and ending it are part of what its twenty steps cost."""
-    run_id = app.playbooks.select(name).run_id
-    for position in range(STEPS + 1):
+    run_id = app.playbooks.next_step(workflow_id=name, current_step=0).run_id
+    for position in range(1, STEPS + 1):
         reply = app.playbooks.next_step(run_id, position)
     assert reply.status == "finished"
