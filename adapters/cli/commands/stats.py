@@ -51,11 +51,13 @@ def show(stats: DefinitionStats) -> None:
     if stats.never_shown:
         say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
     priced = stats.cost_usd is not None
+    awaited = any(step.p95_wait_ms is not None for step in stats.steps)  # an outside program's
     columns: dict[str, Callable[[StepStats], object]] = {
         "Step": lambda step: step.step,
         ">Done": lambda step: step.done,
         ">Failed": lambda step: step.failed or None,
-        ">Retries": lambda step: step.retries or None,
+        ">Success": lambda step: percent(step.success_rate) if awaited else None,
+        ">Retries": lambda step: step.retries if awaited else step.retries or None,
         ">Skipped": lambda step: step.skipped or None,
         ">Claimed": lambda step: step.claimed or None,
         ">Observed": lambda step: step.observed or None,
