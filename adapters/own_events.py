@@ -19,6 +19,8 @@ def _of_workflow(event: Event) -> Words | None:
     match event:
         case workflow.ContextDeclared(names):
             return "Declared context", ", ".join(names)
+        case workflow.ProjectConfirmed():
+            return "The person confirmed the project", ""
         case workflow.InstructionsFetched(step):
             return f"Fetched the instructions for '{step}'", ""
         case workflow.CheckStarted(step, note):
@@ -49,6 +51,20 @@ def _of_dialogue(event: Event) -> Words | None:
             return f"Started the flow '{flow}'", ""
         case dialogue.FlowEnded(flow, how):
             return f"Left the flow '{flow}' ({how})", ""
+        case dialogue.ConversationOpened():
+            return "Opened the conversation", ""
+        case dialogue.FlowQueued(flow):
+            return f"Put the flow '{flow}' next in line", ""
+        case dialogue.FlowResumed(flow):
+            return f"Went back to the flow '{flow}'", ""
+        case dialogue.Jumped(to):
+            return f"Went on to '{to}'", ""
+        case dialogue.SlotsCleared(slots):
+            return "Cleared", ", ".join(slots)
+        case dialogue.CorrectionTooLate(slot, action):
+            return f"Too late to correct '{slot}', which '{action}' has used", ""
+        case dialogue.HandedOff():
+            return "The user asked for a person", ""
         case dialogue.SlotFilled(slot, _, source):
             return f"Filled '{slot}' from the {source}", ""
         case dialogue.SlotRejected(slot, _, validator):
@@ -73,6 +89,16 @@ def _of_dialogue(event: Event) -> Words | None:
 
 def _of_routine(event: Event) -> Words | None:
     match event:
+        case routine.RoutineBegun(max_loops):
+            return f"Set the routine going (passes allowed: {max_loops:,})", ""
+        case routine.RunTakenOver():
+            return "A process began to drive the run", ""
+        case routine.PassCompleted():
+            return "Reached the end of the steps", ""
+        case routine.LoopRepeated(loop):
+            return f"Went round the {loop} loop again", ""
+        case routine.LoopLeft():
+            return "Left the inner loop", ""
         case routine.CommandSent(number, line):
             return f"Sent command {number}", line
         case routine.CommandAnswered(number, reply, waited_ms):
