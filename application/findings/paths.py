@@ -194,6 +194,8 @@ def _for_skips(case: Case, name: str, step: StepTotals) -> tuple[str, str]:
         return "It is optional. Remove it, or if it matters, require it.", "required: true"
     if written and case.totals.kind == "playbook":
         return "If it matters, set mode to enforce. If not, make it optional.", "required: false"
+    if not written:
+        return "Find out why it was passed over. If it does not matter, remove it.", ""
     return "If it matters, set mode to enforce. If not, remove it.", ""
 
 
