@@ -57,7 +57,7 @@ def test_each_kind_audits_exports_and_replays_with_its_files_gone(place, runs):
         "Passed 'gather' (claimed, 1.5 s, $0.2500)",
         "Rejected a value for 'category' by the validator 'category'",
         "Sent command 1: GOTO 10 10 0",
-        "Conversation opened",
+        "Opened the conversation",
     } <= set(told)
 
 
