@@ -62,6 +62,15 @@ class Datastore(PostgresDatastore):
         # The pool doubles its wait between tries, and would sleep through the server's return.
         self.pool.reconnect_timeout = CONNECT_SECONDS - 2
 
+    def register_type_adapters(self) -> None:
+        """Only here does the library leave the schema unquoted, which fails for `default`."""
+        bare = self.schema
+        self.schema = f'"{bare}"'
+        try:
+            super().register_type_adapters()
+        finally:
+            self.schema = bare
+
     def after_connect_func(self) -> Callable[[psycopg.Connection[Any]], None]:
         stock, schema = super().after_connect_func(), self.schema
 

@@ -77,6 +77,12 @@ def test_a_url_that_fails_names_the_cause_and_never_the_password(postgres, place
     assert PASSWORD not in raised.value.message
 
 
+def test_a_schema_may_be_named_by_a_word_of_sql(postgres, tmp_path):
+    with closing(open_store(f"{postgres.url}?schema=default", tmp_path)) as store:
+        store.log.append([("a", 1, "t", b"")])
+    assert postgres.sql('SELECT originator_id FROM "default".stored_events') == [("a",)]
+
+
 def test_a_locale_that_ignores_case_and_hyphens_still_completes_run_ids(postgres, tmp_path):
     postgres.sql("CREATE DATABASE worded TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
     with closing(open_store(postgres.url.replace("/postgres", "/worded"), tmp_path)) as store:
