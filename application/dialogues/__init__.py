@@ -9,6 +9,7 @@ import msgspec
 from waypost.application.caller import Caller
 from waypost.application.dialogues import erasing
 from waypost.application.dialogues.handlers import Function, HandlerFailed, Handlers
+from waypost.application.dialogues.naming import run_of
 from waypost.application.dialogues.reply import TurnReply, idempotency_key, reply_to, standing
 from waypost.application.dialogues.taking_turns import floor
 from waypost.application.dialogues.vault import KeyVault, new_key
@@ -59,7 +60,7 @@ class Dialogues:
     ) -> TurnReply:
         """Apply what the user meant. With no commands, say where things stand and write nothing."""
         run_id = self._run_id(conversation_id)
-        script = self.script(conversation_id, dialogue)
+        script = self._script(run_id, dialogue)
         with floor(run_id):
             if not commands:
                 return self._look(run_id, script)
@@ -88,18 +89,7 @@ class Dialogues:
 
     def script(self, conversation_id: str, dialogue: str | None = None) -> Script:
         """The definition that a conversation is pinned to, or that it would start with."""
-        run_id = self._run_id(conversation_id)
-        if self._runs.exists(run_id):
-            pinned = self._runs.definition_of(run_id)
-            if not isinstance(pinned, Script) or dialogue not in (None, "", pinned.name):
-                raise InvalidInput(
-                    "Wrong dialogue",
-                    f"This conversation is of '{pinned.name}'. Use another conversation_id.",
-                )
-            return pinned
-        if dialogue:
-            return self._workspace.definition(dialogue, "dialogue", Script)
-        return _only_script(self._workspace)
+        return self._script(self._run_id(conversation_id), dialogue)
 
     def erase(self, conversation: str) -> erasing.Erased:
         """Destroy a conversation's key. It is named by its conversation id or its run id."""
@@ -114,7 +104,10 @@ class Dialogues:
             return Resumption(None, details={"flow": run.top.flow.name if run.top else None})
         vault = KeyVault(key)
         reply = standing(move.run_id, run, vault)
-        turn = {"conversation_id": vault.open(run.conversation_id), "commands": []}
+        name = vault.open(run.conversation_id)
+        if self._run_id(name) != move.run_id:  # from this caller, that id means another one
+            name = move.run_id
+        turn: dict[str, Any] = {"conversation_id": name, "commands": []}
         details = {"flow": reply.flow, "waiting_for": reply.waiting_for, "message": reply.next}
         next_call = NextCall(
             "dialogue_turn", turn, "now, or with the user's next words as commands"
@@ -125,9 +118,20 @@ class Dialogues:
         return self._runs.execute(run_id, command, self._caller, request_id)
 
     def _run_id(self, conversation_id: str) -> str:
-        if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= 1_000):
-            raise InvalidInput("Invalid arguments", "A conversation_id is 1 to 1,000 characters.")
-        return erasing.run_of(self._workspace, conversation_id)
+        return run_of(self._workspace, self._caller, conversation_id)
+
+    def _script(self, run_id: str, dialogue: str | None) -> Script:
+        if self._runs.exists(run_id):
+            pinned = self._runs.definition_of(run_id)
+            if not isinstance(pinned, Script) or dialogue not in (None, "", pinned.name):
+                raise InvalidInput(
+                    "Wrong dialogue",
+                    f"This conversation is of '{pinned.name}'. Use another conversation_id.",
+                )
+            return pinned
+        if dialogue:
+            return self._workspace.definition(dialogue, "dialogue", Script)
+        return _only_script(self._workspace)
 
     def _look(self, run_id: str, script: Script) -> TurnReply:
         if not self._runs.exists(run_id):

@@ -5,9 +5,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from waypost.application.caller import Caller
+from waypost.application.dialogues.naming import runs_named
 from waypost.application.workspace import Workspace
 from waypost.domain.dialogue.commands import Erase
-from waypost.domain.errors import DamagedRun, NotFound, Refused
+from waypost.domain.errors import DamagedRun, InvalidInput, NotFound, Refused
 
 SHORTEST_PREFIX = 6
 """A mistyped conversation id such as `c1` must not be taken for the start of another's run id."""
@@ -19,16 +20,17 @@ class Erased(Struct, frozen=True):
     message: str
 
 
-def run_of(workspace: Workspace, conversation_id: str) -> str:
-    """A conversation's id may be personal, so the log knows it only by this hash."""
-    return workspace.runs.id_for("conversation", conversation_id)
-
-
 def find(workspace: Workspace, conversation: str) -> str:
     """The run meant by a conversation id, or else by a run id."""
-    run_id = run_of(workspace, conversation)
-    if workspace.runs.exists(run_id):
-        return run_id
+    named = runs_named(workspace, conversation)
+    if len(named) > 1:
+        choices = ", ".join(f"{run_id} (by {actor})" for run_id, actor in named.items())
+        raise InvalidInput(
+            "Ambiguous conversation",
+            f"Several callers have a conversation with that id. Give its run id: {choices}.",
+        )
+    if named:
+        return next(iter(named))
     with suppress(NotFound):
         if len(conversation) >= SHORTEST_PREFIX:
             run_id = workspace.runs.resolve(conversation)

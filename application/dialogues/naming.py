@@ -1,0 +1,52 @@
+"""Which run a conversation's id means. The id may be personal, so the log knows only its hash.
+
+Models choose ids such as `conv-1`, so each token has ids of its own. Other callers share one set.
+"""
+
+from waypost.application import codec
+from waypost.application.caller import Caller
+from waypost.application.runs import ID_LENGTH
+from waypost.application.workspace import Workspace
+from waypost.domain.errors import InvalidInput
+
+LONGEST = 1_000
+
+
+def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
+    """The caller's conversation, begun or not. Anyone's can be named by its whole run id."""
+    if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= LONGEST):
+        raise InvalidInput(
+            "Invalid arguments", f"A conversation_id is 1 to {LONGEST:,} characters."
+        )
+    own = _id(workspace, conversation_id, caller.actor)
+    if workspace.runs.exists(own):
+        return own
+    if _is_conversations_run(workspace, conversation_id):
+        return conversation_id
+    shared = _id(workspace, conversation_id)
+    if caller.own_runs_only and _opener(workspace, shared) != caller.actor:
+        return own
+    return shared
+
+
+def runs_named(workspace: Workspace, conversation_id: str) -> dict[str, str]:
+    """Everyone's conversations with this id, each with the actor who opened it."""
+    runs = workspace.overview.rows(lambda overview: overview.runs).values()
+    actors = sorted({run.actor for run in runs if run.kind == "dialogue"})
+    ids = [_id(workspace, conversation_id), *(_id(workspace, conversation_id, a) for a in actors)]
+    return {run_id: by for run_id in ids if (by := _opener(workspace, run_id)) is not None}
+
+
+def _id(workspace: Workspace, *key: str) -> str:
+    return workspace.runs.id_for("conversation", *key)
+
+
+def _opener(workspace: Workspace, run_id: str) -> str | None:
+    rows = workspace.log.stream(run_id, 0, 1)
+    return codec.decode(rows[0]).actor if rows else None
+
+
+def _is_conversations_run(workspace: Workspace, text: str) -> bool:
+    runs = workspace.runs
+    is_run = len(text) == ID_LENGTH and text.isascii() and runs.exists(text)
+    return is_run and runs.definition_of(text).kind == "dialogue"
