@@ -1,11 +1,14 @@
 """The routes, and the process that serves them until it is told to stop."""
 
+import os
 import signal
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from time import monotonic
 
 import uvicorn
-from anyio import to_thread
+from anyio import sleep, to_thread
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from sse_starlette.sse import AppStatus
@@ -17,8 +20,9 @@ from starlette.routing import Route
 from waypost.adapters.bootstrap import App
 from waypost.adapters.diagnostics import logger
 from waypost.adapters.http.exposure import Exposure, listen
-from waypost.adapters.http.gate import CALLER, Gate, naming_the_size_limit
-from waypost.adapters.http.journal import adopt_library_logs, log_call
+from waypost.adapters.http.gate import CALLER, Gate
+from waypost.adapters.http.journal import Journal, adopt_library_logs
+from waypost.adapters.http.refusals import explaining
 from waypost.adapters.mcp.server import Context, build_server
 from waypost.domain.errors import StoreError
 
@@ -35,10 +39,24 @@ KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection, so none is closed as they reuse it."""
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, journal: Journal) -> None:
+        super().__init__(config)
+        self._journal = journal
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Uvicorn waits for connections, but a call goes on after its client has left."""
+        deadline = monotonic() + DRAIN_SECONDS
+        await super().shutdown(sockets)
+        while self._journal.under_way() and monotonic() < deadline and not self.force_exit:
+            await sleep(0.05)
+
+
 def serve_http(app: App, exposure: Exposure) -> None:
     adopt_library_logs()
+    journal = Journal()
     config = uvicorn.Config(
-        _routes(app, exposure),
+        _routes(app, exposure, journal),
         log_config=None,
         access_log=False,
         server_header=False,
@@ -46,7 +64,7 @@ def serve_http(app: App, exposure: Exposure) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config, journal)
     AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]  # it cuts replies
     # Once it has drained, uvicorn raises the signal again for the handler that it found.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -59,20 +77,23 @@ def serve_http(app: App, exposure: Exposure) -> None:
             needs_token=app.project.store.tokens.ever_issued(),
         )
         server.run([listener])
-    logger().info("stopped")
+    unfinished = journal.under_way()
+    app.close()
+    logger().info("stopped", unfinished=unfinished)
+    if unfinished:
+        os._exit(0)  # a thread cannot be stopped, and Python's own exit would wait for it
 
 
-def _routes(app: App, exposure: Exposure) -> Starlette:
+def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
     call_bytes = app.settings.limits.call_bytes
     hosts = exposure.host_headers()
     origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
     protocol = StreamableHTTPSessionManager(
-        build_server(app, _caller_of, log_call),
+        build_server(app, _caller_of, journal.witness),
         stateless=True,
         security_settings=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
         max_request_body_size=call_bytes + ENVELOPE_BYTES,
     )
-    sized = naming_the_size_limit(protocol.handle_request, call_bytes)
 
     def health(_: Request) -> JSONResponse:
         try:
@@ -88,8 +109,10 @@ def _routes(app: App, exposure: Exposure) -> Starlette:
         async with protocol.run():
             yield
 
-    gate = Gate(sized, app.project, exposure.is_shared)
-    return Starlette(routes=[Route("/mcp", gate), Route("/health", health)], lifespan=lifespan)
+    gate = Gate(explaining(protocol.handle_request, call_bytes), app.project, exposure.is_shared)
+    # Behind a TLS proxy, a redirect from "/mcp/" would send the client to plain http://.
+    routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
+    return Starlette(routes=routes, lifespan=lifespan)
 
 
 def _caller_of(context: Context) -> App:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from threading import Event
-from time import perf_counter
 from typing import Any
 
 import anyio
@@ -26,38 +26,32 @@ from waypost.application.caller import Caller
 from waypost.domain.errors import StoreError, WaypostError
 
 Context = ServerRequestContext[Any, Any]
-Witness = Callable[[App, str, dict[str, Any], types.CallToolResult, float], None]
-"""Sees the caller, the tool, its arguments, its reply and the seconds that it took."""
+Work = Callable[[], types.CallToolResult]
+Witness = Callable[[Caller, str, dict[str, Any], Work], types.CallToolResult]
+"""Is given the caller, the tool and its arguments, and must do the work and return its reply."""
 
 
 def build_server(
     app: App, app_for: Callable[[Context], App] | None = None, witness: Witness | None = None
 ) -> Server[Any]:
-    """`app_for` tells callers apart where there are several. `witness` sees each tool's reply."""
+    """`app_for` tells callers apart where there are several. `witness` wraps each tool call."""
     toolbox = Toolbox(app)
     caller_of = app_for or (lambda _: app)
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=toolbox.listing)
+        return types.ListToolsResult(tools=toolbox.listing_for(caller_of(context).caller))
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         call = Call(caller_of(context), Event(), _reporter(context))
 
-        def reply(arguments: dict[str, Any]) -> types.CallToolResult:
-            began, own = perf_counter(), _with_own_request_id(arguments, call.app.caller)
-            try:
-                result = replies.answer(toolbox.call(call, params.name, own))
-            except WaypostError as error:
-                result = replies.refusal(error)
-            if witness:
-                witness(call.app, params.name, arguments, result, perf_counter() - began)
-            return result
-
         async def run(arguments: dict[str, Any]) -> types.CallToolResult:
+            work = partial(_reply, toolbox, call, params.name, arguments)
+            if witness:
+                work = partial(witness, call.app.caller, params.name, arguments, work)
             try:
-                return await to_thread.run_sync(reply, arguments, abandon_on_cancel=True)
+                return await to_thread.run_sync(work, abandon_on_cancel=True)
             except anyio.get_cancelled_exc_class():
                 call.cancelled.set()
                 raise
@@ -119,6 +113,16 @@ def serve_stdio(app: App) -> None:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(serve)
+
+
+def _reply(
+    toolbox: Toolbox, call: Call, tool: str, arguments: dict[str, Any]
+) -> types.CallToolResult:
+    own = _with_own_request_id(arguments, call.app.caller)
+    try:
+        return replies.answer(toolbox.call(call, tool, own))
+    except WaypostError as error:
+        return replies.refusal(error)
 
 
 def _with_own_request_id(arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from waypost.adapters.mcp import toolsets
 from waypost.adapters.mcp.schemas import input_schema
 from waypost.adapters.mcp.tool import Call, Present, Tool, Toolset
 from waypost.adapters.nesting import is_deeper
+from waypost.application.caller import Caller
 from waypost.domain.errors import DamagedRun, InvalidInput, LimitExceeded, NotFound, Refused
 
 MOST_INSTRUCTIONS = 2_000
@@ -38,6 +39,10 @@ class Toolbox:
     @cached_property
     def listing(self) -> list[types.Tool]:
         return [_describe(tool) for tool in self._tools.values() if tool.listed]
+
+    def listing_for(self, caller: Caller) -> list[types.Tool]:
+        """A tool that the caller may not use would only cost its model context."""
+        return [t for t in self.listing if self._tools[t.name].read_only or not caller.read_only]
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> object:
         tool = self._tools.get(name)

@@ -64,12 +64,18 @@ def in_process(place, *arguments, typed=None):
     return CliRunner().invoke(waypost, arguments, typed, catch_exceptions=False)
 
 
-def post(server, token=None, headers=(), **request):
+def calling(tool, **arguments):
+    """The body of a tool's call, for `post`."""
+    params = {"name": tool, "arguments": arguments}
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+
+def post(server, token=None, headers=(), suffix="", **request):
     """One call as curl would make it."""
     request = request or {"json": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}}
     base = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
     bearer = {"Authorization": f"Bearer {token}"} if token else {}
-    return HTTP.post(server.url, headers=base | bearer | dict(headers), **request)
+    return HTTP.post(server.url + suffix, headers=base | bearer | dict(headers), **request)
 
 
 class Replica:
@@ -100,8 +106,8 @@ class Replica:
 
 
 @contextmanager
-def replica(folder, *arguments):
-    command = [WAYPOST, "serve", "--http", "--port", "0", *map(str, arguments)]
+def replica(folder, *arguments, program=(WAYPOST,)):
+    command = [*program, "serve", "--http", "--port", "0", *map(str, arguments)]
     with (
         NamedTemporaryFile(dir=folder, suffix=".log") as log,
         subprocess.Popen(command, cwd=folder, stderr=log) as process,

@@ -16,7 +16,7 @@ import httpx2
 import pytest
 
 from tests.support import WAYPOST
-from tests.team.rig import FULL, HTTP, LONG, assert_each_once, post, replica, until
+from tests.team.rig import FULL, HTTP, LONG, assert_each_once, calling, post, replica, until
 
 
 class Crew(ExitStack):
@@ -168,13 +168,8 @@ def test_clients_fail_over_from_a_killed_replica_and_ride_out_a_database_outage(
     acknowledged = []
 
     def skip(server, step):
-        arguments = {"run_id": run_id, "reason": step, "request_id": step}
-        params = {"name": "skip_step", "arguments": arguments}
-        return post(
-            server,
-            token,
-            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
-        )
+        call = calling("skip_step", run_id=run_id, reason=step, request_id=step)
+        return post(server, token, json=call)
 
     def client(name):
         for n in range(12):

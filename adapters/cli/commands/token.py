@@ -16,12 +16,16 @@ def command() -> None:
 @project_options
 def add(name: str, read_only: bool, as_json: bool) -> None:
     """Print a new token, once. Its name is recorded as the actor of its calls."""
-    secret = opened(create=True).project.store.tokens.add(name, read_only)
+    store = opened(create=True).project.store
+    secret = store.tokens.add(name, read_only)
     if as_json:
         print_json({"name": name, "read_only": read_only, "token": secret})
         return
     say(secret)
-    click.echo("Keep it now: only its hash is stored, so it cannot be shown again.", err=True)
+    click.echo(
+        f"Keep it now: it cannot be shown again. Only its hash is in {store.database.where}",
+        err=True,
+    )
 
 
 @command.command("list")
