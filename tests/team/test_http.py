@@ -172,11 +172,12 @@ def test_only_a_live_token_with_a_known_host_and_origin_gets_in(team):
         assert "--allowed-host" in refusal.json()["error"]["message"]
     team.app.project.store.tokens.revoke("leaver")
     for wrong in (None, "wp_guess", token):
-        refusal = post(team.two, wrong)
+        refusal = post(team.two, wrong, {"X-Forwarded-For": "192.0.2.7"})
         assert refusal.status_code == 401
         assert "waypost token add" in refusal.json()["error"]["message"]
         assert ("revoked" in refusal.text) == bool(wrong)
     assert HTTP.get(team.one.url.replace("/mcp", "/health")).json() == {"status": "ok"}
+    assert any(line.get("client") == "192.0.2.7" for line in team.two.log())
     assert any("other.example.com" in line["event"] for line in team.one.log())
 
 
