@@ -1,0 +1,51 @@
+import random
+
+import pytest
+
+from tests.claude_code import Session
+from tests.hook.rig import begin, everyday, observed
+from tests.support import Place
+
+
+def test_work_at_a_gate_or_after_the_end_is_everyday_work(place, app, ann):
+    run_id = begin(app, ann)
+    for position in (1, 2, 3):
+        app.playbooks.next_step(run_id, position)
+    ann.uses("Read")
+    app.runs.finish(run_id, "abandoned")
+    ann.uses("Edit")
+    assert observed(place, run_id) == []
+    assert everyday(app) == {"Session ann": ["Read", "Edit"]}
+
+
+def test_everyday_work_teaches_the_priors_and_leaves_no_run_open(app, ann):
+    for _ in range(4):
+        ann.uses("Bash", error="Exit code 1")
+        ann.uses("Edit", duration_ms=12)
+    ann.uses("Grep", agent_id="explorer")
+    assert everyday(app) == {
+        "Session ann": ["Bash", "Edit"] * 4,
+        "Session ann, subagent explorer": ["Grep"],
+    }
+    likeliest = app.priors("everyday", ["Bash:failed"]).next[0]
+    assert (likeliest.action, likeliest.observations, likeliest.out_of) == ("Edit", 4, 4)
+    assert {run.mode for run in app.runs.listing().runs} == {"observe"}
+    assert app.runs.status().runs == []
+
+
+def test_interleaved_sessions_teach_the_same_priors_as_one_after_another(tmp_path):
+    chance = random.Random(8)
+    names = chance.choices("abc", k=45)
+    calls = [(name, chance.choice(["Read", "Edit", "Bash"])) for name in names]
+    learned = []
+    for folder, order in (("mixed", calls), ("apart", sorted(calls, key=lambda call: call[0]))):
+        with Place(tmp_path / folder) as place:
+            for name, tool in order:
+                Session(place, name).uses(tool)
+            app = place.open()
+            tails = [[], ["Read"], ["Edit", "Bash"], [tool for n, tool in calls if n == "a"]]
+            learned.append(
+                [{p.action: p.probability for p in app.priors("everyday", t).next} for t in tails]
+            )
+    for mixed, apart in zip(*learned, strict=True):
+        assert mixed == pytest.approx(apart)
