@@ -65,9 +65,15 @@ class Narrator:
 def _joined(before: Line, line: Line) -> Line | None:
     """Following a recommendation goes without saying, and an opening ends the line before it."""
     earlier, record = before.record, line.record
-    if line.begins_command or (record.run_id, line.first) != (earlier.run_id, before.last + 1):
+    if (record.run_id, line.first) != (earlier.run_id, before.last + 1):
         return None
     match earlier.event, record.event:
+        case events.RunFinished(None, ""), events.RunReopened():  # it had only come to rest
+            return replace(line, first=before.first)
+        case _ if line.begins_command:
+            return None
+        case events.RunReopened(), events.ActionClosed() if before.first < before.last:
+            return replace(line, first=before.first, begins_command=before.begins_command)
         case events.RecommendationFollowed(), event if not isinstance(event, events.Unreadable):
             return replace(line, first=before.first, begins_command=before.begins_command)
         case events.RecommendationIgnored(), events.ActionOpened(missing=()):

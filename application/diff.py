@@ -52,7 +52,8 @@ def diff(
     for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
         found = survey.found.get(run.definition)
         if found is None or found.definition.kind != run.kind:
-            result.undefined[run.definition] = result.undefined.get(run.definition, 0) + 1
+            if definition or not _only_observed(workspace, run):
+                result.undefined[run.definition] = result.undefined.get(run.definition, 0) + 1
         else:
             _compare(workspace, run, found.definition, mode, result)
         progress(done / len(runs))
@@ -63,6 +64,14 @@ def diff(
         message = f"'{definition}' has runs, but no file defines it now, so nothing was compared."
         raise NotFound("Unknown definition", " ".join([message, *result.errors[:1]]))
     return result
+
+
+def _only_observed(workspace: Workspace, run: RunSummary) -> bool:
+    """Such a run never had a file, so none is missing."""
+    try:
+        return run.mode is Mode.OBSERVE and not workspace.runs.pins.get(run.digest).outline.stages
+    except DamagedRun:
+        return False
 
 
 def _compare(

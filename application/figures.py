@@ -87,6 +87,8 @@ class DefinitionStats(Rates, frozen=True):
     by_day: list[DayStats]
     by_version: list[VersionStats]
     findings: list[Finding]
+    observed_only: bool
+    """The runs were on no process, so adherence, skips and completion say nothing of them."""
 
 
 def describe(case: Case) -> DefinitionStats:
@@ -108,6 +110,7 @@ def describe(case: Case) -> DefinitionStats:
         [_day(day, tally) for day, tally in sorted(totals.days.items())],
         [_version(digest, version) for digest, version in totals.versions.items()],
         findings(case),
+        case.observed_only,
         **rates(totals.eligible, totals.followed, skip_rate(list(totals.steps.values()))),
     )
 

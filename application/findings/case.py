@@ -43,6 +43,11 @@ class Case(Struct, frozen=True, dict=True):
     def outline(self) -> Outline:
         return self.definition.outline if self.definition else Outline({}, {})
 
+    @property
+    def observed_only(self) -> bool:
+        """No step is written and none was recommended, so the runs were on no process."""
+        return bool(self.definition) and not self.outline.stages and not self.totals.eligible
+
     @cached_property
     def steps(self) -> dict[str, StepTotals]:
         """The steps that an edit could still concern. Only a catalog has unwritten ones."""

@@ -22,7 +22,7 @@ def failing(case: Case) -> Finding | None:
     name, step = found
     back, written = _way_back(case.outline, name), case.written(name)
     facts = [f"It failed {step.failed:,} of {several(step.done, 'time')}."]
-    if step.caught:
+    if step.caught and written:  # a routine checks its own steps, so nobody claimed anything
         facts.append(f"Its check disproved a claim of success {times(step.caught)}.")
     if step.rejected:
         facts.append(f"A person rejected it {times(step.rejected)}.")
@@ -56,14 +56,13 @@ def failing(case: Case) -> Finding | None:
 
 
 def repeated(case: Case) -> Finding | None:
-    """A loop that the definition asks for is a finding only if the runs in it do worse."""
+    """A loop is a finding if its runs do worse, or if it departs from a written process."""
     looping = [item for item in case.steps.items() if item[1].looping_runs]
     looping.sort(key=lambda item: (not _loop_harms(case, item[1]), item[1].runs - item[1].done))
     for name, step in looping[:10]:
         harms = _loop_harms(case, step)
-        if step.looping_runs < RARE * case.totals.runs or not (
-            harms or not (step.failed or _on_written_loop(case.outline, name))
-        ):
+        expected = case.observed_only or step.failed or _on_written_loop(case.outline, name)
+        if step.looping_runs < RARE * case.totals.runs or (expected and not harms):
             continue
         again = step.followers.get(name, 0)
         facts = [

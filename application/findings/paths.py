@@ -71,7 +71,8 @@ def missing_context(case: Case) -> Finding | None:
 
 def abandoned(case: Case) -> Finding | None:
     ended = Counter({name: step.abandoned for name, step in case.steps.items()})
-    lost = ended + Counter({name: n for name, n in case.stalled.items() if name in case.steps})
+    stalled = {} if case.observed_only else case.stalled  # such work has no end to fall short of
+    lost = ended + Counter({name: n for name, n in stalled.items() if name in case.steps})
     name, runs = commonest(lost)
     if not runs or runs < RARE * case.totals.runs:
         return None

@@ -129,7 +129,7 @@ def test_real_traces_give_findings_and_a_graph(place, report):
     visits = {tuple(each) for each in page.locator(".strip i:not(.t0)").evaluate_all(colours)}
     assert len(visits) == len(dict(visits)) == len({colour for _, colour in visits}) > 1
     shown = place.cli("stats").stdout
-    assert re.search(r"Outcomes: \d+ succeeded, \d+ failed.\nAdherence: none", shown)
+    assert re.search(r"Outcomes: \d+ succeeded, \d+ failed. Cost: unknown", shown)
 
 
 def test_a_damaged_run_is_a_warning_on_the_page(place, report):

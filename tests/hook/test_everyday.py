@@ -5,6 +5,9 @@ import pytest
 from tests.claude_code import Session
 from tests.hook.rig import begin, everyday, observed
 from tests.support import Place
+from waypost.adapters.report import render
+from waypost.adapters.report.headline import headline
+from waypost.application.report import gather
 
 
 def test_work_at_a_gate_or_after_the_end_is_everyday_work(place, app, ann):
@@ -49,3 +52,40 @@ def test_interleaved_sessions_teach_the_same_priors_as_one_after_another(tmp_pat
             )
     for mixed, apart in zip(*learned, strict=True):
         assert mixed == pytest.approx(apart)
+
+
+def test_everyday_work_stays_out_of_the_reports_headline(app, ann):
+    for _ in range(3):
+        ann.uses("Read")
+    alone = render(gather(app.workspace), "Alone")
+    assert "observed outside any process" in alone and "Completed" not in alone
+    app.playbooks.next_step(begin(app), 1)
+    report = gather(app.workspace)
+    total = headline(report)
+    assert (total.runs, total.completed, total.done, total.left_out) == (1, 0, 1, 1)
+    assert "leave out 1 run observed outside any process" in render(report, "Both")
+
+
+def test_everyday_work_gets_no_advice_about_a_definition(place, app, ann):
+    for _ in range(4):
+        ann.uses("Read")
+    ann.uses("Bash", error="Exit code 1")
+    (stats,) = app.statistics.stats().definitions
+    assert stats.observed_only
+    assert [(found.topic, found.step) for found in stats.findings] == [("loop", "Bash")]
+    assert "the agent's instructions" in stats.findings[0].suggestion
+    assert "completed" not in place.cli("stats").stdout
+    assert place.cli("diff").stderr == ""
+
+
+def test_the_log_of_everyday_work_has_a_line_for_each_call(place, app, ann):
+    for tool in ("Read", "Edit", "Bash"):
+        ann.uses(tool)
+    lines = place.cli("log", app.runs.listing().runs[0].run_id).stdout.splitlines()[1:]
+    assert [line.split()[1:3] for line in lines] == [
+        ["1", "Started"],
+        ["2", "Passed"],
+        ["3-5", "Passed"],
+        ["6-8", "Passed"],
+        ["9", "Finished"],
+    ]

@@ -109,7 +109,8 @@ def test_steps_that_nothing_checked_are_said_to_be_unverified(place):
 def test_a_written_loop_is_a_finding_only_if_its_runs_do_worse():
     fine = [("ababab", "success")] * 10 + [("ab", "success")] * 10
     assert of_catalog(fine, a="b", b="a") == {}
-    assert "repeated" in of_catalog(fine)
+    assert "repeated" in of_catalog(fine, a="b")
+    assert of_catalog(fine) == {}, "with no process, going round departs from nothing"
     worse = [("ababab", "failure")] * 10 + [("ab", "success")] * 10
     assert "correlation" in of_catalog(worse, a="b", b="a")["repeated"].evidence
 

@@ -42,12 +42,15 @@ def show(stats: DefinitionStats) -> None:
     ends = [f"{n:,} {word}" for end, word in ENDINGS.items() if (n := stats.outcomes.get(end))]
     adherence = f"{percent(stats.adherence, stats.interval)} over {several(stats.eligible, 'move')}"
     outcomes = f" Outcomes: {', '.join(ends)}." if ends else ""
-    say(f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed.{outcomes}")
-    say(
-        f"Adherence: {adherence if stats.eligible else 'none, as nothing was recommended'}. "
-        f"Skip rate: {percent(stats.skip_rate)}. "
-        f"Cost: {money(stats.cost_usd)}."
-    )
+    cost = f"Cost: {money(stats.cost_usd)}."
+    if stats.observed_only:
+        say(f"Runs: {stats.runs:,}, observed outside any process.{outcomes} {cost}")
+    else:
+        say(f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed.{outcomes}")
+        say(
+            f"Adherence: {adherence if stats.eligible else 'none, as nothing was recommended'}. "
+            f"Skip rate: {percent(stats.skip_rate)}. {cost}"
+        )
     if stats.never_shown:
         say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
     priced = stats.cost_usd is not None
