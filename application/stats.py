@@ -5,8 +5,8 @@ from copy import deepcopy
 
 from msgspec import Struct
 
-from waypost.application.adherence import Adherence, CostReport, Spend, pool
-from waypost.application.figures import DefinitionStats, StepStats, describe
+from waypost.application.adherence import Adherence, pool
+from waypost.application.figures import DefinitionStats, describe
 from waypost.application.findings import Case
 from waypost.application.workspace import Workspace
 from waypost.domain.definition import Definition
@@ -14,11 +14,6 @@ from waypost.domain.errors import DamagedRun, NotFound
 from waypost.domain.vocabulary import END
 from waypost.projections.story import tell
 from waypost.projections.totals import Totals
-
-__all__ = [
-    "Adherence", "CostReport", "DefinitionStats", "Spend", "Statistics", "Stats", "StepStats",
-    "pool", "unknown_definition",
-]  # fmt: skip
 
 
 class Stats(Struct, frozen=True):
@@ -81,8 +76,9 @@ class Statistics:
 
 
 def unknown_definition(workspace: Workspace, name: str) -> NotFound:
-    known = {*workspace.overview.rows(lambda o: o.totals), *workspace.library.survey().found}
-    return NotFound(
-        "Unknown definition",
-        f"No definition is named '{name}'. Known: {', '.join(sorted(known)[:50]) or 'none'}.",
-    )
+    survey = workspace.library.survey()
+    known = {*workspace.overview.rows(lambda o: o.totals), *survey.found}
+    message = f"No definition is named '{name}'. Known: {', '.join(sorted(known)[:50]) or 'none'}."
+    if any(problem.severity == "error" for problem in survey.problems):
+        message += " A file could not be read: `waypost check` says why."
+    return NotFound("Unknown definition", message)

@@ -1,6 +1,18 @@
-"""Figures in words, the same in a finding, a table and a page."""
+"""Figures and users' text in words, the same in a finding, a table and a page."""
+
+import re
 
 UNKNOWN = "-"
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = " ".join(text[: 4 * width].split())
+    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:

@@ -10,9 +10,10 @@ from typing import Any, cast
 import click
 
 from waypost.adapters.chat.guessing import SLASHED, Reading, readings
-from waypost.adapters.cli.output import harmless, say, say_error, warn
+from waypost.adapters.cli.output import say, say_error, warn
 from waypost.application.dialogues import Dialogues
 from waypost.application.dialogues.reply import TurnReply, Waiting
+from waypost.application.wording import harmless
 from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.script import Script
 from waypost.domain.dialogue.values import as_text

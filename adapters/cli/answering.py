@@ -5,7 +5,8 @@ import sys
 import click
 
 from waypost.adapters.cli.options import opened
-from waypost.adapters.cli.output import harmless, print_json, say
+from waypost.adapters.cli.output import print_json, say
+from waypost.application.wording import harmless
 
 
 def answer(run: str, approved: bool, reason: str, yes: bool, as_json: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,23 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waypost.application.wording import UNKNOWN as UNKNOWN
-from waypost.application.wording import duration as duration
-from waypost.application.wording import percent as percent
+from waypost.application.wording import UNKNOWN, harmless
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
-
-
-def one_line(text: str, width: int = 100) -> str:
-    line = " ".join(text[: 4 * width].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def print_json(document: object) -> None:

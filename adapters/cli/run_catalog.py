@@ -5,13 +5,13 @@ import asyncio
 import click
 
 from waypost.adapters.bootstrap import App
-from waypost.adapters.cli.output import one_line, percent, print_json, say, warn
+from waypost.adapters.cli.output import print_json, say, warn
 from waypost.adapters.llm.api import ApiProvider
 from waypost.adapters.llm.claude import ClaudeProvider
 from waypost.application.guidance.conversation import Conversation
 from waypost.application.guidance.provider import Provider
 from waypost.application.guidance.trace import Trace, trace_of
-from waypost.application.wording import money, several
+from waypost.application.wording import money, one_line, percent, several
 from waypost.domain.errors import InvalidInput
 from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.events import ModelReplied

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from waypost.adapters.cli.output import harmless, local
+from waypost.adapters.cli.output import local
 from waypost.adapters.narration import Line, Narrator
 from waypost.application import pins
+from waypost.application.wording import harmless
 from waypost.domain import events
 from waypost.domain.record import Record
 

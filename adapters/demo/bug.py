@@ -4,8 +4,8 @@ import json
 import sys
 from typing import Any
 
-from waypost.adapters.cli.output import one_line
 from waypost.adapters.demo.stage import Agent, Stage, line
+from waypost.application.wording import one_line
 
 BUGGY = "def is_leap(year):\n    return year % 4 == 0\n"
 HALF_FIXED = "def is_leap(year):\n    return year % 4 == 0 and year % 100 != 0\n"

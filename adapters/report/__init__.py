@@ -9,7 +9,6 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from waypost.adapters.cli.output import harmless, one_line
 from waypost.adapters.narration import Narrator
 from waypost.adapters.report.chart import chart
 from waypost.adapters.report.graph import graph
@@ -17,6 +16,7 @@ from waypost.adapters.report.headline import headline
 from waypost.adapters.report.tints import tints
 from waypost.application import wording
 from waypost.application.report import Report
+from waypost.application.wording import harmless, one_line
 from waypost.domain.vocabulary import END, START
 
 _QUOTED = re.compile(r"(?<!\w)'(.+?)'(?!\w)")

@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from waypost.application.stats import Adherence, CostReport, Statistics
+from waypost.application.adherence import Adherence, CostReport
+from waypost.application.stats import Statistics
 from waypost.application.workspace import Workspace
 from waypost.domain.events import ActionClosed, Cost, Event, Verdict
 from waypost.domain.guided.events import ModelReplied, ToolReturned

@@ -6,7 +6,7 @@ import pytest
 from tests.playbooks import Walk, define, step
 from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT
-from waypost.adapters.timeline import phrase
+from waypost.adapters.narration.phrases import phrase
 from waypost.application.diff import diff
 from waypost.domain.errors import NotFound
 from waypost.domain.vocabulary import Mode

@@ -12,8 +12,8 @@ from tests.record.kinds import HANDLERS, SECRET, converse, every_kind, say
 from tests.record.rig import assert_export_equals_stats, flaws, restore, rewrite, sql
 from tests.support import Place
 from waypost.adapters.backups import write_backup
+from waypost.adapters.narration.phrases import phrase
 from waypost.adapters.parquet import export
-from waypost.adapters.timeline import phrase
 from waypost.application.audit import audit
 from waypost.application.diff import diff
 from waypost.application.replay import replay

@@ -17,7 +17,7 @@ from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT, WAYPOST
 from waypost.adapters.cli.moments import end_of, start_of
 from waypost.adapters.narration import Narrator
-from waypost.adapters.timeline import phrase
+from waypost.adapters.narration.phrases import phrase
 from waypost.application.replay import replay
 from waypost.application.selection import History, Selection
 from waypost.domain.errors import InvalidInput, NotFound
@@ -192,6 +192,7 @@ def test_every_type_of_event_is_told_on_one_line(data):
     for kind in sorted(known - {DefinitionPinned}, key=topic_of):
         event = data.draw(values_of(kind))
         assert phrase(event).splitlines() == [phrase(event)]
+        assert phrase(event) != kind.__name__, "give the event words in adapters/narration"
 
 
 def values_of(kind):

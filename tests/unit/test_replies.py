@@ -3,8 +3,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from waypost.adapters.cli.output import harmless
 from waypost.adapters.mcp.replies import answer
+from waypost.application.wording import harmless
 
 
 def test_a_prompt_reads_as_written_in_the_text():

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from waypost.adapters.cli.options import given_flags, json_option, opened, project_options
-from waypost.adapters.cli.output import one_line, print_json, progress, say, say_error, warn
+from waypost.adapters.cli.output import print_json, progress, say, say_error, warn
+from waypost.application.wording import one_line
 
 if TYPE_CHECKING:
     from waypost.application.diff import Change, Diff
@@ -47,7 +48,7 @@ def command(definition: str | None, as_json: bool) -> None:
 
 
 def describe(change: Change) -> dict[str, object]:
-    from waypost.adapters.timeline import phrase
+    from waypost.adapters.narration.phrases import phrase
     from waypost.domain.events import Verdict
 
     fork = change.fork

@@ -4,8 +4,8 @@ import click
 
 from waypost.adapters.cli.history_options import FILE, history_options, read_files
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import percent, print_json, progress, say, table, warn
-from waypost.application.wording import several
+from waypost.adapters.cli.output import print_json, progress, say, table, warn
+from waypost.application.wording import percent, several
 
 
 @click.command("evaluate")

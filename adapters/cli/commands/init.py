@@ -13,8 +13,9 @@ from waypost.adapters.cli.options import (
     serving_options,
     setting,
 )
-from waypost.adapters.cli.output import one_line, print_json, say, warn
+from waypost.adapters.cli.output import print_json, say, warn
 from waypost.adapters.clients import CLIENTS
+from waypost.application.wording import one_line
 
 if TYPE_CHECKING:
     from waypost.adapters.setup.plan import Plan

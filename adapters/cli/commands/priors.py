@@ -1,7 +1,8 @@
 import click
 
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import percent, print_json, say, table, warn
+from waypost.adapters.cli.output import print_json, say, table, warn
+from waypost.application.wording import percent
 
 SHOWN = 12
 

@@ -7,7 +7,8 @@ import click
 
 from waypost.adapters.cli.moments import end_of
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import local, one_line, print_json, say, table
+from waypost.adapters.cli.output import local, print_json, say, table
+from waypost.application.wording import one_line
 
 if TYPE_CHECKING:
     from waypost.application.replay import Replay

@@ -10,7 +10,8 @@ import click
 from click.core import ParameterSource
 
 from waypost.adapters.cli.options import bridge_options, json_option, opened, project_options
-from waypost.adapters.cli.output import harmless, one_line, print_json, say
+from waypost.adapters.cli.output import print_json, say
+from waypost.application.wording import harmless, one_line
 
 if TYPE_CHECKING:
     from waypost.application.routines.report import Progress, RunReport
@@ -90,6 +91,10 @@ def command(
             as_json=as_json,
         )
     else:
+        if not found:
+            from waypost.application.routines.finding import find_routine
+
+            find_routine(app.workspace, name)  # a wrong name matters more than a missing --bridge
         with _cancelled_by_signals() as cancelled:
             report = app.routines.execute_routine(
                 name,
@@ -108,7 +113,10 @@ def command(
 
 def _check_flags(name: str, kind: str) -> None:
     if kind not in _ONLY_FOR:
-        raise click.UsageError(f"'{name}' is a {kind}. This command runs routines and catalogs.")
+        way = f"Try `waypost chat {name}`" if kind == "dialogue" else "An agent follows it over MCP"
+        raise click.UsageError(
+            f"'{name}' is a {kind}. This command runs routines and catalogs. {way}."
+        )
     source = click.get_current_context().get_parameter_source
     for other in _ONLY_FOR.keys() - {kind}:
         for flag in _ONLY_FOR[other]:
@@ -139,7 +147,7 @@ def _show(report: RunReport) -> None:
     reason = f" ({report.stop_reason})" if report.stop_reason else ""
     say(
         f"Run {report.run_id} {ending}{reason}. Steps passed: {report.completed_steps:,}. "
-        f"Passes: {report.loops_completed:,}.",
+        f"Loops completed: {report.loops_completed:,}.",
         "green" if report.success else "red",
     )
     if report.success and report.errors:

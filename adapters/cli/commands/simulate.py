@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from waypost.adapters.cli.options import setting, settings
-from waypost.adapters.cli.output import harmless, say
+from waypost.adapters.cli.output import say
+from waypost.application.wording import harmless
 from waypost.domain.errors import InvalidInput
 
 _MILLISECONDS = click.IntRange(0, 3_600_000)

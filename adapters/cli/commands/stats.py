@@ -13,8 +13,8 @@ from waypost.adapters.cli.output import print_json, say, table, warn
 from waypost.application.wording import duration, money, percent, several
 
 if TYPE_CHECKING:
+    from waypost.application.figures import DefinitionStats, StepStats
     from waypost.application.findings import Finding
-    from waypost.application.stats import DefinitionStats, StepStats
 
 MOST_STEPS = 60
 ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"}

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.adapters.cli.output import one_line
-from waypost.adapters.timeline import phrase
+from waypost.adapters.narration.phrases import phrase
+from waypost.application.wording import one_line
 from waypost.domain import events
 from waypost.domain.events import Event
 from waypost.domain.record import Record

@@ -2,11 +2,8 @@
 
 import re
 
-from msgspec import Struct
-from msgspec.structs import asdict
-
-from waypost.adapters.cli.output import duration, one_line
-from waypost.adapters.own_events import words_for
+from waypost.adapters.narration.own_events import words_for
+from waypost.application.wording import duration, one_line
 from waypost.domain import events
 from waypost.domain.events import Event
 from waypost.domain.vocabulary import END
@@ -22,10 +19,7 @@ _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned":
 
 def phrase(event: Event) -> str:
     """What happened, on one line, without the time or the actor."""
-    text = _of_step(event) or _of_run(event)
-    if text is None:
-        words = words_for(event)
-        text = _saying(*words) if words else _of_any(event)
+    text = _of_step(event) or _of_run(event) or _saying(*words_for(event))
     return one_line(text, 3 * QUOTED)
 
 
@@ -83,36 +77,6 @@ def _of_run(event: Event) -> str | None:
             return f"Joined by the agent's session {session}"
         case events.Unreadable(topic, why):
             return _saying(f"A damaged event ({topic})", why)
-    return None
-
-
-def _of_any(event: Event) -> str:
-    """Any other event, from its name and its plain fields. Sealed bytes stay out."""
-    title = re.sub(r"(?<!^)(?=[A-Z])", " ", type(event).__name__).capitalize()
-    facts = _fields(event)
-    return f"{title}: {facts}" if facts else title
-
-
-def _fields(value: Struct) -> str:
-    return "; ".join(
-        f"{name.replace('_', ' ')} {text}".strip()
-        for name, field in asdict(value).items()
-        if (text := _plain(field)) is not None
-    )
-
-
-def _plain(value: object) -> str | None:
-    match value:
-        case bool():
-            return "" if value else None
-        case int() | float():
-            return f"{value:.10g}"
-        case str() if value:
-            return f"'{one_line(value, QUOTED)}'"
-        case tuple() | list():
-            return ", ".join(filter(None, map(_plain, value))) or None
-        case Struct() if fields := _fields(value):
-            return f"({fields})"
     return None
 
 

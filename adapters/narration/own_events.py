@@ -1,6 +1,6 @@
 """Words for the events that belong to one aggregate. A sealed value is never among them."""
 
-from waypost.adapters.cli.output import duration
+from waypost.application.wording import duration
 from waypost.domain.dialogue import events as dialogue
 from waypost.domain.events import Event
 from waypost.domain.guided import events as guided
@@ -10,13 +10,24 @@ from waypost.domain.workflow import events as workflow
 Words = tuple[str, str]
 """What happened, and any text of the user's or a program's that goes with it."""
 
+_SETTLED = {
+    "held": "its condition held",
+    "not_held": "its condition did not hold",
+    "resend": "the caller chose to send it again",
+    "skip": "the caller chose to go on without it",
+}
 
-def words_for(event: Event) -> Words | None:
-    return _of_workflow(event) or _of_guided(event) or _of_dialogue(event) or _of_routine(event)
+
+def words_for(event: Event) -> Words:
+    words = _of_workflow(event) or _of_guided(event) or _of_dialogue(event) or _of_routine(event)
+    return words or (type(event).__name__, "")
 
 
 def _of_workflow(event: Event) -> Words | None:
     match event:
+        case workflow.PlanSet(strict, servers):
+            plan = "Set the run to skip steps that lack context" if strict else "Set the plan"
+            return plan, "" if servers is None else f"MCP servers: {', '.join(servers) or 'none'}"
         case workflow.ContextDeclared(names):
             return "Declared context", ", ".join(names)
         case workflow.ProjectConfirmed():
@@ -82,6 +93,8 @@ def _of_dialogue(event: Event) -> Words | None:
             return f"Action {number} failed", ""
         case dialogue.MessageSent(_, question):
             return "Asked the user a question" if question else "Told the user something", ""
+        case dialogue.LimitReached(limit, value, flow):
+            return f"Stopped the flow '{flow}' at the limit {limit} ({value:,})", ""
         case dialogue.CallerWarned(warning):
             return "Warned the caller", warning
     return None
@@ -108,6 +121,8 @@ def _of_routine(event: Event) -> Words | None:
             return f"Looked at the program's state for '{step}' ({check})", ""
         case routine.CheckMade(_, held):
             return ("The condition held", held) if held else ("No condition held", "")
+        case routine.DoubtSettled(step, how):
+            return f"Settled the doubt about '{step}'", _SETTLED[how]
         case routine.StepRetried(step, error):
             return f"Tried '{step}' again", error
     return None
