@@ -27,6 +27,8 @@ def load_handlers(modules: tuple[str, ...], project: Path) -> Handlers:
 
 
 def _load(name: str, project: Path) -> ModuleType:
+    if name.endswith(".py") and not (project / name).is_file():
+        raise _unusable(name, f"there is no file {project / name}")
     try:
         with redirect_stdout(sys.stderr):  # stdout may belong to the protocol
             if name.endswith(".py"):

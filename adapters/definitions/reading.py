@@ -14,7 +14,13 @@ from waypost.adapters.definitions import readers
 from waypost.adapters.definitions.document import Broken
 from waypost.adapters.definitions.entry import Entry
 from waypost.adapters.definitions.sources import Sources
+from waypost.application.ports import Problem
 from waypost.domain.definition import Definition
+
+NO_KIND = (
+    "This is no definition. A playbook has `steps` with an `id` and a `prompt`, a routine `steps` "
+    "with an `action`, a catalog `action_types`, and a dialogue `flows`. A bot is a folder."
+)
 
 
 def read(path: Path, sources: Sources) -> Entry:
@@ -27,6 +33,9 @@ def read(path: Path, sources: Sources) -> Entry:
                 return _entry(definition, path, sources)
             if definition:
                 break
+        else:
+            if path == sources.root and not is_folder:
+                sources.problems.append(Problem("warning", str(path), 1, NO_KIND))
     return Entry(sources.stamps, sources.problems, sources.claimed)
 
 

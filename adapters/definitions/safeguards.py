@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pydantic import BeforeValidator, Field
 
 from waypost.adapters.definitions.document import Document, lookup
-from waypost.adapters.definitions.shapes import AnyCase, Name, Shape, Texts
+from waypost.adapters.definitions.shapes import AnyCase, Name, Shape, Texts, suggestion
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.workflow.process import Route, Step, Verify
 
@@ -60,7 +60,7 @@ def guarded(
     if route := given.on_failure:
         if route.goto not in targets:
             message = f"on_failure goes to '{route.goto}', which is no step."
-            document.error(message, *where, "on_failure", "goto")
+            document.error(message + suggestion(route.goto, targets), *where, "on_failure", "goto")
         step = replace(step, on_failure=Route(targets.get(route.goto, ""), route.max))
     return step
 

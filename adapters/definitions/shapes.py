@@ -1,14 +1,18 @@
 """The base of every pydantic model that describes a definition file."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
 from waypost.adapters.definitions.syntax import Key, plain_key
 from waypost.domain.vocabulary import Mode
+
+MOST_SUGGESTED = 200
 
 
 def _listed(value: object) -> object:
@@ -43,7 +47,7 @@ class Shape(BaseModel):
             key = known.get(plain_key(written), str(written))
             if isinstance(value, list) and isinstance(respelt.get(key), list):
                 respelt[key] = respelt[key] + value  # `skipConditions` beside `skip_conditions`
-            elif value is not None:
+            elif value is not None or _is_prose(key):
                 respelt[key] = value
         return respelt
 
@@ -57,13 +61,27 @@ def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
             for name in fields.keys() - value.model_fields_set
         }
         for key in value.model_extra or ():
-            if close := get_close_matches(plain_key(key), absent, n=1, cutoff=0.8):
+            if _is_prose(key) and getattr(value, key) is None:
+                advice = "If a comma cut it from the text before it, put that text in quotes."
+                yield (*where, key), f"'{key[:200]}' was read as a key, and is ignored. {advice}"
+            elif close := get_close_matches(plain_key(key), absent, n=1, cutoff=0.8):
                 yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
         for name in value.model_fields_set & fields.keys():
             yield from misspellings(getattr(value, name), (*where, fields[name].alias or name))
     elif isinstance(value, list | dict):
         for place, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from misspellings(item, (*where, place))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown name, or nothing."""
+    close = get_close_matches(name[:200], list(islice(known, MOST_SUGGESTED)), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def _is_prose(key: str) -> bool:
+    """Inside braces YAML ends a value at a comma, and takes the rest for a key with no value."""
+    return re.search(r"\S\s+\S|[.!?]$", key) is not None
 
 
 @cache

@@ -21,7 +21,9 @@ class ApiProvider:
             from pydantic_ai.exceptions import UserError
             from pydantic_ai.models import infer_model
         except ImportError as error:
-            raise ProviderError("API models need an extra: pip install 'waypost[llm]'.") from error
+            raise ProviderError(
+                "API models need waypost's extra 'llm': in a clone, pip install '.[llm]'."
+            ) from error
         try:
             self.model = infer_model(model)
         except (UserError, ImportError, ValueError) as error:

@@ -146,7 +146,7 @@ def test_a_result_that_arrives_after_the_run_was_finished_is_still_logged(place,
 @pytest.mark.parametrize(
     ("source", "why"),
     [
-        (None, "FileNotFoundError"),
+        (None, "there is no file"),
         ("x = (", r"h\.py:1: "),
         ("\nimport nowhere_at_all", r"h\.py:2: ModuleNotFoundError"),
         ("def send(): ...", "neither ACTIONS nor VALIDATORS"),

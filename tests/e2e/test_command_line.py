@@ -49,6 +49,21 @@ def test_a_new_playbook_passes_check_and_a_broken_one_fails_it(place):
     assert "bad.yml:2: error" in place.cli("check", code=1).stdout
 
 
+def test_check_names_a_file_that_it_passed_over_and_says_what_each_kind_needs(place):
+    place.cli("new", "good")
+    path = place.define("list.yml", "steps: [Write it, Test it]")
+    assert place.json("check")["problems"] == []
+    (passed_over,) = [line for line in place.cli("check").stdout.splitlines() if "over" in line]
+    assert "list.yml" in passed_over
+    assert "an `id` and a `prompt`" in place.cli("check", path).stdout
+
+
+def test_a_wrong_name_is_reported_as_one(place):
+    place.define("bad.yml", "steps:\n  - prompt: No id\n")
+    assert "no routine named 'nothing'" in place.cli("run", "nothing", code=1).stderr
+    assert "`waypost check` says why" in place.cli("priors", "bad", code=1).stderr
+
+
 def test_wrong_use_exits_with_two(place):
     place.cli("finish", code=2)
     place.cli("runs", "--project", "${workspaceFolder}", code=2)

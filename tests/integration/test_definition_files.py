@@ -174,3 +174,15 @@ def test_the_published_schema_accepts_the_starters():
         jsonschema.validate(YAML().load(ROOT / f"adapters/starters/{name}.yml"), json.loads(schema))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"steps": [{"prompt": "No id"}]}, json.loads(schema))
+
+
+def test_a_prompt_that_a_comma_cut_short_gets_a_warning(place):
+    place.define("cut.yml", "steps:\n  - {id: a, prompt: Change it, and keep it small., notes: }")
+    [(severity, line, message)] = problems(place)
+    assert (severity, line) == ("warning", 2)
+    assert "'and keep it small.'" in message and "quotes" in message
+
+
+def test_a_route_to_a_misspelt_step_names_the_likely_one(place):
+    place.define("loop.yml", "steps:\n  - {id: build, prompt: x, on_failure: biuld}")
+    assert "Did you mean 'build'?" in problems(place)[0][2]

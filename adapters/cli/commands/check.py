@@ -12,7 +12,7 @@ from waypost.adapters.cli.output import print_json, say, table
 @project_options
 def command(paths: tuple[Path, ...], as_json: bool) -> None:
     """Read definitions and report what is wrong with them."""
-    from waypost.adapters.definitions.library import FileLibrary
+    from waypost.adapters.definitions.library import SUFFIXES, FileLibrary
     from waypost.application.ports import Problem
 
     given = settings()
@@ -28,7 +28,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
         }
         for name, found in survey.found.items()
     ]
-    problems = survey.problems
+    problems = sorted(survey.problems, key=lambda problem: (problem.path, problem.line))
     if not definitions and not problems:
         where = (named or given.definitions)[0]
         problems.append(Problem("warning", where, 1, "No definition was found here."))
@@ -45,6 +45,12 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
         for problem in problems:
             line = f"{_near(problem.path)}:{problem.line}: {problem.severity}: {problem.message}"
             say(line, "red" if problem.severity == "error" else "yellow")
+        read = {each.path for each in survey.found.values()} | {each.path for each in problems}
+        own = given.home / "definitions"
+        for path in sorted(own.glob("[!.]*")) if str(own) in (named or given.definitions) else ():
+            if path.suffix.lower() in SUFFIXES and path.is_file() and str(path) not in read:
+                near = _near(str(path))
+                say(f"{near} was passed over. `waypost check {near}` says why.", "dim")
         warnings = len(problems) - errors
         say(f"Definitions: {len(definitions)}. Errors: {errors}. Warnings: {warnings}.")
     if errors:

@@ -1,16 +1,15 @@
 """A flow's steps in one row, with the position that each leads to when nothing jumps."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from waypost.adapters.definitions.dialogues.shapes import FlowShape, StepShape
 from waypost.adapters.definitions.document import Broken, Document
+from waypost.adapters.definitions.shapes import suggestion
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.errors import LimitExceeded
 
 ENDS = ("__end__", "__end_flow__")
-MOST_SUGGESTED = 200
 
 
 class Written(NamedTuple):
@@ -60,7 +59,7 @@ class Layout:
             return self.positions[name.removeprefix("jump_to_")]
         step, where = self.written[position]
         message = f"'{step.step}' goes to '{name}', which is no step of '{self.flow}'."
-        self.document.error(message + suggestion(name, list(self.positions)), *where, *key)
+        self.document.error(message + suggestion(name, self.positions), *where, *key)
         return None
 
     def _body(self, loop: int) -> list[int]:
@@ -95,11 +94,6 @@ class Layout:
         while position in self.bodies and position in self._around(later):
             later += 1
         return later
-
-
-def suggestion(name: str, known: list[str]) -> str:
-    close = get_close_matches(name[:200], known[:MOST_SUGGESTED], n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
 
 
 def _flattened(steps: list[StepShape], where: tuple[Key, ...]) -> Iterator[Written]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from waypost.adapters.definitions.dialogues.findings import review
 from waypost.adapters.definitions.dialogues.flows import TYPES, build_flow
-from waypost.adapters.definitions.dialogues.layout import Layout, suggestion
+from waypost.adapters.definitions.dialogues.layout import Layout
 from waypost.adapters.definitions.dialogues.shapes import FlowShape, Part, SlotShape
 from waypost.adapters.definitions.dialogues.steps import Declared
 from waypost.adapters.definitions.document import Broken, Document
+from waypost.adapters.definitions.shapes import suggestion
 from waypost.adapters.definitions.sources import Sources
 from waypost.adapters.definitions.syntax import Key
 from waypost.domain.dialogue.script import Script
@@ -63,4 +64,4 @@ def _parsed(documents: Sequence[Document]) -> list[Part]:
 def _check_type(slot: SlotShape, document: Document, *where: Key) -> None:
     if slot.type not in TYPES:
         message = f"The slot type '{slot.type}' is unknown, so it is read as text."
-        document.warn(message + suggestion(slot.type, list(TYPES)), *where, "type")
+        document.warn(message + suggestion(slot.type, TYPES), *where, "type")

@@ -8,8 +8,9 @@ from waypost.adapters.definitions.dialogues.conditions import (
     parse_case,
     parse_expression,
 )
-from waypost.adapters.definitions.dialogues.layout import Layout, suggestion
+from waypost.adapters.definitions.dialogues.layout import Layout
 from waypost.adapters.definitions.dialogues.shapes import ActionShape, SlotShape, StepShape
+from waypost.adapters.definitions.shapes import suggestion
 from waypost.domain.dialogue import steps
 from waypost.domain.dialogue.expressions import Constant, Expression, Name
 from waypost.domain.dialogue.filling import spoken
@@ -88,7 +89,7 @@ def build_step(
         case "call" | "link":
             if step.target and step.target not in declared.flows:
                 message = f"'{step.step}' enters '{step.target}', which is no flow."
-                hint = suggestion(step.target, list(declared.flows))
+                hint = suggestion(step.target, declared.flows)
                 layout.document.error(message + hint, *where, "target")
             return steps.Enter(**base, flow=step.target, returns=step.type == "call")
     return steps.Say(**base, message=text)

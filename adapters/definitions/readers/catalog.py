@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from waypost.adapters.definitions.document import Document
-from waypost.adapters.definitions.shapes import ModeName, Shape, Texts
+from waypost.adapters.definitions.shapes import ModeName, Shape, Texts, suggestion
 from waypost.adapters.definitions.sources import Sources
 from waypost.adapters.definitions.syntax import plain_key
 from waypost.domain.errors import InvalidInput
@@ -76,9 +76,7 @@ def _warn_of_undefined(
         if name not in types and name != DONE
     ]
     for owner, name in undefined[:MOST_WARNINGS]:
-        close = get_close_matches(name, types, n=1)
         document.warn(
-            f"'{owner}' suggests '{name}', which is not defined."
-            + (f" Did you mean '{close[0]}'?" if close else ""),
+            f"'{owner}' suggests '{name}', which is not defined.{suggestion(name, types)}",
             *("action_types", places[owner], "suggested_next"),
         )
