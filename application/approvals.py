@@ -7,9 +7,11 @@ from msgspec import Struct
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import InvalidInput, Refused
-from waypost.domain.events import Answered
+from waypost.domain.events import ActionClosed, Answered, StepSkipped
 from waypost.domain.workflow.commands import Answer
 from waypost.domain.workflow.state import Workflow
+
+MOST_NAMED = 10
 
 
 class Pending(Struct, frozen=True):
@@ -24,6 +26,8 @@ class Pending(Struct, frozen=True):
     prompt: str
     note: str
     check: str | None
+    skipped: tuple[str, ...] = ()
+    """Required steps that the agent passed over on its way here, as `advise` lets it."""
 
     @property
     def question(self) -> str:
@@ -31,7 +35,10 @@ class Pending(Struct, frozen=True):
             return (
                 f"'{self.step}' keeps failing. Approve for more rounds, or reject to end the run."
             )
-        return f"The agent says that '{self.step}' is done. Approving lets it close."
+        names = ", ".join(f"'{name}'" for name in self.skipped[:MOST_NAMED])
+        more = f" and {rest:,} more" if (rest := len(self.skipped) - MOST_NAMED) > 0 else ""
+        caution = names and f" It skipped {names}{more} on the way."
+        return f"The agent says that '{self.step}' is done.{caution} Approving lets it close."
 
 
 class Decision(Struct, frozen=True):
@@ -58,7 +65,7 @@ class Approvals:
         why: Literal["gate", "cap"] = "cap" if visit.capped else "gate"
         return Pending(
             move.run_id, run.definition.name, run.task, step.name, visit.number,
-            why, step.prompt, visit.note, visit.check,
+            why, step.prompt, visit.note, visit.check, self._skipped(move.run_id, run),
         )  # fmt: skip
 
     def answer(
@@ -76,3 +83,10 @@ class Approvals:
         answer = Answer(pending.visit, approved, via, reason)
         self._runs.execute(pending.run_id, answer, self._caller, request_id)
         return Decision(pending.run_id, pending.step, approved, via)
+
+    def _skipped(self, run_id: str, run: Workflow) -> tuple[str, ...]:
+        told = (record.event for record in self._runs.history(run_id)[1])
+        last = {e.step: e for e in told if isinstance(e, ActionClosed | StepSkipped)}
+        chosen = {name for name, e in last.items() if isinstance(e, StepSkipped) and e.by != "rule"}
+        earlier = run.definition.steps[: run.position]
+        return tuple(step.name for step in earlier if step.required and step.name in chosen)

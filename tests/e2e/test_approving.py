@@ -118,3 +118,30 @@ async def test_nobody_is_asked_unless_the_project_opts_in(place):
         for position in (0, 1):
             reply = await agent.call("get_next_step", workflow_id="book", current_step=position)
         assert reply["status"] == "waiting"
+
+
+def test_the_person_is_told_of_required_steps_that_the_agent_jumped_over(place):
+    checked = step("test", verify={"files": ["green"]})
+    gate = step("review", approval="required")
+    define(place, "fix", checked, step("tidy", required=False), gate)
+    walk = Walk(place.open())
+    walk.through(0, 3, 4)
+    assert "It skipped 'test' on the way." in place.cli("approve", walk.id, "--yes").stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_only_a_person_who_is_asked_may_leave_the_one_waiting_run_unnamed(place):
+    define(place, step("review", approval="required"))
+    assert "No run is waiting" in place.cli("approve", code=1).stderr
+    first, second = Walk(place.open()), Walk(place.open())
+    first.through(0, 1)
+    assert first.id[:8] in place.cli("approve", "--yes", code=2).stderr
+    second.through(0, 1)
+    both = place.cli("approve", code=2).stderr
+    assert first.id[:8] in both and second.id[:8] in both
+    first.answer(False, "Not yet")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"y\n")
+    place.cli("approve", stdin=terminal)
+    os.close(keyboard), os.close(terminal)
+    assert len(of_type(place.events(second.id), "ApprovalGranted")) == 1

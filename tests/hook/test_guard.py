@@ -13,6 +13,7 @@ def decision(place, command):
 @pytest.mark.parametrize(
     "command",
     [
+        "waypost approve",
         "waypost approve 12ab --yes",
         "waypost reject 12ab --reason 'no good'",
         "cd app && uv run waypost approve 12ab",

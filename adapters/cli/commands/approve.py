@@ -5,10 +5,13 @@ from waypost.adapters.cli.options import json_option, project_options
 
 
 @click.command("approve")
-@click.argument("run")
+@click.argument("run", required=False)
 @click.option("--yes", is_flag=True, help="Do not ask. The log records that nobody was asked.")
 @json_option
 @project_options
-def command(run: str, yes: bool, as_json: bool) -> None:
-    """Let the step at which a run waits close."""
+def command(run: str | None, yes: bool, as_json: bool) -> None:
+    """Approve the step at which a run waits.
+
+    With no RUN, it asks about the only one that waits.
+    """
     answer(run, True, "", yes, as_json)
