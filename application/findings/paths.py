@@ -193,6 +193,8 @@ def _for_skips(case: Case, name: str, step: StepTotals) -> tuple[str, str]:
         return "The rules pass over it. If it is seldom needed, move it out of the main path.", ""
     if written and not written.required:
         return "It is optional. Remove it, or if it matters, require it.", "required: true"
+    if written and written.verify:
+        return "Skipping it skips its check. Have waypost refuse that.", "mode: enforce"
     if written and case.totals.kind == "playbook":
         return "If it matters, set mode to enforce. If not, make it optional.", "required: false"
     if not written:

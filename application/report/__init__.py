@@ -66,7 +66,7 @@ class Report(Struct, frozen=True):
     at: datetime
     position: int
     chapters: list[Chapter]
-    """The definition with the most runs first."""
+    """The process with the most runs first, and work outside any process last."""
 
     period: tuple[datetime, datetime] | None
     warnings: list[str]
@@ -81,7 +81,7 @@ def gather(workspace: Workspace, definition: str | None = None, recent: int = RE
     """Read the saved views, and from the log only the recent runs."""
     statistics, position = Statistics(workspace), workspace.log.head()
     cases = [case for case in statistics.cases(definition) if case.totals.runs]
-    cases.sort(key=lambda case: -case.totals.runs)
+    cases.sort(key=lambda case: (case.observed_only, -case.totals.runs))
     runs: dict[str, list[RunSummary]] = defaultdict(list)
     for run in workspace.overview.rows(lambda overview: overview.runs).values():
         if not definition or run.definition == definition:

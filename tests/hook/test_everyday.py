@@ -55,15 +55,16 @@ def test_interleaved_sessions_teach_the_same_priors_as_one_after_another(tmp_pat
 
 
 def test_everyday_work_stays_out_of_the_reports_headline(app, ann):
-    for _ in range(3):
-        ann.uses("Read")
+    for helper in ("", "one", "two"):
+        ann.uses("Read", **{"agent_id": helper} if helper else {})
     alone = render(gather(app.workspace), "Alone")
     assert "observed outside any process" in alone and "Completed" not in alone
     app.playbooks.next_step(begin(app), 1)
     report = gather(app.workspace)
+    assert [chapter.stats.definition for chapter in report.chapters] == ["fix", "everyday"]
     total = headline(report)
-    assert (total.runs, total.completed, total.done, total.left_out) == (1, 0, 1, 1)
-    assert "leave out 1 run observed outside any process" in render(report, "Both")
+    assert (total.runs, total.completed, total.done, total.left_out) == (1, 0, 1, 3)
+    assert "leave out 3 runs observed outside any process" in render(report, "Both")
 
 
 def test_everyday_work_gets_no_advice_about_a_definition(place, app, ann):

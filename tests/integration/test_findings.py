@@ -153,3 +153,10 @@ def test_the_command_prints_the_findings_that_its_json_holds(team):
     assert "Cost: unknown" in printed and "\x1b" not in printed
     test = stats["steps"][3]
     assert (test["claimed"], test["verified"], test["rounds_to_fix"]) == (0, 2, {"1": 1})
+
+
+def test_a_skipped_check_is_never_answered_by_making_it_optional(team):
+    run_id = team.ship(stop="test", outcome="")
+    team.app.playbooks.skip_step(run_id, "It takes too long")
+    skipped = by_topic(team.stats().findings)["skipped"]
+    assert (skipped.step, skipped.edit) == ("test", "mode: enforce")
