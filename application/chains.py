@@ -83,7 +83,7 @@ class Chains:
         """None if the event before is missing or unreadable, which is damage of its own."""
         if record.version == 1:
             return ""
-        rows = self._log.stream(record.run_id, record.version - 2)
+        rows = self._log.stream(record.run_id, record.version - 2, 1)
         found = rows and rows[0][2] == record.version - 1
         return (codec.decode(rows[0]).hash or None) if found else None
 
