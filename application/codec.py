@@ -47,7 +47,7 @@ def seal(draft: Draft, run_id: str, version: int, previous: str) -> tuple[NewRow
     """Encode a draft, and decode it again: msgspec checks types only when it reads."""
     topic = topic_of(type(draft.data))
     body = encode(draft)[1:]
-    state = b'{"hash":"%b",%b' % (_digest(previous, run_id, version, topic, body).encode(), body)
+    state = _head(previous, run_id, version, topic, body) + body
     try:
         record = _decoder(topic)(state)
     except msgspec.DecodeError as error:
@@ -74,12 +74,12 @@ def stored_hash(row: Row) -> str:
 def is_sealed(row: Row, previous: str) -> bool:
     """Whether a row is as it was written, given the hash of the event before it in its run."""
     _, run_id, version, topic, state = row
-    digest = _digest(previous, run_id, version, topic, state[_BODY])
-    return state[: _BODY.start] == b'{"hash":"%b",' % digest.encode()
+    return state.startswith(_head(previous, run_id, version, topic, state[_BODY]))
 
 
-def _digest(previous: str, run_id: str, version: int, topic: str, body: bytes) -> str:
-    return sha256(f"{previous}\n{run_id}\n{version}\n{topic}\n".encode() + body).hexdigest()
+def _head(previous: str, run_id: str, version: int, topic: str, body: bytes) -> bytes:
+    digest = sha256(f"{previous}\n{run_id}\n{version}\n{topic}\n".encode() + body)
+    return f'{{"hash":"{digest.hexdigest()}",'.encode()
 
 
 @lru_cache(maxsize=256)

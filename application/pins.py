@@ -1,10 +1,12 @@
 """Pinned definitions: each version that a run started with is kept in the log."""
 
+from datetime import datetime
 from functools import lru_cache
 
 import msgspec
 
 from waypost.application import codec
+from waypost.application.batch import Batch
 from waypost.application.ports import Log
 from waypost.domain.definition import Definition, digest_of
 from waypost.domain.errors import DamagedRun
@@ -20,14 +22,14 @@ class Pins:
         self._stored: set[str] = set()
         self.get = lru_cache(maxsize=256)(self._read)
 
-    def needed(self, definition: Definition) -> DefinitionPinned | None:
-        """The event that pins a definition, unless the log has it."""
+    def add_unless_stored(self, batch: Batch, definition: Definition, at: datetime) -> None:
         digest = definition.digest
         if digest in self._stored or self._log.last(PREFIX + digest):
             self._stored.add(digest)
-            return None
+            return
         body = msgspec.Raw(definition.body)
-        return DefinitionPinned(definition.name, definition.kind, digest, body)
+        pinned = DefinitionPinned(definition.name, definition.kind, digest, body)
+        batch.add(PREFIX + digest, 0, "", [(at, pinned)])
 
     def _read(self, digest: str) -> Definition:
         row = self._log.last(PREFIX + digest)

@@ -4,17 +4,19 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from hashlib import sha256
+from itertools import repeat
 from os import urandom
 from threading import RLock
 from typing import Any, Generic
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from waypost.application import codec, pins
+from waypost.application.batch import Batch
 from waypost.application.caller import Caller
 from waypost.application.held import Held
-from waypost.application.ports import Conflict, Log, NewRow
+from waypost.application.ports import Conflict, Log
 from waypost.domain.definition import Definition
 from waypost.domain.errors import DamagedRun, Departure, InvalidInput, NotFound, Refused
 from waypost.domain.events import DepartureRefused, Event, RunStarted
@@ -179,24 +181,13 @@ class Runs:
         request_id: str | None,
     ) -> Move[Any]:
         _check(caller, request_id)
-        at, actor, channel = self._clock(), caller.actor, caller.channel
-        rows: list[NewRow] = []
-        records: list[Record] = []
-        if not held.version and (pin := self.pins.needed(held.run.definition)):
-            draft = codec.Draft(at, actor, channel, pin)
-            row, record = codec.seal(draft, pins.PREFIX + pin.digest, 1, "")
-            rows, records = [row], [record]
-        previous, call = held.hash, Raw(codec.encode(command))
-        for version, event in enumerate(events, held.version + 1):
-            draft = codec.Draft(at, actor, channel, event)
-            if version == held.version + 1:
-                draft.call, draft.request_id = call, request_id or None
-            row, record = codec.seal(draft, held.run_id, version, previous)
-            previous = record.hash
-            rows.append(row)
-            records.append(record)
-        for record, position in zip(records, self._log.append(rows), strict=True):
-            record.position = position
+        at, batch = self._clock(), Batch(caller.actor, caller.channel)
+        if not held.version:
+            self.pins.add_unless_stored(batch, held.run.definition, at)
+        timed = zip(repeat(at), events)
+        batch.add(held.run_id, held.version, held.hash, timed, command, request_id or None)
+        records = batch.commit(self._log)
+        for record in records:
             if record.run_id == held.run_id:
                 held.take(record)
         self._keep(held)

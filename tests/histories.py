@@ -3,7 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from waypost.application import codec
+from waypost.application.batch import Batch
 from waypost.domain import events
 from waypost.domain.guided.catalog import ActionType, Catalog
 from waypost.domain.record import Recorded
@@ -102,13 +102,12 @@ def crowd(app, runs, types, days=90, name="support"):
         )
         for description in ("Answer a ticket.", "Answer a customer's ticket.")
     ]
-    rows = []
+    batch = Batch("agent", "api")
     for number in range(runs):
         catalog = catalogs[late := number * 2 >= runs]
         at = MONDAY + timedelta(days=days * number / runs)
         if number in (0, (runs + 1) // 2):
-            pin = app.workspace.runs.pins.needed(catalog)
-            rows += _sealed(f"pin-{catalog.digest}", [pin], at)
+            app.workspace.runs.pins.add_unless_stored(batch, catalog, at)
         told, step = [events.RunStarted(name, "catalog", catalog.digest, Mode.ADVISE)], names[0]
         for _ in range(dice.randint(2, 8)):
             size = 1 + names.index(step) % 7
@@ -122,15 +121,7 @@ def crowd(app, runs, types, days=90, name="support"):
             )
             told.append(verdict(meant, step))
         told[-1] = events.RunFinished(dice.choice(["success"] * 6 + ["failure", "abandoned"]))
-        rows += _sealed(f"{dice.getrandbits(64):016x}", told, at)
-        if len(rows) > 2_000 or number == runs - 1:
-            app.workspace.log.append(rows)
-            rows = []
-
-
-def _sealed(run_id, told, at):
-    previous = ""
-    for version, event in enumerate(told, 1):
-        row, record = codec.seal(codec.Draft(at, "agent", "api", event), run_id, version, previous)
-        previous = record.hash
-        yield row
+        batch.add(f"{dice.getrandbits(64):016x}", 0, "", [(at, event) for event in told])
+        if number % 200 == 199 or number == runs - 1:
+            batch.commit(app.workspace.log)
+            batch = Batch("agent", "api")

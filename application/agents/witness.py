@@ -5,10 +5,10 @@ decides these events, so all that they need of the run is its last hash.
 """
 
 from collections.abc import Sequence
-
-from msgspec import Raw
+from itertools import repeat
 
 from waypost.application import codec
+from waypost.application.batch import Batch
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import DamagedRun
@@ -37,18 +37,9 @@ def append(
     events: Sequence[Event],
 ) -> None:
     """Raises `Conflict` if the run no longer ends at version `after`."""
-    stored = workspace.log.stream(run_id, after - 1)
+    stored = workspace.log.stream(run_id, after - 1, 1)
     if not stored or stored[0][2] != after:
         raise DamagedRun(run_id, after, "the event is missing")
-    at, previous = workspace.clock(), codec.stored_hash(stored[0])
-    rows, records = [], []
-    for version, event in enumerate(events, after + 1):
-        call = Raw(codec.encode(command)) if version == after + 1 else None
-        draft = codec.Draft(at, caller.actor, caller.channel, event, call)
-        row, record = codec.seal(draft, run_id, version, previous)
-        previous = record.hash
-        rows.append(row)
-        records.append(record)
-    for record, position in zip(records, workspace.log.append(rows), strict=True):
-        record.position = position
-    workspace.notice(records)
+    batch, timed = Batch(caller.actor, caller.channel), zip(repeat(workspace.clock()), events)
+    batch.add(run_id, after, codec.stored_hash(stored[0]), timed, command)
+    workspace.notice(batch.commit(workspace.log))

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from waypost.application import codec, pins
+from waypost.application.batch import Batch
 from waypost.application.caller import Caller
 from waypost.application.guidance.naming import catalog_for
 from waypost.application.history.past import PastRun, merged, require_agreement
-from waypost.application.ports import Conflict, NewRow
+from waypost.application.ports import Conflict
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import Refused
 from waypost.domain.events import ActionClosed, Event, RunStarted
@@ -18,7 +18,6 @@ from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.commands import Import
 from waypost.domain.guided.decide import decide
 from waypost.domain.guided.state import GuidedRun
-from waypost.domain.record import Record
 from waypost.domain.vocabulary import Mode
 
 STEPS_PER_BATCH = 10_000
@@ -107,37 +106,25 @@ def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
             batch, steps = [], 0
 
 
-def _append(workspace: Workspace, caller: Caller, batch: list[_Change]) -> None:
-    now, actor = workspace.clock(), caller.actor
-    sealed: list[tuple[NewRow, Record]] = []
-    new = next((change.run.definition for change in batch if not change.version), None)
-    if new and (pin := workspace.runs.pins.needed(new)):
-        draft = codec.Draft(now, actor, "import", pin)
-        sealed.append(codec.seal(draft, pins.PREFIX + pin.digest, 1, ""))
-    for change in batch:
-        sealed += _sealed(change, actor, now)
-    rows, records = zip(*sealed, strict=True)
-    for record, position in zip(records, workspace.log.append(rows), strict=True):
-        record.position = position
-    workspace.notice(list(records))
+def _append(workspace: Workspace, caller: Caller, changes: list[_Change]) -> None:
+    now, batch = workspace.clock(), Batch(caller.actor, "import")
+    if new := next((change.run.definition for change in changes if not change.version), None):
+        workspace.runs.pins.add_unless_stored(batch, new, now)
+    for past, run_id, run, version, previous, done in changes:
+        command, catalog = Import(tuple(past.steps[done:]), past.outcome), run.definition
+        started = RunStarted(catalog.name, catalog.kind, catalog.digest, run.mode, run.task)
+        events = decide(run, command) if version else [started, *decide(run, command)]
+        timed = _timed(events, iter((past.times or ())[done:]), now)
+        batch.add(run_id, version, previous, timed, command)
+    workspace.notice(batch.commit(workspace.log))
 
 
-def _sealed(change: _Change, actor: str, now: datetime) -> Iterator[tuple[NewRow, Record]]:
+def _timed(
+    events: Sequence[Event], times: Iterator[datetime], now: datetime
+) -> Iterator[tuple[datetime, Event]]:
     """Each event takes the time of its step, or of the next one to come."""
-    past, run_id, run, version, previous, done = change
-    command = Import(tuple(past.steps[done:]), past.outcome)
-    catalog = run.definition
-    started = RunStarted(catalog.name, catalog.kind, catalog.digest, run.mode, run.task)
-    events: list[Event] = decide(run, command) if version else [started, *decide(run, command)]
-    call: Raw | None = Raw(codec.encode(command))
-    times = iter((past.times or ())[done:])
     at = next(times, now)
     for event in events:
-        version += 1
-        sealed = codec.seal(
-            codec.Draft(at, actor, "import", event, call), run_id, version, previous
-        )
-        yield sealed
-        previous, call = sealed[1].hash, None
+        yield at, event
         if type(event) is ActionClosed:
             at = next(times, at)
