@@ -12,8 +12,10 @@ from uuid import uuid4
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
 from tests.support import Place
+from waypost.application import codec
 
 NAMES = [f"step_{n}" for n in range(STEPS)]
+CLOSED = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"
 
 
 def connect(path, **options):
@@ -41,8 +43,28 @@ def waypost(path):
     with Place(path.with_suffix("")) as place:
         place.define("bench.json", PLAYBOOK)
         app = place.open(store=path)
-        closed = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"
-        yield lambda: walk(app), closed, app.project.store.database._connection
+        yield lambda: walk(app), CLOSED, app.project.store.database._connection
+
+
+@contextmanager
+def appends_alone(path):
+    """The commits of one waypost run again and again, with nothing decided, hashed or folded."""
+    with Place(path.with_suffix("")) as place:
+        place.define("bench.json", PLAYBOOK)
+        app = place.open(store=path)
+        walk(app)
+        log, commits = app.workspace.log, []
+        for row in log.read(after=1, limit=1_000):  # the first is the pinned definition
+            if codec.decode(row).call:
+                commits.append([])
+            commits[-1].append(row[2:])
+
+        def run():
+            run_id = uuid4().hex[:16]
+            for rows in commits:
+                log.append([(run_id, *row) for row in rows])
+
+        yield run, CLOSED, app.project.store.database._connection
 
 
 @contextmanager

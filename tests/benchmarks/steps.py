@@ -13,6 +13,7 @@ from tests.benchmarks.measuring import STEPS, in_turns, ratio, show, spread, tim
 RUNS, ROUNDS = 20, 15
 SYSTEMS = {
     "Bare SQLite": (peers.bare, "sqlite3"),
+    "Waypost's appends alone": (peers.appends_alone, "waypost"),
     "Waypost": (peers.waypost, "waypost"),
     "Burr": (peers.burr, "burr"),
     "LangGraph": (peers.langgraph, "langgraph"),
