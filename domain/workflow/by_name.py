@@ -9,6 +9,7 @@ from waypost.domain.workflow.closing import after_cap, conclude, go_back
 from waypost.domain.workflow.commands import Close, Fetch
 from waypost.domain.workflow.events import InstructionsFetched, ProjectConfirmed
 from waypost.domain.workflow.moves import forward
+from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.state import Workflow, evolve, has
 
 
@@ -65,15 +66,21 @@ def _target(run: Workflow, command: Fetch) -> int:
     if not command.step and not command.stage:
         return run.position
     if command.step or command.stage not in process.spans:
-        raise NotFound(
-            "Unknown action",
-            f"The version of '{process.name}' that this run started with has no "
-            f"'{command.step or command.stage}'. It has: {', '.join(process.positions)}.",
-        )
+        raise _unknown(process, command.step or command.stage)
     span = process.spans[command.stage]
     if run.position in span:
         return run.position
     return next((n for n in span if not has(run.closed, n)), span.start)
+
+
+def _unknown(process: Process, name: str) -> NotFound:
+    span = process.spans.get(name.rpartition(".")[0])
+    near = [process.steps[n].name for n in span] if span else process.positions
+    return NotFound(
+        "Unknown action",
+        f"This run of '{process.name}' has no '{name}'. It has: {', '.join(near)}. "
+        "Edits to the bot apply from its next run.",
+    )
 
 
 def _closed_already(run: Workflow, name: str) -> bool:

@@ -43,6 +43,14 @@ def test_a_bot_file_alone_gets_the_six_usual_actions(place):
     assert (place.folder / "workflow_state.json").exists()
 
 
+def test_a_misspelt_action_is_answered_with_those_of_its_behavior(place):
+    write_bot(place.definitions, "B")
+    with pytest.raises(waypost.NotFound) as refusal:
+        place.open().bots.action(BOT, "shape", "rendr")
+    assert "shape.render_output" in refusal.value.message
+    assert "prioritization" not in refusal.value.message
+
+
 def test_a_template_is_passed_over(place):
     place.define("t/bot_config.json", {"name": "{bot_name}", "behaviors": ["{behavior_1}"]})
     survey = place.open().workspace.library.survey()
