@@ -22,7 +22,7 @@ from waypost.domain.errors import DamagedRun, Departure, InvalidInput, NotFound,
 from waypost.domain.events import DepartureRefused, Event, RunStarted
 from waypost.domain.record import Record
 from waypost.domain.run import Command, R
-from waypost.domain.vocabulary import Mode
+from waypost.domain.vocabulary import Kind, Mode
 
 Decide = Callable[[Any, Any], Sequence[Event]]
 ID_LENGTH = 16
@@ -69,6 +69,18 @@ class Runs:
         if not matches:
             raise _no_such_run(prefix)
         return matches[0]
+
+    def resolve_as(self, prefix: str, kind: Kind, name: str | None = None) -> str:
+        """Complete the id of a run that must be of one kind, and perhaps of one definition."""
+        run_id = self.resolve(prefix)
+        definition = self.definition_of(run_id)
+        if definition.kind != kind or (name and name != definition.name):
+            raise InvalidInput(
+                "Wrong run",
+                f"Run {run_id} is of the {definition.kind} '{definition.name}'. "
+                "get_status(run_id) says how to go on with it.",
+            )
+        return run_id
 
     def start(
         self,

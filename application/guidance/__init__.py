@@ -102,14 +102,9 @@ class Guidance:
 
     def guided(self, run_id: str) -> tuple[str, Catalog]:
         """A guided run's whole id, and its catalog."""
-        run_id = self._runs.resolve(run_id)
+        run_id = self._runs.resolve_as(run_id, "catalog")
         definition = self._runs.definition_of(run_id)
-        if not isinstance(definition, Catalog):
-            raise InvalidInput(
-                "Wrong run",
-                f"Run {run_id} is of the {definition.kind} '{definition.name}'. "
-                "get_status(run_id) says how to go on with it.",
-            )
+        assert isinstance(definition, Catalog)
         return run_id, definition
 
     def resume(self, move: Move[GuidedRun]) -> Resumption:

@@ -71,7 +71,7 @@ class Playbooks:
             )
         command = Advance(current_step, _names(available_context), result, note)
         if run_id:
-            run_id = self._playbook_run(run_id, workflow_id)
+            run_id = self._runs.resolve_as(run_id, "playbook", workflow_id)
         else:
             run_id = self._meant(workflow_id, current_step, request_id)
         if run_id:
@@ -84,7 +84,7 @@ class Playbooks:
         return self._reply(move)
 
     def skip_step(self, run_id: str, reason: str, request_id: str | None = None) -> StepReply:
-        run_id = self._playbook_run(run_id, None)
+        run_id = self._runs.resolve_as(run_id, "playbook")
         return self._reply(self._runs.execute(run_id, Skip(reason), self._caller, request_id))
 
     def resume(self, move: Move[Workflow]) -> Resumption:
@@ -128,17 +128,6 @@ class Playbooks:
         self._last[move.run.definition.name] = self._last[""] = move.run_id
         return reply_to(move, dissent(self._workspace, move.run_id, move.run))
 
-    def _playbook_run(self, run_id: str, workflow_id: str | None) -> str:
-        run_id = self._runs.resolve(run_id)
-        definition = self._runs.definition_of(run_id)
-        if definition.kind != "playbook" or workflow_id not in (None, "", definition.name):
-            raise InvalidInput(
-                "Wrong run",
-                f"Run {run_id} is of the {definition.kind} '{definition.name}'. "
-                "get_status(run_id) says how to go on with it.",
-            )
-        return run_id
-
     def _last_run(self, workflow_id: str) -> str | None:
         """A token's calls are spread over replicas, so only the log knows what it did last."""
         if not self._caller.own_runs_only:
@@ -149,7 +138,7 @@ class Playbooks:
     def _meant(self, workflow_id: str | None, position: int, request_id: str | None) -> str | None:
         """The run that a call without a run id is about. None means a new one."""
         if repeated := self._workspace.run_of_request(request_id):
-            return self._playbook_run(repeated, workflow_id)
+            return self._runs.resolve_as(repeated, "playbook", workflow_id)
         last = self._last_run(workflow_id or "")
         if last and (position or not workflow_id or not self._runs.current(last).run.finished):
             return last
