@@ -44,3 +44,8 @@ def several(number: int, noun: str) -> str:
 
 def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number) or f"{number:,} times"
+
+
+def storable(text: str) -> str:
+    """Without the lone surrogates that text from users' code may hold, and JSON cannot."""
+    return text.encode(errors="replace").decode()

@@ -7,7 +7,10 @@ from typing import Any
 
 import msgspec
 
+from waypost.application.wording import storable
 from waypost.domain.dialogue.exchange import Ruling
+
+LONGEST_ERROR = 2_000
 
 Function = Callable[..., Any]
 
@@ -44,7 +47,7 @@ class Handlers:
         try:
             return Ruling(bool(_awaited(validator(value))))
         except ValueError as error:
-            return Ruling(False, complaint=_storable(str(error)))
+            return Ruling(False, complaint=storable(str(error)[:LONGEST_ERROR]))
         except (Exception, SystemExit) as error:  # noqa: BLE001 - users' code can raise anything
             warning = f"The validator '{name}' raised {type(error).__name__}, which counts as a no."
             return Ruling(False, warning=warning)
@@ -76,8 +79,4 @@ def _awaited(result: Any) -> Any:
 
 
 def _described(error: BaseException) -> str:
-    return _storable(f"{type(error).__name__}: {error}")
-
-
-def _storable(text: str) -> str:
-    return text[:2_000].encode(errors="replace").decode()
+    return storable(f"{type(error).__name__}: {error}"[:LONGEST_ERROR])

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from waypost.application.guidance import replies
 from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
-from waypost.application.guidance.tools import Tool, storable
+from waypost.application.guidance.tools import Tool
+from waypost.application.wording import storable
 from waypost.domain.errors import InvalidInput
 from waypost.domain.events import Cost
 from waypost.domain.guided.catalog import ActionType, step_name

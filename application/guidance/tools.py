@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from inspect import isawaitable, signature
 from typing import NamedTuple
 
+from waypost.application.wording import storable
 from waypost.domain.guided.events import ModelReplied
 from waypost.domain.vocabulary import Result
 
@@ -33,10 +34,6 @@ async def use(tools: Mapping[str, Tool], turn: ModelReplied) -> tuple[Result, st
         return "passed", _bounded(str(await returned if isawaitable(returned) else returned))
     except Exception as error:  # noqa: BLE001 - the user's code; the model may do better next time
         return "failed", _bounded(f"Error: {type(error).__name__}: {error}")
-
-
-def storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _bounded(text: str) -> str:
