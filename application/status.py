@@ -19,6 +19,9 @@ from waypost.projections.story import Note, Story, Teller, tell
 MOST_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
 
+MOST_OF_OTHERS = 10
+"""How many runs of other tokens it names. A team may have thousands open."""
+
 
 class NextCall(Struct, frozen=True):
     tool: str
@@ -113,20 +116,32 @@ class Tracker:
             return StatusReport([run], [], "Go on with next_call." if run.next_call else "Done.")
         detailed: list[RunStatus] = []
         others: list[RunLine] = []
+        theirs: list[RunLine] = []
         now = self._workspace.clock()
-        for summary in sorted(self._workspace.open_runs(), key=self._is_others):
-            hidden = self._caller.own_runs_only and self._is_others(summary)
+        runs = sorted(self._workspace.open_runs(), key=self._is_others)
+        if self._caller.own_runs_only:
+            theirs = [line_of(run, now) for run in runs if self._is_others(run)]
+            runs = runs[: len(runs) - len(theirs)]
+        for summary in runs:
             try:
-                if len(detailed) < MOST_DETAILED and not hidden:
+                if len(detailed) < MOST_DETAILED:
                     detailed.append(self._status(summary.run_id))
                     continue
             except DamagedRun:
                 summary.damaged = True
             others.append(line_of(summary, now))
-        if not detailed and not others:
-            return StatusReport([], [], "No run is open. Start one when there is work to do.")
-        more = " get_status(run_id) describes any of other_runs." if others else ""
-        return StatusReport(detailed, others, f"Go on with a run by making its next_call.{more}")
+        if not runs:
+            whose = " of yours" if theirs else ""
+            message = f"No run{whose} is open. Start one when there is work to do."
+        else:
+            more = " get_status(run_id) describes any of other_runs." if others else ""
+            message = f"Go on with a run by making its next_call.{more}"
+        if theirs:
+            message += (
+                f" Open runs of other callers: {len(theirs):,}, the latest in other_runs. "
+                "Leave them alone unless the person asks."
+            )
+        return StatusReport(detailed, others + theirs[:MOST_OF_OTHERS], message)
 
     def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
         """A run as it stood at a version or a time, from the log alone."""

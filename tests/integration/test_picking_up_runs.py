@@ -4,7 +4,9 @@ import pytest
 
 import waypost
 from tests.playbooks import Walk, define
+from waypost.adapters.bootstrap import App
 from waypost.application import held
+from waypost.application.caller import Caller
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +101,15 @@ def test_following_a_long_run_reads_it_in_pages_and_each_event_once(place, monke
     walk.to(2, note="New")
     assert follower.runs.status(walk.id).runs[0].notes[0].note == "New"
     assert sum(map(len, pages)) == 3
+
+
+def test_a_token_is_told_of_a_few_of_the_others_runs_and_to_leave_them(place):
+    app = place.open(actor="ada")
+    latest = [app.playbooks.select("book").run_id for _ in range(12)][-1]
+    bo = App(app.project, Caller("bo", "mcp", own_runs_only=True))
+    status = bo.runs.status()
+    assert (status.runs, len(status.other_runs), status.other_runs[0].run_id) == ([], 10, latest)
+    assert status.message.startswith("No run of yours is open.")
+    assert "other callers: 12" in status.message
+    own = bo.playbooks.select("book").run_id
+    assert [run.run_id for run in bo.runs.status().runs] == [own]
