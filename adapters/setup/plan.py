@@ -1,5 +1,6 @@
 """What `waypost init` will write."""
 
+import os
 import re
 import shutil
 import sys
@@ -41,6 +42,12 @@ class Plan:
         file = self.draft.file(CONFIG)
         values = {name: value for name, value in self._given.items() if name in SHARED}
         self._keep(values | self._find_definitions(first_time=not file.before))
+        self.warnings += [
+            f"{variable} is set here, but a client may not pass it on to the server. "
+            f"To keep it, give init --{name.replace('_', '-')}."
+            for name in SHARED
+            if name not in values and os.environ.get(variable := f"WAYPOST_{name.upper()}")
+        ]
         self.draft.add_lines(f"{HOME}/.gitignore", IGNORED)
         store = Path(self._settings.store)
         if store.is_relative_to(self._project) and store != self._settings.home / "events.db":

@@ -333,3 +333,9 @@ def test_worktrees_share_a_store_if_asked_and_keep_their_own_definitions(here, s
         there.playbooks.select("new")
         assert [run.definition for run in main.runs.listing().runs] == ["new"] * share
         assert main.workspace.library.get("new") is None
+
+
+def test_a_store_that_only_a_variable_names_is_warned_of(here, monkeypatch):
+    monkeypatch.setenv("WAYPOST_STORE", "elsewhere.db")
+    assert "WAYPOST_STORE is set here" in init("--client", "claude")
+    assert "WAYPOST_STORE" not in init("--store", "elsewhere.db")
