@@ -19,7 +19,6 @@ _SQLITE = b"SQLite format 3\0"
 def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied:
     """Write the file, or leave the one that was there."""
     store = app.project.store
-    _refuse_a_url(path)
     try:
         _refuse_to_lose(path, app)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -38,7 +37,6 @@ def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied
 
 
 def open_backup(path: Path) -> Store:
-    _refuse_a_url(path)
     if not path.is_file() or not path.stat().st_size:
         raise InvalidInput("Not a backup", f"{path} is missing or empty. Nothing was restored.")
     try:
@@ -60,12 +58,6 @@ def restore_backups(
 
 def _archive(store: Store) -> Archive:
     return Archive(store.log, store.keys)
-
-
-def _refuse_a_url(path: Path) -> None:
-    """It is not repeated in the message, since it may hold a password."""
-    if str(path).startswith(("postgres:", "postgresql:")):
-        raise InvalidInput("Not a file", "A backup is a file. A database's URL goes after --store.")
 
 
 def _refuse_to_lose(path: Path, app: App) -> None:

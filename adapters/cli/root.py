@@ -2,8 +2,10 @@
 
 import io
 import pkgutil
+import re
 import sys
 from importlib import import_module
+from itertools import pairwise
 
 import click
 
@@ -12,6 +14,7 @@ from waypost.adapters.cli.output import print_json, say_error
 from waypost.domain.errors import WaypostError
 
 WRONG_USE = ("Invalid settings", "No such project", "Unexpanded variable")
+_DATABASE_URL = re.compile(r"postgres(ql)?://\S*")
 
 
 class Commands(click.Group):
@@ -43,6 +46,9 @@ class Commands(click.Group):
 
             near = " or ".join(f"'{name}'" for name in get_close_matches(args[0], names))
             ctx.fail(f"No such command '{args[0]}'." + (near and f" Did you mean {near}?"))
+        for before, word in pairwise(args):  # a command would quote it, password and all
+            if before != "--store" and _DATABASE_URL.fullmatch(word):
+                ctx.fail("A database's URL goes after --store.")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:

@@ -19,7 +19,17 @@ class SqlLog:
             "CAST(coalesce(originator_version, 0) AS BIGINT), CAST(coalesce(topic, '') AS TEXT), "
             f"{database.state} FROM stored_events"
         )
-        self.id: str = self._query("SELECT value FROM waypost_store WHERE name = 'id'")[0][0]
+        self._settled_id = ""
+
+    @property
+    def id(self) -> str:
+        """A restore can change it while the log is empty, so until then it is read each time."""
+        if self._settled_id:
+            return self._settled_id
+        is_settled = self.head() > 0
+        store_id: str = self._query("SELECT value FROM waypost_store WHERE name = 'id'")[0][0]
+        self._settled_id = store_id if is_settled else ""
+        return store_id
 
     def stream(self, run_id: str, after: int = 0, limit: int = 2**62) -> list[Row]:
         where = "originator_id = ? AND originator_version > ? ORDER BY originator_version LIMIT ?"
@@ -49,7 +59,6 @@ class SqlLog:
     def adopt_id(self, store_id: str) -> None:
         """Become the store that a backup came from, so that ids derived from keys still match."""
         self._query("UPDATE waypost_store SET value = ? WHERE name = 'id'", (store_id,))
-        self.id = store_id
 
 
 class SqlShelf:

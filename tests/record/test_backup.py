@@ -2,7 +2,6 @@ import re
 import shutil
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -212,12 +211,25 @@ def test_another_kind_of_file_is_refused_untouched_and_makes_no_store(place):
     assert not place.store.exists()
 
 
-def test_a_url_in_place_of_a_file_is_refused_without_repeating_it(place):
-    url = Path("postgresql://ada:secret@127.0.0.1/waypost")
-    for attempt in (lambda: write_backup(place.open(), url), lambda: open_backup(url)):
-        with pytest.raises(InvalidInput, match="goes after --store") as refusal:
-            attempt()
-        assert "secret" not in refusal.value.message
+@pytest.mark.parametrize("command", ["backup", "restore", "export", "report", "check", "log"])
+def test_a_url_in_place_of_an_argument_is_refused_without_repeating_it(place, command):
+    said = place.cli(command, "postgresql://ada:secret@127.0.0.1/waypost", code=2)
+    assert "goes after --store" in said.stderr
+    assert "secret" not in said.stdout + said.stderr
+    assert [path.name for path in place.folder.iterdir()] == [".waypost"]
+
+
+def test_a_backup_of_no_store_says_so(place):
+    assert "empty or does not exist" in place.cli("backup", "new.db").stderr
+
+
+def test_a_server_that_started_on_the_empty_store_takes_the_restored_id(place):
+    plain_runs(place)
+    place.cli("backup", "old.db")
+    running = place.open(store=place.folder / "new.db").workspace.runs
+    before = running.id_for("a key")
+    place.cli("restore", "old.db", "--store", "new.db")
+    assert running.id_for("a key") == place.open().workspace.runs.id_for("a key") != before
 
 
 def test_the_manuals_first_commands_give_one_checkpoint_twice(place):

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from waypost.adapters.cli.options import json_option, opened, project_options
-from waypost.adapters.cli.output import print_json, progress, say
+from waypost.adapters.cli.output import print_json, progress, say, warn
 
 
 @click.command("backup")
@@ -18,6 +18,8 @@ def command(file: Path, as_json: bool) -> None:
 
     with progress("Backing up", 1) as advance:
         copied = write_backup(opened(), file, advance)
+    if not copied.events:
+        warn(["The store is empty or does not exist. Check --project and --store."])
     if as_json:
         print_json({"path": click.format_filename(file), **asdict(copied)})
         return
