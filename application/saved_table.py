@@ -43,7 +43,7 @@ class SavedTable(Generic[T]):
         self.name = name
         self._saved = saved
         self._tag = tag or (lambda _: None)
-        self._decoder = msgspec.msgpack.Decoder(row)
+        self._row = row
         self._hot: _Hot[T] = _Hot(self._fetch)
         self._warm: dict[str, T | None] = {}
         # Folds call this for every event, and this way a hot row costs no Python frame.
@@ -78,7 +78,7 @@ class SavedTable(Generic[T]):
         if state[-_CHECKSUM:] != crc32(body).to_bytes(_CHECKSUM):
             raise DamagedRow
         try:
-            return self._decoder.decode(body)
+            return msgspec.msgpack.decode(body, type=self._row)
         except msgspec.DecodeError as error:
             raise DamagedRow from error
 

@@ -1,5 +1,6 @@
 """The command line."""
 
+import os
 import sys
 
 
@@ -8,7 +9,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
         from waypost.adapters.hook import main as hook
 
-        sys.exit(hook(sys.argv[2:]))
+        os._exit(hook(sys.argv[2:]))  # all is closed and flushed, and tidying up takes 3 ms
     from waypost.adapters.cli.root import waypost
 
     waypost(prog_name="waypost")

@@ -19,8 +19,7 @@ def main(argv: list[str]) -> int:
             sys.stdout.buffer.flush()
     except Exception as error:  # noqa: BLE001 - no failure of ours may block the user's work
         line = "".join(c if c.isprintable() else " " for c in str(error)[:1_000])
-        print(f"waypost hook: {line or type(error).__name__}", file=sys.stderr)
+        print(f"waypost hook: {line or type(error).__name__}", file=sys.stderr, flush=True)
     finally:
-        gc.freeze()  # spares the interpreter its last collection, at exit
         gc.enable()
     return 0
