@@ -1,6 +1,6 @@
 """What a hook call costs, beside a Python start that only imports eventsourcing and msgspec.
 
-    uv run python -m tests.benchmarks.hook [--events 1000000] [--rounds 30]
+    uv run python -m tests.benchmarks.hook [--events 1000000] [--rounds 100]
 
 Each call is a new process, as under Claude Code, and all cases take turns. The eventsourcing
 package's root is empty, so the first baseline is in effect msgspec alone; the second also imports
@@ -10,14 +10,14 @@ the library's SQLite module, which is the least that a program using it needs.
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
-from statistics import median
 
+from tests.benchmarks.measuring import in_turns, ratio, show, spread
 from tests.claude_code import payload, tool_use
 from tests.support import WAYPOST, Place
 from waypost.application.agents import AgentSession
@@ -61,19 +61,16 @@ def cases(folder):
 
 
 def cost(line, sent, environment):
-    def cpu():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    wall, used = time.perf_counter(), cpu()
+    start = time.perf_counter()
     done = subprocess.run(line, input=sent, capture_output=True, env=environment, check=True)
     assert not done.stderr, done.stderr
-    return 1000 * (time.perf_counter() - wall), 1000 * (cpu() - used)
+    return 1000 * (time.perf_counter() - start)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--events", type=int, default=200_000, help="size of the large store")
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=60)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Both sides get cached bytecode, as an installed program has.
@@ -87,19 +84,17 @@ def main():
             for name, sent in cases(place.folder).items():
                 line = [WAYPOST, "hook", "--project", place.folder]
                 lines[f"{events:,} events: {name}"] = (line, json.dumps(sent).encode())
-        rounds = [
-            {name: cost(*line, environment) for name, line in lines.items()}
-            for _ in range(given.rounds + 1)
-        ][1:]
-    wall, cpu = ({name: median(r[name][n] for r in rounds) for name in lines} for n in (0, 1))
-    first, second = BASELINES
-    print(f"Medians of {given.rounds}. The target is 1.5 times.")
-    print(f"{'':44}{'ms':>6}{'CPU ms':>8}{'x first':>9}{'in CPU':>8}{'x second':>10}")
-    for name in lines:
-        print(
-            f"{name:44}{wall[name]:6.0f}{cpu[name]:8.0f}{wall[name] / wall[first]:9.2f}"
-            f"{cpu[name] / cpu[first]:8.2f}{wall[name] / wall[second]:10.2f}"
-        )
+        measures = {name: partial(cost, *line, environment) for name, line in lines.items()}
+        taken = in_turns(measures, given.rounds)
+    first, second = (taken[code] for code in BASELINES)
+    show(
+        f"Medians of {given.rounds}. The target is 1.5 times",
+        ["Process", "ms", "Times the first", "Times the second"],
+        [
+            [name, spread(ms), f"{ratio(ms, first):.2f}", f"{ratio(ms, second):.2f}"]
+            for name, ms in taken.items()
+        ],
+    )
 
 
 if __name__ == "__main__":
