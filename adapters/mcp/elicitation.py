@@ -16,6 +16,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from waypost.adapters.bootstrap import App
+from waypost.adapters.mcp.request_ids import with_own_request_id
 from waypost.application.approvals import Pending
 from waypost.domain.errors import WaypostError
 
@@ -46,6 +47,10 @@ async def with_approval(
     capabilities = context.session.client_capabilities
     if reply.get("waiting_for") != "approval" or not (capabilities and capabilities.elicitation):
         return result
+    answered = _once_answered(arguments)
+    stored_id = with_own_request_id(answered, app.caller).get("request_id")
+    if await to_thread.run_sync(app.workspace.run_of_request, stored_id) == reply["run_id"]:
+        return await run(answered)  # a retry, whose first try went on past the dialog
     try:
         pending = await to_thread.run_sync(app.approvals.pending, reply["run_id"])
     except WaypostError:
@@ -62,9 +67,13 @@ async def with_approval(
         response = params.input_responses.get(asked)
     if not await to_thread.run_sync(_record, app, pending, response):
         return result
-    if request_id := arguments.get("request_id"):
-        arguments = arguments | {"request_id": f"{str(request_id)[:190]}/answered"}
-    return await run(arguments)
+    return await run(answered)
+
+
+def _once_answered(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The call that follows the dialog is a command of its own, so it needs an id of its own."""
+    given = arguments.get("request_id")
+    return arguments | {"request_id": None if given in (None, "") else f"{given!s:.190}/answered"}
 
 
 def _question(pending: Pending) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 from importlib.metadata import version
 from threading import Event
 from typing import Any
@@ -20,6 +19,7 @@ from waypost.adapters.bootstrap import App
 from waypost.adapters.diagnostics import logger
 from waypost.adapters.mcp import prompts, replies, resources
 from waypost.adapters.mcp.elicitation import with_approval
+from waypost.adapters.mcp.request_ids import with_own_request_id
 from waypost.adapters.mcp.tool import Call
 from waypost.adapters.mcp.toolbox import Toolbox
 from waypost.application.caller import Caller
@@ -118,22 +118,11 @@ def serve_stdio(app: App) -> None:
 def _reply(
     toolbox: Toolbox, call: Call, tool: str, arguments: dict[str, Any]
 ) -> types.CallToolResult:
-    own = _with_own_request_id(arguments, call.app.caller)
+    own = with_own_request_id(arguments, call.app.caller)
     try:
         return replies.answer(toolbox.call(call, tool, own))
     except WaypostError as error:
         return replies.refusal(error)
-
-
-def _with_own_request_id(arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
-    """Two agents will both say "1", and one must not be handed the other's run as a repeat."""
-    given = arguments.get("request_id")
-    if not caller.own_runs_only or not isinstance(given, str | int | float) or given == "":
-        return arguments
-    own = f"{caller.actor}/{given}"
-    if len(own) > 150:  # the name must not push a lawful id past the limit on length
-        own = sha256(ascii(own).encode()).hexdigest()
-    return arguments | {"request_id": own}
 
 
 async def _ask(function: Callable[..., Any], *arguments: object) -> Any:

@@ -145,3 +145,25 @@ def test_only_a_person_who_is_asked_may_leave_the_one_waiting_run_unnamed(place)
     place.cli("approve", stdin=terminal)
     os.close(keyboard), os.close(terminal)
     assert len(of_type(place.events(second.id), "ApprovalGranted")) == 1
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("era", ["auto", "legacy"])
+async def test_a_retry_of_a_call_that_a_dialog_answered_gets_the_same_reply(place, era):
+    define(place, step("review", approval="required"), step("ship", approval="required"))
+    asked = []
+
+    async def person(context, params):
+        asked.append(params.message)
+        return ElicitResult(action="accept", content={"decision": "approve"})
+
+    walk = Walk(place.open())
+    walk.to(0)
+    call = {"run_id": walk.id, "current_step": 1, "request_id": 0}
+    async with place.serve("--elicit-approvals", mode=era, elicitation_callback=person) as agent:
+        first = await agent.call("get_next_step", **call)
+        assert first["step"]["id"] == "ship"
+        assert await agent.call("get_next_step", **call) == first
+        assert walk.to(2).status == "waiting"
+        assert await agent.call("get_next_step", **call) == first
+    assert (len(asked), walk.state.status) == (1, "waiting")
