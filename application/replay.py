@@ -14,7 +14,7 @@ from waypost.domain.vocabulary import Evidence
 class StepState(Struct):
     step: str
     stage: str = ""
-    state: Literal["passed", "failed", "skipped", "in hand"] | None = None
+    state: Literal["passed", "failed", "skipped", "reopened", "in hand"] | None = None
     evidence: Evidence | None = None
     times: int = 0
     note: str = ""
@@ -39,6 +39,8 @@ def replay(workspace: Workspace, state: RunState) -> Replay:
             done = step(closed.step)
             done.state, done.evidence, done.note = closed.result, closed.evidence, closed.note
             done.times += 1
+            if closed.result == "passed" and held.run.has_ahead(closed.step):
+                done.state, done.evidence = "reopened", None
     for name, reason in state.skip_reasons.items():
         step(name).state, step(name).evidence, step(name).note = "skipped", None, reason
     if state.current_step:

@@ -10,8 +10,8 @@ from waypost.application.caller import Caller
 from waypost.application.held import Held
 from waypost.application.runs import Move
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import DamagedRun, InvalidInput
-from waypost.domain.run import Finish
+from waypost.domain.errors import DamagedRun, InvalidInput, Refused
+from waypost.domain.run import Finish, Run
 from waypost.domain.vocabulary import Kind, Mode, Outcome
 from waypost.projections.overview import RunSummary, Status
 from waypost.projections.story import Note, Story, Teller, tell
@@ -148,16 +148,17 @@ class Tracker:
         run_id = self._workspace.runs.resolve(run_id)
         if to is not None and to < 1:
             raise InvalidInput("No such version", "Versions start at 1.")
-        records = self._workspace.runs.history(run_id, to)[1]
+        held, records = self._workspace.runs.history(run_id, to)
         if to is not None and to > len(records):
             raise InvalidInput("No such version", f"Run {run_id} ends at version {len(records)}.")
         if at is not None:
-            records = records[: next((n for n, r in enumerate(records) if r.at > at), None)]
+            by_then = next((n for n, record in enumerate(records) if record.at > at), None)
+            held, records = self._workspace.runs.history(run_id, to if by_then is None else by_then)
         story = tell(records)
         if story is None:
             raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
         now = self._workspace.clock() if to is None and at is None else story.summary.last_at
-        return RunState(**_state(story, at or now))
+        return RunState(**_state(story, held.run, at or now))
 
     def finish(
         self, run_id: str, outcome: Outcome, reason: str = "", request_id: str | None = None
@@ -173,9 +174,20 @@ class Tracker:
         return Finished(run_id, move.run.outcome, "The outcome is recorded. Nothing more to call.")
 
     def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
+        """End every idle run that can be ended, and only then complain of any that cannot."""
         since = self._workspace.clock() - idle
-        runs = [r for r in self._workspace.open_runs() if r.last_at <= since and not r.damaged]
-        return [self.finish(run.run_id, outcome, reason) for run in runs]
+        finished: list[Finished] = []
+        left: list[str] = []
+        for run in self._workspace.open_runs():
+            try:
+                if run.last_at <= since and not run.damaged:
+                    finished.append(self.finish(run.run_id, outcome, reason))
+            except (DamagedRun, Refused) as refusal:
+                left.append(f"{run.run_id}: {refusal.message}")
+        if left:
+            counts = f"Idle runs ended: {len(finished):,}. Left open: {len(left):,}."
+            raise Refused("Runs left open", "\n".join([counts, *left]), runs=finished)
+        return finished
 
     def _status(self, run_id: str) -> RunStatus:
         # Taken out while in use, so that two threads never fold into one story.
@@ -185,7 +197,7 @@ class Tracker:
             teller.apply(record)
         story = teller.story()
         assert story is not None
-        state = _state(story, self._workspace.clock())
+        state = _state(story, held.run, self._workspace.clock())
         move = Move(run_id, held.run, (), held.version)
         if not move.run.finished:
             going_on = self._driver(story.summary.kind).resume(move)
@@ -228,11 +240,12 @@ def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
     }
 
 
-def _state(story: Story, now: datetime) -> dict[str, Any]:
+def _state(story: Story, run: Run, now: datetime) -> dict[str, Any]:
+    skipped = {step: why for step, why in story.skipped.items() if not run.has_ahead(step)}
     return _line(story.summary, now) | {
         "version": story.summary.version,
-        "completed": story.completed,
-        "skipped": list(story.skipped),
-        "skip_reasons": story.skipped,
+        "completed": [step for step in story.completed if not run.has_ahead(step)],
+        "skipped": list(skipped),
+        "skip_reasons": skipped,
         "notes": story.notes,
     }

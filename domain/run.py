@@ -32,6 +32,10 @@ class Run(Struct, frozen=True, kw_only=True):
     finished: bool = False
     outcome: Outcome | None = None
 
+    def has_ahead(self, step: str) -> bool:
+        """Whether a step is yet to come, so that an earlier close or skip of it is void."""
+        return False
+
 
 class Command(Struct, frozen=True, omit_defaults=True, tag_field="command"):
     """A caller's inputs. They are stored with the first event that they cause."""

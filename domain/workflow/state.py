@@ -97,6 +97,9 @@ class Workflow(core.Run, frozen=True, kw_only=True):
             and process.ends_stage(position)
         )
 
+    def has_ahead(self, step: str) -> bool:
+        return self.definition.positions.get(step, -1) > self.position
+
     def lacks(self, step: Step) -> tuple[str, ...]:
         return tuple([name for name in step.needs if name not in self.context])
 

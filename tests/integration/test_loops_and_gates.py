@@ -182,3 +182,20 @@ def test_a_refused_jump_gives_the_number_to_send(loop):
     with pytest.raises(waypost.Departure, match="current_step 1") as refused:
         loop.through(0, 3)
     assert loop.to(refused.value.details["next_step"]).step.id == "lint"
+
+
+def test_the_steps_that_a_loop_reopens_no_longer_count_as_done_or_skipped(place):
+    tidy, test = step("tidy", required=False), step("test", on_failure={"goto": "fix"})
+    define(place, "plan", "fix", "lint", tidy, test)
+    walk = Walk(place.open())
+    walk.through(0, 1, 2, 4)
+    before = walk.state
+    assert walk.to(5, result="failed").progress.done == 1
+    [status] = place.open().runs.status(walk.id).runs
+    replayed = place.json("replay", walk.id)
+    assert (status.completed, status.skipped) == (["plan"], [])
+    assert (replayed["completed"], replayed["skipped"]) == (["plan"], [])
+    states = [each["state"] for each in replayed["steps"]]
+    assert states == ["passed", "in hand", "reopened", None, "failed"]
+    then = walk.app.runs.replay(walk.id, at=before.last_at)
+    assert (then.completed, then.skipped) == (["plan", "fix", "lint"], ["tidy"])

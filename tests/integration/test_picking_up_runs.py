@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -113,3 +115,18 @@ def test_a_token_is_told_of_a_few_of_the_others_runs_and_to_leave_them(place):
     assert "other callers: 12" in status.message
     own = bo.playbooks.select("book").run_id
     assert [run.run_id for run in bo.runs.status().runs] == [own]
+
+
+def test_an_idle_run_that_cannot_be_ended_does_not_keep_the_others_open(place):
+    define(place, "a", name="plain")
+    define(place, "a", name="lost")
+    define(place, "a", name="gated", gate_stages=True)
+    app = place.open()
+    plain, lost, gated = (Walk(app, name) for name in ("plain", "lost", "gated"))
+    pin = f"pin-{app.workspace.runs.definition_of(lost.id).digest}"
+    with closing(sqlite3.connect(place.store)) as store, store:
+        store.execute("DELETE FROM stored_events WHERE originator_id = ?", [pin])
+    refusal = place.json("finish", "--idle", "0s", "--outcome", "success", code=1)
+    assert [run["run_id"] for run in refusal["runs"]] == [plain.id]
+    assert lost.id in refusal["message"] and gated.id in refusal["message"]
+    assert plain.state.outcome == "success"
