@@ -188,7 +188,7 @@ def _most_skipped(case: Case) -> tuple[str, StepTotals] | None:
 def _for_skips(case: Case, name: str, step: StepTotals) -> tuple[str, str]:
     written = case.written(name)
     if step.skipped_by_caller * 2 < step.skipped:
-        if step.missing:
+        if step.missing and commonest(step.skip_reasons)[0].startswith("Missing context"):
             return f"Supply '{commonest(step.missing)[0]}' earlier, or remove the step.", ""
         return "The rules pass over it. If it is seldom needed, move it out of the main path.", ""
     if written and not written.required:

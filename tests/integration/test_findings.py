@@ -1,6 +1,7 @@
 import pytest
 
 from tests.histories import SHIP, Team, crowd, records
+from tests.playbooks import Walk, define, needs, step
 from waypost.adapters.report import render
 from waypost.application.findings import Case, findings
 from waypost.application.report import gather
@@ -160,3 +161,18 @@ def test_a_skipped_check_is_never_answered_by_making_it_optional(team):
     team.app.playbooks.skip_step(run_id, "It takes too long")
     skipped = by_topic(team.stats().findings)["skipped"]
     assert (skipped.step, skipped.edit) == ("test", "mode: enforce")
+
+
+@pytest.mark.parametrize(
+    ("terms", "advice"),
+    [({"available_context": ["tiny"]}, "The rules pass over it"), ({"strict": True}, "Supply")],
+)
+def test_context_is_blamed_for_skips_only_where_its_lack_caused_them(place, terms, advice):
+    define(place, "a", step("b", skipConditions=["tiny"], **needs("ticket")))
+    app = place.open()
+    Walk(app).through(0, 1, 2)
+    for _ in range(3):
+        Walk(app, **terms).through(0, 1)
+    [stats] = place.json("stats")["definitions"]
+    [skips] = [finding for finding in stats["findings"] if finding["topic"] == "skipped"]
+    assert skips["suggestion"].startswith(advice)
