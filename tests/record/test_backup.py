@@ -165,11 +165,12 @@ def test_a_backup_replaces_no_other_kind_of_file(place):
     assert write_backup(place.open(), notes).runs == 1
 
 
-def test_a_full_disk_leaves_the_earlier_backup(place):
+@pytest.mark.parametrize("room", [40_000, 100_000])
+def test_a_full_disk_leaves_the_earlier_backup(place, room):
     app, file = large(place, 500), place.folder / "backups" / "copy.db"
     write_backup(app, file)
     before = file.read_bytes()
-    done = place.cli("backup", file, code=1, preexec_fn=small_disk(100_000))
+    done = place.cli("backup", file, code=1, preexec_fn=small_disk(room))
     assert "full" in done.stderr
     assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], before)
 
