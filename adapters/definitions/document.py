@@ -1,5 +1,6 @@
 """One parsed file, which can say on which line something is wrong."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -42,7 +43,7 @@ class Document:
             for error in invalid.errors()[:MOST_PROBLEMS]:
                 place = (*where, *error["loc"])
                 name = ".".join(map(str, place)) or "The file"
-                self.error(f"{name}: {_plainly(error['type'], error['msg'])}.", *place)
+                self.error(f"{name}: {_plainly(error)}.", *place)
             raise Broken from invalid
         for place, message in misspellings(parsed, where):
             self.warn(message, *place)
@@ -73,7 +74,10 @@ def lookup(data: object, key: str) -> Any:
     return next((value for name, value in pairs if plain_key(name) == plain_key(key)), None)
 
 
-def _plainly(kind: str, message: str) -> str:
+def _plainly(error: Mapping[str, Any]) -> str:
+    kind, message = error["type"], str(error["msg"])
+    if kind == "string_type" and isinstance(error["input"], bool):
+        return "expected text, so put true or false in quotes"
     if kind == "missing":
         return "this key is required"
     if kind in ("model_type", "dict_type"):

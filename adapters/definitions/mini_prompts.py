@@ -7,7 +7,10 @@ from pathlib import Path
 from waypost.adapters.definitions.playbook_shapes import FrontMatter
 from waypost.adapters.definitions.sources import Sources, is_inside
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+[ \t]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"---[ \t]*\n((?:[ \t]*+(?:#[^\n]*)?\n)*+[\w-]+[ \t]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL
+)
+"""Its first line, after any comments, must be a key: a prompt may also open with a rule."""
 
 
 class MiniPrompts:

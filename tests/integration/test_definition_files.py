@@ -186,3 +186,23 @@ def test_a_prompt_that_a_comma_cut_short_gets_a_warning(place):
 def test_a_route_to_a_misspelt_step_names_the_likely_one(place):
     place.define("loop.yml", "steps:\n  - {id: build, prompt: x, on_failure: biuld}")
     assert "Did you mean 'build'?" in problems(place)[0][2]
+
+
+@pytest.mark.parametrize("opening", ["\n", "# What it needs\n", "  # One\n\n# Two\n"])
+def test_front_matter_may_open_with_comments_and_blank_lines(place, opening):
+    place.define("mini-prompts/a.md", f"---\n{opening}context: [goal]\n---\nPlan it.")
+    define(place, {"id": "a", "miniPrompt": "a"})
+    [read] = survey(place).found["book"].definition.steps
+    assert (read.prompt, read.needs) == ("Plan it.", ("goal",))
+
+
+def test_an_empty_mini_prompt_is_a_missing_one(place):
+    place.define("mini-prompts/a.md", "\n")
+    define(place, {"id": "a", "miniPrompt": "a"})
+    assert "a.md is empty" in problems(place)[0][2]
+    assert "No prompt was written" in survey(place).found["book"].definition.steps[0].prompt
+
+
+def test_a_command_that_yaml_reads_as_a_boolean_is_told_to_take_quotes(place):
+    place.define("book.yml", "steps: [{id: a, prompt: A, verify: {command: true}}]")
+    assert "in quotes" in problems(place)[0][2]

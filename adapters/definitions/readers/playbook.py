@@ -150,13 +150,18 @@ def _step(
 
 def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[str, FrontMatter]:
     step = each.step
-    if path := prompts.find(step.mini_prompt, step.id):
-        return prompts.read(path)
-    missing = (
-        f"mini-prompts/{step.mini_prompt}.md was not found" if step.mini_prompt else "add `prompt:`"
-    )
+    path = prompts.find(step.mini_prompt, step.id)
+    prompt, front = prompts.read(path) if path else ("", FrontMatter())
+    if prompt:
+        return prompt, front
+    if path:
+        missing = f"{path.name} is empty"
+    elif step.mini_prompt:
+        missing = f"mini-prompts/{step.mini_prompt}.md was not found"
+    else:
+        missing = "add `prompt:`"
     document.warn(f"'{step.id}' has no prompt: {missing}.", *each.where, "miniPrompt")
-    return f"Carry out the step '{step.id}'. No prompt was written for it.", FrontMatter()
+    return f"Carry out the step '{step.id}'. No prompt was written for it.", front
 
 
 def _loopback(
