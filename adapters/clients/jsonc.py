@@ -4,7 +4,6 @@ A change is a splice into the text, so everything around it stays as its owner w
 """
 
 import json
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -48,8 +47,7 @@ def put(text: str, keys: Sequence[str], value: object) -> str:
     node = _parse(text)
     if node is None:
         return put(f"{text.rstrip()}\n{{}}\n".lstrip(), keys, value)
-    found = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
-    unit = found[0] if found else "  "
+    unit = _indentation(text, node)
     rest = list(keys)
     while rest and rest[0] in node.value:
         node = dict(node.members)[rest.pop(0)]
@@ -65,6 +63,12 @@ def put(text: str, keys: Sequence[str], value: object) -> str:
     lacks_comma = node.members and not any(token == "," for token in _parser().lex(after))
     comma = "," if lacks_comma else ""
     return text[:last] + comma + after + member + margin + text[node.end - 1 :]
+
+
+def _indentation(text: str, root: Node) -> str:
+    """That of the first top-level member. A deeper line is indented by more than one unit."""
+    line = text[: root.members[0][1].start].rpartition("\n")[2] if root.members else ""
+    return line[: len(line) - len(line.lstrip(" \t"))] or "  "
 
 
 def _parse(text: str) -> Node | None:

@@ -50,3 +50,9 @@ def test_an_error_gives_its_line(text):
     with pytest.raises(json.JSONDecodeError) as caught:
         jsonc.loads(text)
     assert caught.value.lineno == 2
+
+
+def test_values_put_into_a_file_of_one_line_line_up():
+    text = jsonc.put('{"servers": {}}', ["servers", "new", "a"], 1)
+    text = jsonc.put(text, ["servers", "new", "b"], 2)
+    assert '\n    "new": {\n      "a": 1,\n      "b": 2\n    }\n' in text
