@@ -2,6 +2,7 @@
 
 import re
 from typing import Any, Literal
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -44,7 +45,15 @@ class CloseReply(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def tool_name(bot: Process, *parts: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", "_".join((bot.name, *parts)))
+    return "_".join(map(_spelled_for_clients, (bot.name, *parts)))
+
+
+def _spelled_for_clients(name: str) -> str:
+    """Clients take ASCII only. A checksum keeps apart two names that would lose all else."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if name.isascii():
+        return plain
+    return f"{plain.strip('_')}_{crc32(ascii(name).encode()):08x}".lstrip("_")
 
 
 def instructions_for(bot: Process, step: Step) -> dict[str, Any]:

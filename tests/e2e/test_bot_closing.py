@@ -115,3 +115,15 @@ async def test_all_three_kinds_of_tool_reach_an_action_and_only_two_are_listed(p
     async with place.serve("--expand-bot-tools") as agent:
         assert "story_bot_prioritization_render_output" in await agent.tools()
         assert (await agent.call("story_bot_shape_tool"))["action"] == "gather_context"
+
+
+@pytest.mark.anyio
+async def test_bots_and_behaviors_named_in_another_script_each_have_their_tools(place):
+    for folder, name in enumerate(["故事", "設計"]):
+        place.define(f"{folder}/bot_config.json", {"name": name, "behaviors": ["需求", "设计"]})
+    async with place.serve() as agent:
+        tools = [name for name in await agent.tools() if name.endswith("_tool")]
+        replies = [await agent.call(name) for name in tools]
+    assert all(name.isascii() for name in tools)
+    assert len(tools) == 6
+    assert len({(reply["run_id"], reply["behavior"]) for reply in replies}) == 4
