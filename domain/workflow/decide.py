@@ -50,11 +50,13 @@ def advance(run: Workflow, command: commands.Advance) -> list[Event]:
 def skip(run: Workflow, reason: str) -> list[Event]:
     """Pass over the step in hand, or else the one that is next, and open the one after."""
     core.require_open(run)
+    if run.visit.capped:
+        raise _gate_holds(run, f"skip {run.in_hand.name}")
     before, at = travel(run, 0, reason)
     if at.position == len(run.definition.steps):
         return [*before, arrive(at)]
     step = at.in_hand
-    if at.is_gate(at.position) or at.visit.capped:
+    if at.is_gate(at.position):
         raise _gate_holds(at, f"skip {step.name}")
     passed, there = travel(at, at.position + 1, reason)
     landing = run.definition.name_at(there.position)

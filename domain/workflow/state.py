@@ -185,6 +185,7 @@ def _skipped(run: Workflow, event: StepSkipped) -> Workflow:
         run,
         step=None,
         position=position + 1,
+        visit=Visit(run.visit.number),
         skipped=run.skipped | 1 << position,
         missed=run.missed | missed << position,
     )

@@ -199,3 +199,25 @@ def test_the_steps_that_a_loop_reopens_no_longer_count_as_done_or_skipped(place)
     assert states == ["passed", "in hand", "reopened", None, "failed"]
     then = walk.app.runs.replay(walk.id, at=before.last_at)
     assert (then.completed, then.skipped) == (["plan", "fix", "lint"], ["tidy"])
+
+
+def test_a_skip_flag_does_not_get_a_run_past_its_cap(place):
+    route = {"goto": "test", "max": 0}
+    define(place, step("test", on_failure=route, skipConditions=["docs_only"]))
+    walk = Walk(place.open())
+    walk.to(0)
+    assert walk.to(1, result="failed", available_context=["docs_only"]).status == "waiting"
+    with pytest.raises(waypost.Departure, match="'test' needs a person's approval"):
+        walk.skip()
+    assert walk.state.status == "waiting"
+
+
+def test_a_run_that_left_an_approved_cap_for_its_end_can_be_a_success(place):
+    first = step("try", on_failure={"goto": "tidy", "max": 0})
+    define(place, first, step("tidy", skipConditions=["clean"]))
+    walk = Walk(place.open(), available_context=["clean"])
+    walk.to(0)
+    walk.to(1, result="failed")
+    walk.answer(True)
+    assert walk.to(1).status == "finished"
+    assert walk.app.runs.finish(walk.id, "success").outcome == "success"
