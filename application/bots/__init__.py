@@ -45,14 +45,12 @@ class Bots:
         """Get an action's instructions: the current one, a behavior's, or the one named."""
         given = parameters or {}
         new_run, task = _is_true(given.get("new_run")), str(given.get("task") or "")
-        count, going_on = self._count(bot), False
+        count = self._count(bot)
         run_id = self._repeated(bot, request_id)
         if not run_id:
             run_id = self._id(bot, count) if count else self._adopt(bot, task, new_run)
-            if new_run and run_id:
-                latest = self._runs.current(run_id).run
-                going_on = not latest.finished and latest.position > 0
-                run_id, count = None if latest.finished else run_id, count or 1
+            if new_run and run_id and self._runs.current(run_id).run.finished:
+                run_id, count = None, count or 1
         process = self._process(bot, run_id)
         step = f"{unnumbered(behavior)}.{unnumbered(action)}" if action else ""
         if aside := next((aside for aside in process.asides if aside.name == step), None):
@@ -66,7 +64,7 @@ class Bots:
         else:
             move = self._start(process, count + 1, command, task, request_id)
         reply = replies.action_reply(move, dissent(self._workspace, move.run_id, move.run))
-        warnings += replies.unmet(move.run, command, going_on)
+        warnings += replies.unmet(move, command, new_run)
         return replace(reply, warnings=warnings + self._project(move))
 
     def close_current_action(

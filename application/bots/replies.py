@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from waypost.application import waiting
 from waypost.application.runs import Move
-from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch
 from waypost.domain.workflow.process import Process, Step
 from waypost.domain.workflow.state import Workflow
@@ -96,11 +96,13 @@ def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
     )
 
 
-def unmet(run: Workflow, asked: Fetch, new_run_ignored: bool) -> tuple[str, ...]:
+def unmet(move: Move[Workflow], asked: Fetch, new_run: bool) -> tuple[str, ...]:
     """Say so when the action handed out is not the one that was asked for."""
+    run = move.run
     if run.finished:
         return ()
-    if new_run_ignored:
+    under_way = run.position > 0 or run.visit.number > 1
+    if new_run and under_way and not any(isinstance(e, RunStarted) for e in move.events):
         return ("No new run was started, as this one is open. finish_run ends it.",)
     now = run.in_hand
     if asked.step in ("", now.name) and asked.stage in ("", now.stage):

@@ -278,3 +278,13 @@ def test_bare_actions_in_a_history_belong_to_the_current_behavior(place):
     path = write_state(place, "A", "shape.gather_context", completed_actions=[SIX[0]])
     place.open().bots.close_current_action(BOT, "1_shape.2_gather_context")
     assert history(path) == [f"{BOT}.shape.{action}" for action in SIX[:2]]
+
+
+def test_a_retried_request_for_a_new_run_is_told_again_that_one_is_open(place):
+    place.define("sb/bot_config.json", {"name": "sb", "behaviors": ["shape"]})
+    bots = place.open().bots
+    bots.action("sb", parameters=CONFIRM)
+    bots.close_current_action("sb")
+    first = bots.action("sb", parameters={"new_run": True}, request_id="n")
+    assert "No new run was started" in first.warnings[0]
+    assert place.open().bots.action("sb", parameters={"new_run": True}, request_id="n") == first
