@@ -29,12 +29,16 @@ class FileBridge:
         self._outdated: tuple[Stamp, float] = (None, 0.0)
         """The state file as it was before the last command was taken, and when that ended."""
 
+    def absence(self) -> str:
+        folder = self._box.command.parent
+        return "" if folder.is_dir() else f"The folder {folder} does not exist."
+
     def exchange(
         self, line: str, request_id: str, timeout_ms: float, stopped: Callable[[], bool]
     ) -> Reply:
         folder, seconds = self._box.command.parent, timeout_ms / 1_000
-        if not folder.is_dir():
-            return _undelivered(line, f"The folder {folder} does not exist.")
+        if absence := self.absence():
+            return _undelivered(line, absence)
         lock = FileLock(self._box.beside("lock"))
         try:
             if not _acquire(lock, max(QUEUE_SECONDS, seconds), stopped):

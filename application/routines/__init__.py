@@ -133,7 +133,10 @@ class Routines(Console):
     def _start(self, routine: str, begin: Begin, request_id: str | None) -> Move[Routine]:
         script = find_routine(self._workspace, routine)
         running = self._runner.running(script.name)
-        if running and running != self._workspace.run_of_request(request_id):
+        earlier = self._workspace.run_of_request(request_id)
+        if not earlier:
+            self._require_reach()
+        if running and running != earlier:
             raise Refused(
                 "Already running",
                 f"'{script.name}' is running as {running}. Pass that run_id to wait for it, or "
@@ -153,11 +156,22 @@ class Routines(Console):
             and find_routine(self._workspace, routine).name != script.name
         ):
             raise _invalid(f"Run {move.run_id} is of '{script.name}', not of '{routine}'.")
+        if not (move.run.finished or self._runner.is_driven(move.run_id)):
+            self._require_reach()
         if move.run.due == "begin" and not move.run.finished:
             return self._runs.execute(move.run_id, begin, self._caller)
         if begin.start_step:
             raise _invalid("A run goes on from where it stopped. Give start_step or run_id.")
         return move
+
+    def _require_reach(self) -> None:
+        """A mistyped folder must not count against a routine, nor end a run that could go on."""
+        if absence := self._bridge.absence():
+            raise Refused(
+                "No bridge",
+                f"{absence} Nothing was sent or recorded. Give --bridge the folder that is shared "
+                "with the program, or start a simulated one with `waypost simulate DIR`.",
+            )
 
     def _report(self, run_id: str) -> RunReport:
         # In this order, a run that ends in between is seen as finished and not as abandoned.

@@ -19,6 +19,9 @@ class Blind(Exception):
 class Bridge(Protocol):
     """The way to the outside program."""
 
+    def absence(self) -> str:
+        """Why no command can arrive, where that is plain without sending one. Else empty."""
+
     def exchange(
         self, line: str, request_id: str, timeout_ms: float, stopped: Callable[[], bool]
     ) -> Reply:

@@ -235,3 +235,21 @@ def test_the_stored_commands_decide_the_stored_events_again(bench):
             run = AGGREGATE.evolve(run, event)
             events.append(event)
     assert events == [record.event for record in records[1:]]
+
+
+def test_a_bridge_folder_that_does_not_exist_is_refused_before_a_run_is_recorded(bench, place):
+    bench.define(step("SAY a", on_failure="abort"))
+    refusal = place.cli("run", "chore", "--bridge", "mistyped", code=1)
+    assert "mistyped does not exist" in refusal.stderr
+    assert place.json("runs")["runs"] == []
+
+
+def test_resuming_with_a_mistyped_bridge_folder_leaves_the_run_as_it_was(bench, place):
+    bench.define(step("SAY a", on_failure="abort", delay_before_ms=500))
+    cancelled = Event()
+    cancelled.set()
+    paused = bench.routines.execute_routine("chore", cancelled=cancelled)
+    before = place.events()
+    place.cli("run", "--resume", paused.run_id, "--bridge", "mistyped", code=1)
+    assert place.events() == before
+    assert bench.routines.execute_routine(run_id=paused.run_id).success
