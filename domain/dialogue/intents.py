@@ -81,6 +81,9 @@ def _written(command: Any, number: int) -> Written:
 
 def _intent(run: Dialogue, written: Written) -> Intent:
     script, name = run.definition, written.type
+    slot = name.removeprefix("provide_")
+    if slot != name and run.top and slot in run.top.flow.slots and written.value is not None:
+        return _set(slot, written)  # only this takes a value, whatever else has the name
     if name not in ANSWERS or (name != "start_flow" and run.top is None):
         if run.top and name in run.top.flow.actions and name not in TYPES:
             return Intent("name_action", name)
@@ -90,8 +93,8 @@ def _intent(run: Dialogue, written: Written) -> Intent:
         return _plain(run, TYPES[name], written)
     if name in script.actions:
         return Intent("name_action", name)
-    if name.startswith("provide_"):
-        return _set(name.removeprefix("provide_"), written)
+    if slot != name:
+        return _set(slot, written)
     if flow_named(script, name):
         return _start(run, name, written)
     raise Invalid(f"'{name:.100}' is no flow or command. Commands: {', '.join(TYPES)}.")

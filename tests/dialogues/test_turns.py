@@ -53,6 +53,14 @@ def test_the_exact_name_wins_over_a_prefix_and_a_flow_over_a_built_in(place):
     assert talk({"type": "help"}).messages == ["help", "What is the x?"]
 
 
+def test_an_offered_provide_name_takes_its_value_though_a_flow_has_that_name(place):
+    steps = "[{step: a, type: collect, slot: feedback}, {step: b, type: say, message: Thanks}]"
+    flow = f"  provide_feedback: {{steps: {steps}}}\n"
+    talk = one_flow(place, "step: s, type: collect, slot: x", flow)
+    assert "provide_feedback" in talk({"type": "provide_feedback"}).available_actions
+    assert talk({"type": "provide_feedback", "value": "Good"}).messages == ["Thanks"]
+
+
 def test_naming_an_action_never_runs_it(talk):
     talk(PAY)
     reply = talk({"type": "send"})
