@@ -51,7 +51,8 @@ def _spans(
         try:
             data, after = _decode(text, at)
         except json.JSONDecodeError as error:
-            source.fail(line + error.lineno - 1, f"Not valid JSON: {error.msg}.")
+            fault = f"{error.msg.removesuffix(' at')} at column {error.colno:,}"
+            source.fail(line + error.lineno - 1, f"Not valid JSON: {fault}.")
         except (ValueError, RecursionError) as error:
             source.fail(line + text.count("\n", 0, at), f"The JSON cannot be read: {error}.")
         spans.append((at, data))

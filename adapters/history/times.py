@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import NoReturn
 
 from waypost.adapters.history.source import Source
 
@@ -33,7 +34,11 @@ def read_times(
         return times, times
     day_first = _is_day_first(source, lines, cells)
     times = [_spelled(source, *row, day_first) for row in zip(lines, cells, strict=True)]
-    return times, times if all(time.year > _NO_DATE.year for time in times) else ()
+    dated = [time.year > _NO_DATE.year for time in times]
+    if any(dated) and not all(dated):
+        row = dated.index(False)
+        _refuse(source, lines[row], cells[row], "the other rows have a whole date")
+    return times, times if all(dated) else ()
 
 
 def from_unix(number: float) -> datetime:
@@ -86,11 +91,15 @@ def _spelled(source: Source, line: int, cell: str, day_first: bool) -> datetime:
         dayfirst = day_first and bool(found)
         return in_utc(parse(cell[:100], default=_NO_DATE, dayfirst=dayfirst, tzinfos=_zone))
     except (ValueError, ArithmeticError) as error:
-        source.fail(
-            line,
-            f"'{cell[:80]}' is no time ({str(error).partition(':')[0]}). Write it as "
-            "2025-03-31T14:05:00Z, or keep the file's order with --timestamp-column none.",
-        )
+        _refuse(source, line, cell, str(error).partition(":")[0])
+
+
+def _refuse(source: Source, line: int, cell: str, why: str) -> NoReturn:
+    source.fail(
+        line,
+        f"'{cell[:80]}' is no time ({why}). Write it as 2025-03-31T14:05:00Z, "
+        "or keep the file's order with --timestamp-column none.",
+    )
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:
