@@ -77,6 +77,12 @@ def test_history_becomes_priors_a_score_and_a_catalog_from_the_shell(place):
     assert catalog.suggested_after("no") == ("1.0", "é:#")
 
 
+def test_a_learned_catalog_is_written_without_aliases(place):
+    (place.folder / "past.csv").write_text(log_of({"1": "a b", "2": "a c"}))
+    place.cli("import", "past.csv", "--name", "n")
+    assert place.cli("priors", "n", "--as-catalog").stdout.count("suggested_next: []") == 2
+
+
 def test_a_file_past_the_limit_is_refused_by_the_limits_name(place):
     (place.folder / ".waypost/config.toml").write_text("[limits]\nimport_bytes = 20\n")
     (place.folder / "past.csv").write_text(log_of({"a": "x y"}))

@@ -50,8 +50,10 @@ def print_catalog(name: str, as_json: bool) -> None:
 
     catalog = to_builtins(learned_catalog(opened().workspace, name))
     del catalog["kind"]
-    blank = {"name": "", "description": "", "suggested_next": []}
-    catalog["action_types"] = [blank | each for each in catalog["action_types"]]
+    catalog["action_types"] = [  # a list shared between types would be written as a YAML alias
+        {"name": "", "description": "", "suggested_next": []} | each
+        for each in catalog["action_types"]
+    ]
     if as_json:
         print_json(catalog)
         return
