@@ -1,5 +1,6 @@
 """Talking to the program one command at a time, as an agent does while it builds a routine."""
 
+from hashlib import sha256
 from threading import Event
 
 from msgspec.structs import asdict
@@ -52,14 +53,18 @@ class Console:
         error, message = "The program has written no whole reply.", "Call send_command first."
         return answers.Response(success=False, status=None, error=error, message=message)
 
-    def scan_widgets(self, filter_text: str = "", timeout_ms: int | None = None) -> answers.Widgets:
-        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms)
+    def scan_widgets(
+        self, filter_text: str = "", timeout_ms: int | None = None, request_id: str | None = None
+    ) -> answers.Widgets:
+        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id)
         widgets = screen.widgets_in(reply.result, filter_text)
         advice = "Click one with send_command 'CLICK_WIDGET <id>', or change filter_text."
         return answers.Widgets(**verdict(reply, advice), widgets=widgets, count=len(widgets))
 
-    def get_dialogue(self, timeout_ms: int | None = None) -> answers.DialogueShown:
-        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms)
+    def get_dialogue(
+        self, timeout_ms: int | None = None, request_id: str | None = None
+    ) -> answers.DialogueShown:
+        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id)
         shown = screen.dialogue_in(reply.result)
         advice = "Call click_continue." if shown.type else "No dialogue is open."
         if shown.options:
@@ -86,11 +91,16 @@ class Console:
         return answers.Answer(**verdict(reply, "Call get_dialogue to see what follows."))
 
     def query_nearby(
-        self, radius: float | None = None, name_filter: str = "", timeout_ms: int | None = None
+        self,
+        radius: float | None = None,
+        name_filter: str = "",
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
     ) -> answers.Nearby:
-        npcs = last = self._ask(protocol.QUERY_NPCS, timeout_ms)
+        npcs = last = self._ask(protocol.QUERY_NPCS, timeout_ms, request_id)
         if npcs.status == "success":
-            last = self._ask(protocol.SCAN_OBJECTS, timeout_ms)
+            second_id = request_id and f"objects-{sha256(request_id.encode()).hexdigest()}"
+            last = self._ask(protocol.SCAN_OBJECTS, timeout_ms, second_id)
         return answers.Nearby(
             **verdict(last, "Act on one with send_command."),
             npcs=screen.things_in(npcs.result, "npcs", radius, name_filter),
@@ -107,7 +117,5 @@ class Console:
             )
         return self._optional_bridge
 
-    def _ask(
-        self, line: str, timeout_ms: int | None, request_id: str | None = None
-    ) -> protocol.Reply:
+    def _ask(self, line: str, timeout_ms: int | None, request_id: str | None) -> protocol.Reply:
         return self._recording.exchange(self._bridge, line, timeout_ms, request_id)[0].reply

@@ -106,6 +106,16 @@ def test_a_repeated_request_is_answered_from_the_log(bench):
     assert bench.game.heard == ["SAY once"]
 
 
+@pytest.mark.parametrize("look", ["scan_widgets", "get_dialogue", "query_nearby"])
+def test_a_repeated_look_sends_nothing_and_appends_nothing(bench, place, look):
+    request_id = "r" * 200
+    first = getattr(bench.routines, look)(request_id=request_id)
+    heard, events = list(bench.game.heard), place.events()
+    assert first.success
+    assert getattr(bench.open().routines, look)(request_id=request_id) == first
+    assert (bench.game.heard, place.events()) == (heard, events)
+
+
 def test_a_repeated_save_writes_nothing_and_ends_no_later_recording(bench):
     bench.routines.send_command("SAY one")
     saved = bench.routines.save_routine("kept", request_id="s1")

@@ -17,29 +17,28 @@ class Timed(Arguments):
     timeout_ms: Annotated[int | None, Field(gt=0, le=86_400_000)] = None
 
 
-class SendCommand(Timed):
+class Exchange(Timed):
+    request_id: RequestId = None
+
+
+class SendCommand(Exchange):
     command: str = Field(description="One line: the command word, then its arguments, unquoted.")
     await_condition: str = Field(
         "",
         description="Wait until this holds, as in dialogue, no_dialogue, idle, has_item:Name, "
         "no_item:Name, location:X,Y, plane:N or inventory_count:>=N. It is saved with the step.",
     )
-    request_id: RequestId = None
 
 
-class ScanWidgets(Timed):
+class ScanWidgets(Exchange):
     filter_text: str = ""
 
 
-class ClickContinue(Timed):
-    request_id: RequestId = None
-
-
-class ClickText(ClickContinue):
+class ClickText(Exchange):
     text: str
 
 
-class QueryNearby(Timed):
+class QueryNearby(Exchange):
     radius: float | None = Field(None, ge=0, description="In tiles.")
     name_filter: str = ""
 
@@ -106,7 +105,7 @@ def toolset(app: App, present: Present) -> Toolset | None:
             Tool(
                 "get_dialogue",
                 "The open dialogue: who speaks, what is said, and the options.",
-                Timed,
+                Exchange,
                 lambda call, given: call.app.routines.get_dialogue(**dict(given)),
                 reaches_outside=True,
             ),
@@ -120,7 +119,7 @@ def toolset(app: App, present: Present) -> Toolset | None:
             Tool(
                 "click_continue",
                 "Go on to the dialogue's next line.",
-                ClickContinue,
+                Exchange,
                 lambda call, given: call.app.routines.click_continue(**dict(given)),
                 reaches_outside=True,
             ),
