@@ -2,18 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.parser import ParserError
+from ruamel.yaml.scanner import ScannerError
 
 from waypost.adapters.nesting import is_deeper
 from waypost.domain.errors import LimitExceeded
 from waypost.domain.limits import Limits
 
 Key = str | int
+T = TypeVar("T")
 
 _USUAL_CAUSES = {
     r"(?m)^\W*```": "Remove the Markdown code fence (```).",
@@ -22,6 +26,9 @@ _USUAL_CAUSES = {
     r",\s*[]}]": "Remove the comma after the last item.",
     r"(?m)^ *\t+[^\t\"]": "Indent with spaces, not tabs.",
 }
+
+_UNBUILDABLE = (ValueError, TypeError, LookupError, OverflowError, AssertionError)
+"""What the library raises, in place of its own error, for a bad tag, key, escape or version."""
 
 
 class Malformed(Exception):
@@ -64,12 +71,16 @@ def parse_json(content: bytes, limits: Limits) -> Any:
 
 def parse_yaml(content: bytes, limits: Limits) -> Any:
     """Several documents in one file give a list, which no reader takes for a definition."""
+
+    def load(yaml: Callable[[], YAML]) -> list[Any]:
+        _measure(yaml().parse(content), limits)
+        return [document for document in yaml().load_all(content) if document is not None]
+
     try:
-        _measure(_yaml().parse(content), limits)
-        documents = [d for d in _yaml().load_all(content) if d is not None]
+        documents = _as_yaml_1_2(load)
     except YAMLError as error:
         raise _malformed(error, content) from error
-    except (ValueError, TypeError, KeyError) as error:  # a tag or key that cannot be built
+    except _UNBUILDABLE as error:
         raise Malformed(1, f"Not valid YAML: {error}.") from error
     return documents[0] if len(documents) == 1 else documents or None
 
@@ -77,8 +88,8 @@ def parse_yaml(content: bytes, limits: Limits) -> Any:
 def locate(content: bytes) -> nodes.Node | None:
     """The file as a tree that knows its lines. JSON is read as the YAML that it also is."""
     try:
-        return next(iter(_yaml().compose_all(content)), None)
-    except YAMLError:
+        return _as_yaml_1_2(lambda yaml: next(iter(yaml().compose_all(content)), None))
+    except (YAMLError, *_UNBUILDABLE):
         return None
 
 
@@ -98,8 +109,16 @@ def line_of(node: nodes.Node | None, where: Sequence[Key]) -> int:
     return int(line) + 1
 
 
-def _yaml() -> YAML:
-    yaml = YAML(typ="safe")
+def _as_yaml_1_2(read: Callable[[Callable[[], YAML]], T]) -> T:
+    """The C parser is six times as fast, but refuses a `?` or `:` in `{ask: Done?, at: 9:30}`."""
+    try:
+        return read(partial(_yaml, pure=False))
+    except (ScannerError, ParserError):
+        return read(partial(_yaml, pure=True))
+
+
+def _yaml(pure: bool) -> YAML:
+    yaml = YAML(typ="safe", pure=pure)
     yaml.Constructor = _Constructor
     return yaml
 
