@@ -36,7 +36,7 @@ async def test_mistakes_get_a_refusal_that_says_what_would_work(place):
         assert "workflow: no such argument" in reply["message"]
         assert "select_workflow(workflow_id, task?" in reply["message"]
         assert (
-            "broken.yml:2"
+            "broken.yml:1"
             in (await agent.refused("select_workflow", workflow_id="broken"))["message"]
         )
         assert "get_next_step" in (await agent.refused("next_step"))["message"]
