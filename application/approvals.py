@@ -7,7 +7,7 @@ from msgspec import Struct
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
 from waypost.domain.errors import InvalidInput, Refused
-from waypost.domain.events import ActionClosed, Answered, StepSkipped
+from waypost.domain.events import Answered
 from waypost.domain.workflow.commands import Answer
 from waypost.domain.workflow.state import Workflow
 
@@ -65,7 +65,7 @@ class Approvals:
         why: Literal["gate", "cap"] = "cap" if visit.capped else "gate"
         return Pending(
             move.run_id, run.definition.name, run.task, step.name, visit.number,
-            why, step.prompt, visit.note, visit.check, self._skipped(move.run_id, run),
+            why, step.prompt, visit.note, visit.check, tuple(run.named(run.missed)),
         )  # fmt: skip
 
     def answer(
@@ -83,10 +83,3 @@ class Approvals:
         answer = Answer(pending.visit, approved, via, reason)
         self._runs.execute(pending.run_id, answer, self._caller, request_id)
         return Decision(pending.run_id, pending.step, approved, via)
-
-    def _skipped(self, run_id: str, run: Workflow) -> tuple[str, ...]:
-        told = (record.event for record in self._runs.history(run_id)[1])
-        last = {e.step: e for e in told if isinstance(e, ActionClosed | StepSkipped)}
-        chosen = {name for name, e in last.items() if isinstance(e, StepSkipped) and e.by != "rule"}
-        earlier = run.definition.steps[: run.position]
-        return tuple(step.name for step in earlier if step.required and step.name in chosen)
