@@ -116,12 +116,11 @@ class Tracker:
             return StatusReport([run], [], "Go on with next_call." if run.next_call else "Done.")
         detailed: list[RunStatus] = []
         others: list[RunLine] = []
-        theirs: list[RunLine] = []
         now = self._workspace.clock()
-        runs = sorted(self._workspace.open_runs(), key=self._is_others)
-        if self._caller.own_runs_only:
-            theirs = [line_of(run, now) for run in runs if self._is_others(run)]
-            runs = runs[: len(runs) - len(theirs)]
+        open_runs = self._workspace.open_runs()
+        own = [run for run in open_runs if run.actor == self._caller.actor]
+        rest = [run for run in open_runs if run.actor != self._caller.actor]
+        runs, theirs = (own, rest) if self._caller.own_runs_only else (own + rest, [])
         for summary in runs:
             try:
                 if len(detailed) < MOST_DETAILED:
@@ -141,7 +140,8 @@ class Tracker:
                 f" Open runs of other callers: {len(theirs):,}, the latest in other_runs. "
                 "Leave them alone unless the person asks."
             )
-        return StatusReport(detailed, others + theirs[:MOST_OF_OTHERS], message)
+        others += [line_of(run, now) for run in theirs[:MOST_OF_OTHERS]]
+        return StatusReport(detailed, others, message)
 
     def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
         """A run as it stood at a version or a time, from the log alone."""
@@ -153,7 +153,8 @@ class Tracker:
             raise InvalidInput("No such version", f"Run {run_id} ends at version {len(records)}.")
         if at is not None:
             by_then = next((n for n, record in enumerate(records) if record.at > at), None)
-            held, records = self._workspace.runs.history(run_id, to if by_then is None else by_then)
+            if by_then is not None:
+                held, records = self._workspace.runs.history(run_id, by_then)
         story = tell(records)
         if story is None:
             raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
@@ -209,9 +210,6 @@ class Tracker:
         return RunStatus(
             **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
         )
-
-    def _is_others(self, run: RunSummary) -> bool:
-        return run.actor != self._caller.actor
 
 
 def ask_outcome(run_id: str) -> NextCall:
