@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML, events, nodes
@@ -72,9 +71,9 @@ def parse_json(content: bytes, limits: Limits) -> Any:
 def parse_yaml(content: bytes, limits: Limits) -> Any:
     """Several documents in one file give a list, which no reader takes for a definition."""
 
-    def load(yaml: Callable[[], YAML]) -> list[Any]:
-        _measure(yaml().parse(content), limits)
-        return [document for document in yaml().load_all(content) if document is not None]
+    def load(pure: bool) -> list[Any]:
+        _measure(_yaml(pure).parse(content), limits)
+        return [document for document in _yaml(pure).load_all(content) if document is not None]
 
     try:
         documents = _as_yaml_1_2(load)
@@ -88,7 +87,7 @@ def parse_yaml(content: bytes, limits: Limits) -> Any:
 def locate(content: bytes) -> nodes.Node | None:
     """The file as a tree that knows its lines. JSON is read as the YAML that it also is."""
     try:
-        return _as_yaml_1_2(lambda yaml: next(iter(yaml().compose_all(content)), None))
+        return _as_yaml_1_2(lambda pure: next(iter(_yaml(pure).compose_all(content)), None))
     except (YAMLError, *_UNBUILDABLE):
         return None
 
@@ -109,12 +108,15 @@ def line_of(node: nodes.Node | None, where: Sequence[Key]) -> int:
     return int(line) + 1
 
 
-def _as_yaml_1_2(read: Callable[[Callable[[], YAML]], T]) -> T:
-    """The C parser is six times as fast, but refuses a `?` or `:` in `{ask: Done?, at: 9:30}`."""
+def _as_yaml_1_2(read: Callable[[bool], T]) -> T:
+    """Read with the C parser, then if need be with the pure one, which `read` is told to use.
+
+    The first is six times as fast, but refuses a `?` or `:` in `{ask: Done?, at: 9:30}`.
+    """
     try:
-        return read(partial(_yaml, pure=False))
+        return read(False)
     except (ScannerError, ParserError):
-        return read(partial(_yaml, pure=True))
+        return read(True)
 
 
 def _yaml(pure: bool) -> YAML:
