@@ -14,7 +14,8 @@ from waypost.adapters.cli.output import print_json, say_error
 from waypost.domain.errors import WaypostError
 
 WRONG_USE = ("Invalid settings", "No such project", "Unexpanded variable")
-_DATABASE_URL = re.compile(r"postgres(ql)?://\S*")
+_DATABASE_URL = re.compile(r"postgres(ql)?:(/\S*|/.*@.*|\S*@\S*)")
+"""Mistyped ones too, but not a step such as `postgres:failed`."""
 
 
 class Commands(click.Group):

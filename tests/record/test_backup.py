@@ -220,6 +220,16 @@ def test_a_url_in_place_of_an_argument_is_refused_without_repeating_it(place, co
     assert [path.name for path in place.folder.iterdir()] == [".waypost"]
 
 
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql:/ada:secret@127.0.0.1/db", "postgres:ada:secret@db", "postgres://ada:a secret@db"],
+)
+def test_a_mistyped_url_is_no_backups_name_either(place, url):
+    said = place.cli("backup", url, code=2)
+    assert "goes after --store" in said.stderr
+    assert "secret" not in said.stdout + said.stderr
+
+
 def test_a_backup_of_no_store_says_so(place):
     assert "empty or does not exist" in place.cli("backup", "new.db").stderr
 
