@@ -1,11 +1,10 @@
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import waypost
 from tests.playbooks import Walk, define
+from tests.record.rig import sql
 from waypost.adapters.bootstrap import App
 from waypost.application import held
 from waypost.application.caller import Caller
@@ -124,8 +123,7 @@ def test_an_idle_run_that_cannot_be_ended_does_not_keep_the_others_open(place):
     app = place.open()
     plain, lost, gated = (Walk(app, name) for name in ("plain", "lost", "gated"))
     pin = f"pin-{app.workspace.runs.definition_of(lost.id).digest}"
-    with closing(sqlite3.connect(place.store)) as store, store:
-        store.execute("DELETE FROM stored_events WHERE originator_id = ?", [pin])
+    sql(place.store, "DELETE FROM stored_events WHERE originator_id = ?", pin)
     refusal = place.json("finish", "--idle", "0s", "--outcome", "success", code=1)
     assert [run["run_id"] for run in refusal["runs"]] == [plain.id]
     assert lost.id in refusal["message"] and gated.id in refusal["message"]

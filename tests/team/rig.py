@@ -14,7 +14,7 @@ from tempfile import NamedTemporaryFile
 import httpx2
 from click.testing import CliRunner
 
-from tests.support import WAYPOST, Agent, of_type
+from tests.support import ROOT, WAYPOST, Agent, of_type
 from waypost.adapters.cli.root import waypost
 from waypost.application.audit import audit
 
@@ -27,6 +27,11 @@ def playbook(steps):
 
 
 LONG = playbook(200)
+EXPENSES = (ROOT / "adapters/starters/definitions/expenses.yml").read_text("utf-8")
+
+
+def budget(category):
+    return [{"type": "check_budget", "slots": {"category": category}}]
 
 
 def until(condition, seconds=120):
