@@ -1,0 +1,1 @@
+from tests.promises.released import released  # noqa: F401
