@@ -3,14 +3,15 @@
 import inspect
 import json
 import re
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import msgspec
 
 import waypost
-from tests.reference import commands, tools, topics
+from tests.promises.snapshot import python_replies, stored, tour
+from tests.reference import commands, tools
 from waypost.adapters.settings import Settings
 from waypost.domain.limits import Limits
 
@@ -85,16 +86,9 @@ def tool_schemas():
             yield from (f"{tool.name}({name}: {value})" for value in shape.get("enum", ()))
 
 
-def stored_events():
-    for named in topics().values():
-        for topic, event in named.items():
-            yield f"{topic} is {event.__name__}"
-            for field in msgspec.structs.fields(event):
-                default = "" if field.default is msgspec.NODEFAULT else f" = {field.default!r}"
-                yield f"{topic}.{field.name}{default}"
-
-
+@cache
 def current():
+    seen = tour.keys_seen()
     return {
         "python": set(python()),
         "commands": set(command_line()),
@@ -103,7 +97,12 @@ def current():
             *Settings.__struct_fields__,
             *(f"limits.{n}" for n in Limits.__struct_fields__),
         },
-        "events": set(stored_events()),
+        "events": set(stored.events()),
+        "event fields": set(stored.event_fields()),
+        "stored commands": set(stored.commands()),
+        "pinned definitions": set(stored.definitions()),
+        "python replies": set(python_replies.declared()) | seen.pop("python replies"),
+        **seen,
     }
 
 
