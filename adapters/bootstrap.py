@@ -12,27 +12,27 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from waypost.adapters.definitions.library import FileLibrary
+from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.adapters.outbound.store.opening import open_store
 from waypost.adapters.settings import Settings
-from waypost.adapters.store.opening import open_store
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
-from waypost.domain.vocabulary import Channel, Kind
+from waypost.domain.core.vocabulary import Channel, Kind
 
 if TYPE_CHECKING:
-    from waypost.application.approvals import Approvals
-    from waypost.application.bots import Bots
-    from waypost.application.dialogues import Dialogues
+    from waypost.application.analytics.forecasts import Forecast
+    from waypost.application.analytics.statistics import Statistics
+    from waypost.application.approvals.service import Approvals
+    from waypost.application.bots.service import Bots
     from waypost.application.dialogues.handlers import Handlers
-    from waypost.application.forecasts import Forecast
-    from waypost.application.guidance import Guidance
-    from waypost.application.playbooks import Playbooks
-    from waypost.application.routines import Routines
+    from waypost.application.dialogues.service import Dialogues
+    from waypost.application.guidance.service import Guidance
+    from waypost.application.playbooks.service import Playbooks
     from waypost.application.routines.ports import Bridge
     from waypost.application.routines.runner import Runner
-    from waypost.application.stats import Statistics
-    from waypost.application.status import Driver, Tracker
-    from waypost.application.verification import Verifier
+    from waypost.application.routines.service import Routines
+    from waypost.application.runs.status import Driver, Tracker
+    from waypost.application.workflows.verification import Verifier
 
 _DRIVERS: dict[Kind, str] = {
     "bot": "bots",
@@ -64,8 +64,8 @@ class Project:
 
     @cached_property
     def verifier(self) -> Verifier:
-        from waypost.adapters.checker import ProjectChecker
-        from waypost.application.verification import Verifier
+        from waypost.adapters.outbound.checks.checker import ProjectChecker
+        from waypost.application.workflows.verification import Verifier
 
         checker = ProjectChecker(self.folder, self.settings.allow_verify, self.settings.limits)
         self.closing.callback(checker.close)
@@ -73,7 +73,7 @@ class Project:
 
     @cached_property
     def handlers(self) -> Handlers:
-        from waypost.adapters.handlers import load_handlers
+        from waypost.adapters.outbound.handlers import load_handlers
 
         return load_handlers(self.settings.handlers, self.folder)
 
@@ -81,15 +81,15 @@ class Project:
     def bridge(self) -> Bridge | None:
         if not self.settings.bridge:
             return None
-        from waypost.adapters.bridge.exchange import FileBridge
-        from waypost.adapters.bridge.mailbox import Mailbox
+        from waypost.adapters.outbound.bridge.exchange import FileBridge
+        from waypost.adapters.outbound.bridge.mailbox import Mailbox
 
         mailbox = Mailbox.of(Path(self.settings.bridge), self.settings)
         return FileBridge(mailbox, self.settings.bridge_request_ids)
 
     @cached_property
     def runner(self) -> Runner:
-        from waypost.adapters.bridge.leases import FileLeases
+        from waypost.adapters.outbound.bridge.leases import FileLeases
         from waypost.application.routines.runner import Runner
 
         runner = Runner(self.workspace.runs, FileLeases(self.settings))
@@ -108,58 +108,58 @@ class App:
 
     @cached_property
     def playbooks(self) -> Playbooks:
-        from waypost.application.playbooks import Playbooks
+        from waypost.application.playbooks.service import Playbooks
 
         return Playbooks(self.workspace, self.caller, self.project.verifier)
 
     @cached_property
     def bots(self) -> Bots:
-        from waypost.adapters.bot_files import ProjectBotFiles
-        from waypost.application.bots import Bots
+        from waypost.adapters.outbound.formats.bots.state_files import ProjectBotFiles
+        from waypost.application.bots.service import Bots
 
         files = ProjectBotFiles(self.project.folder, self.settings.limits)
         return Bots(self.workspace, self.caller, self.project.verifier, files)
 
     @cached_property
     def guidance(self) -> Guidance:
-        from waypost.application.guidance import Guidance
+        from waypost.application.guidance.service import Guidance
 
         return Guidance(self.workspace, self.caller)
 
     @cached_property
     def dialogues(self) -> Dialogues:
-        from waypost.application.dialogues import Dialogues
+        from waypost.application.dialogues.service import Dialogues
 
         return Dialogues(self.workspace, self.caller, self.project.handlers)
 
     @cached_property
     def routines(self) -> Routines:
-        from waypost.adapters.definitions.routines.writing import RoutineWriter
-        from waypost.application.routines import Routines
+        from waypost.adapters.outbound.formats.routines.writing import RoutineWriter
+        from waypost.application.routines.service import Routines
 
         project, files = self.project, RoutineWriter(self.settings.definitions)
         return Routines(self.workspace, self.caller, project.bridge, project.runner, files)
 
     @cached_property
     def runs(self) -> Tracker:
-        from waypost.application.status import Tracker
+        from waypost.application.runs.status import Tracker
 
         return Tracker(self.workspace, self.caller, self._driver)
 
     @cached_property
     def statistics(self) -> Statistics:
-        from waypost.application.stats import Statistics
+        from waypost.application.analytics.statistics import Statistics
 
         return Statistics(self.workspace)
 
     @cached_property
     def approvals(self) -> Approvals:
-        from waypost.application.approvals import Approvals
+        from waypost.application.approvals.service import Approvals
 
         return Approvals(self.workspace, self.caller)
 
     def priors(self, definition: str, after: Sequence[str] = ()) -> Forecast:
-        from waypost.application.forecasts import forecast
+        from waypost.application.analytics.forecasts import forecast
 
         return forecast(self.workspace, definition, after)
 

@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.domain.errors import InvalidInput
-from waypost.domain.limits import Limits
-from waypost.domain.vocabulary import Mode
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.limits import Limits
+from waypost.domain.core.vocabulary import Mode
 
 HOME = ".waypost"
 _PATHS = ("store", "definitions", "bridge")
@@ -58,7 +58,7 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
     except msgspec.ValidationError as error:
         raise _invalid(str(error), project / HOME / "config.toml", given) from error
     if settings.share_worktrees and "store" not in given:
-        from waypost.adapters.worktrees import in_main_worktree
+        from waypost.adapters.outbound.git.worktrees import in_main_worktree
 
         return replace(settings, store=in_main_worktree(settings.store, project))
     return settings

@@ -15,51 +15,51 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from waypost.adapters.bootstrap import App as App
-    from waypost.adapters.llm.action_catalog import ActionCatalog as ActionCatalog
-    from waypost.adapters.llm.api import ApiProvider as ApiProvider
-    from waypost.adapters.llm.claude import ClaudeProvider as ClaudeProvider
-    from waypost.adapters.llm.engine import Engine as Engine
-    from waypost.adapters.llm.scripted import ScriptedProvider as ScriptedProvider
+    from waypost.adapters.inbound.engine.action_catalog import ActionCatalog as ActionCatalog
+    from waypost.adapters.inbound.engine.engine import Engine as Engine
+    from waypost.adapters.outbound.llm.api import ApiProvider as ApiProvider
+    from waypost.adapters.outbound.llm.claude import ClaudeProvider as ClaudeProvider
+    from waypost.adapters.outbound.llm.scripted import ScriptedProvider as ScriptedProvider
     from waypost.application.guidance.provider import Completion as Completion
     from waypost.application.guidance.provider import Provider as Provider
     from waypost.application.guidance.provider import ProviderError as ProviderError
     from waypost.application.guidance.provider import Usage as Usage
     from waypost.application.guidance.trace import Trace as Trace
-    from waypost.domain.errors import DamagedRun as DamagedRun
-    from waypost.domain.errors import Departure as Departure
-    from waypost.domain.errors import InvalidInput as InvalidInput
-    from waypost.domain.errors import LimitExceeded as LimitExceeded
-    from waypost.domain.errors import NotFound as NotFound
-    from waypost.domain.errors import Refused as Refused
-    from waypost.domain.errors import StoreError as StoreError
-    from waypost.domain.errors import WaypostError as WaypostError
+    from waypost.domain.core.errors import DamagedRun as DamagedRun
+    from waypost.domain.core.errors import Departure as Departure
+    from waypost.domain.core.errors import InvalidInput as InvalidInput
+    from waypost.domain.core.errors import LimitExceeded as LimitExceeded
+    from waypost.domain.core.errors import NotFound as NotFound
+    from waypost.domain.core.errors import Refused as Refused
+    from waypost.domain.core.errors import StoreError as StoreError
+    from waypost.domain.core.errors import WaypostError as WaypostError
+    from waypost.domain.core.vocabulary import Mode as Mode
     from waypost.domain.guided.catalog import ActionType as ActionType
-    from waypost.domain.vocabulary import Mode as Mode
 
     Location = str | PathLike[str]
 
 _HOMES = {
-    "ActionCatalog": "adapters.llm.action_catalog",
+    "ActionCatalog": "adapters.inbound.engine.action_catalog",
     "ActionType": "domain.guided.catalog",
-    "ApiProvider": "adapters.llm.api",
+    "ApiProvider": "adapters.outbound.llm.api",
     "App": "adapters.bootstrap",
-    "ClaudeProvider": "adapters.llm.claude",
+    "ClaudeProvider": "adapters.outbound.llm.claude",
     "Completion": "application.guidance.provider",
-    "DamagedRun": "domain.errors",
-    "Departure": "domain.errors",
-    "Engine": "adapters.llm.engine",
-    "InvalidInput": "domain.errors",
-    "LimitExceeded": "domain.errors",
-    "Mode": "domain.vocabulary",
-    "NotFound": "domain.errors",
+    "DamagedRun": "domain.core.errors",
+    "Departure": "domain.core.errors",
+    "Engine": "adapters.inbound.engine.engine",
+    "InvalidInput": "domain.core.errors",
+    "LimitExceeded": "domain.core.errors",
+    "Mode": "domain.core.vocabulary",
+    "NotFound": "domain.core.errors",
     "Provider": "application.guidance.provider",
     "ProviderError": "application.guidance.provider",
-    "Refused": "domain.errors",
-    "ScriptedProvider": "adapters.llm.scripted",
-    "StoreError": "domain.errors",
+    "Refused": "domain.core.errors",
+    "ScriptedProvider": "adapters.outbound.llm.scripted",
+    "StoreError": "domain.core.errors",
     "Trace": "application.guidance.trace",
     "Usage": "application.guidance.provider",
-    "WaypostError": "domain.errors",
+    "WaypostError": "domain.core.errors",
 }
 
 __all__ = ["open", *_HOMES]

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from waypost.domain.vocabulary import Channel
+from waypost.domain.core.vocabulary import Channel
 
 
 class Caller(Struct, frozen=True):

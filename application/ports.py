@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from waypost.domain.definition import Definition
+from waypost.domain.core.definition import Definition
 
 NewRow = tuple[str, int, str, bytes]
 """Run id, version, topic and stored bytes."""

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import TypeVar
 
-from waypost.application import codec, paging
+from waypost.application.eventstore import codec, paging
+from waypost.application.eventstore.saved_projection import View
 from waypost.application.ports import Keys, Library, Log, Row, Shelf
-from waypost.application.runs import Runs
-from waypost.application.view import View
-from waypost.domain.definition import Definition
-from waypost.domain.errors import InvalidInput, NotFound
-from waypost.domain.limits import Limits
-from waypost.domain.record import Record
-from waypost.domain.vocabulary import Kind, Mode, stricter
-from waypost.projections.overview import Overview, RunSummary
-from waypost.projections.priors import Priors
+from waypost.application.runs.handler import Runs
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import InvalidInput, NotFound
+from waypost.domain.core.limits import Limits
+from waypost.domain.core.record import Record
+from waypost.domain.core.vocabulary import Kind, Mode, stricter
+from waypost.projections.priors.projection import Priors
+from waypost.projections.runs.overview import Overview, RunSummary
 
 D = TypeVar("D", bound=Definition)
 

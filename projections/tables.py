@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
-from waypost.domain.record import Record
+from waypost.domain.core.record import Record
 
 T = TypeVar("T")
 

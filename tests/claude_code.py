@@ -6,7 +6,7 @@ import sys
 from contextlib import redirect_stderr
 from unittest.mock import patch
 
-from waypost.adapters.hook import main
+from waypost.adapters.inbound.hook.main import main
 
 
 def payload(event, session, folder, **fields):

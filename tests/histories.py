@@ -3,11 +3,11 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from waypost.application.batch import Batch
-from waypost.domain import events
+from waypost.application.eventstore.batch import Batch
+from waypost.domain.core import events
+from waypost.domain.core.record import Recorded
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.guided.catalog import ActionType, Catalog
-from waypost.domain.record import Recorded
-from waypost.domain.vocabulary import Mode
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 

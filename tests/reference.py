@@ -10,13 +10,13 @@ import click
 import msgspec
 
 from tests.support import ROOT, Place
-from waypost.adapters.cli.options import project_options
-from waypost.adapters.cli.root import waypost as root
-from waypost.adapters.definitions.playbook_schema import playbook_schema
-from waypost.adapters.mcp.resources import TEMPLATES
-from waypost.adapters.mcp.toolbox import Toolbox
-from waypost.domain import events
-from waypost.domain.kinds import PACKAGES, aggregate_for
+from waypost.adapters.inbound.cli.options import project_options
+from waypost.adapters.inbound.cli.root import waypost as root
+from waypost.adapters.inbound.mcp.resources import TEMPLATES
+from waypost.adapters.inbound.mcp.toolbox import Toolbox
+from waypost.adapters.outbound.formats.playbooks.schema import playbook_schema
+from waypost.domain.core import events
+from waypost.domain.registry import PACKAGES, aggregate_for
 
 MADE = "<!-- Made from the code by `uv run python -m tests.reference`. -->"
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from waypost.application.audit.streams import Flaw
+from waypost.application.eventstore.rebuild import Scratch
+from waypost.application.eventstore.saved_projection import Mark, View
+from waypost.application.eventstore.saved_table import DamagedRow
 from waypost.application.ports import Log, Shelf
-from waypost.application.saved_table import DamagedRow
-from waypost.application.scratch import Scratch
-from waypost.application.view import Mark, View
-from waypost.domain.record import Record
-from waypost.projections.summary import RunSummary
+from waypost.domain.core.record import Record
+from waypost.projections.runs.summary import RunSummary
 
 MOST_NAMED = 20
 _REMEDY = "`waypost audit --rebuild` replaces them."

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from waypost.application import codec, deciders, pins
+from waypost.application.audit import deciders
+from waypost.application.audit.rerun import Fork, first_fork, is_on_path
+from waypost.application.eventstore import codec
+from waypost.application.eventstore import definitions as pins
 from waypost.application.ports import Row
-from waypost.application.rerun import Fork, first_fork, is_on_path
 from waypost.application.workspace import Workspace
-from waypost.domain.definition import digest_of
-from waypost.domain.errors import DamagedRun, StoreError
-from waypost.domain.events import TOPICS, DefinitionPinned, Event, RunStarted, Unreadable
-from waypost.domain.record import Record
+from waypost.domain.core.definition import digest_of
+from waypost.domain.core.errors import DamagedRun, StoreError
+from waypost.domain.core.events import TOPICS, DefinitionPinned, Event, RunStarted, Unreadable
+from waypost.domain.core.record import Record
 
 MOST_NAMED = 100
 """A longer gap is one flaw, since a changed version number can open a gap of any size."""

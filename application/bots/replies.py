@@ -7,9 +7,9 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application import waiting
-from waypost.application.runs import Move
-from waypost.domain.events import ActionClosed, RunStarted, StepSkipped
+from waypost.application.runs.handler import Move
+from waypost.application.workflows import waiting
+from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch
 from waypost.domain.workflow.process import Process, Step
 from waypost.domain.workflow.state import Workflow

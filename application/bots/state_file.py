@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 import msgspec
 
-from waypost.domain.errors import InvalidInput
-from waypost.domain.events import ActionClosed
-from waypost.domain.record import Record
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.events import ActionClosed
+from waypost.domain.core.record import Record
 from waypost.domain.workflow.commands import Adopt
 from waypost.domain.workflow.process import Process, unnumbered
 from waypost.domain.workflow.state import Workflow

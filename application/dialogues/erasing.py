@@ -7,8 +7,8 @@ from msgspec import Struct
 from waypost.application.caller import Caller
 from waypost.application.dialogues.naming import runs_named
 from waypost.application.workspace import Workspace
+from waypost.domain.core.errors import DamagedRun, InvalidInput, NotFound, Refused
 from waypost.domain.dialogue.commands import Erase
-from waypost.domain.errors import DamagedRun, InvalidInput, NotFound, Refused
 
 SHORTEST_PREFIX = 6
 """A mistyped conversation id such as `c1` must not be taken for the start of another's run id."""

@@ -3,11 +3,11 @@
 Models choose ids such as `conv-1`, so each token has ids of its own. Other callers share one set.
 """
 
-from waypost.application import codec
 from waypost.application.caller import Caller
-from waypost.application.runs import ID_LENGTH
+from waypost.application.eventstore import codec
+from waypost.application.runs.handler import ID_LENGTH
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 
 LONGEST = 1_000
 

@@ -8,12 +8,12 @@ import msgspec
 from msgspec.structs import asdict
 
 from waypost.application.dialogues.vault import KeyVault
-from waypost.application.runs import Decide
+from waypost.application.runs.handler import Decide
+from waypost.domain.core.events import Event
+from waypost.domain.core.limits import Limits
 from waypost.domain.dialogue.decide import decide
 from waypost.domain.dialogue.events import ActionRequested, Sealed, SlotRejected, TurnTaken
 from waypost.domain.dialogue.exchange import Outside, Ruling
-from waypost.domain.events import Event
-from waypost.domain.limits import Limits
 
 
 def reveal(event: Event, key: bytes | None) -> dict[str, Any]:

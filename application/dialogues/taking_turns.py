@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from threading import Lock, Semaphore
 from weakref import WeakValueDictionary
 
-from waypost.application.verification import PATIENCE_SECONDS
-from waypost.domain.errors import Refused
+from waypost.application.workflows.verification import PATIENCE_SECONDS
+from waypost.domain.core.errors import Refused
 
 _floors: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
 _lock = Lock()

@@ -7,8 +7,8 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
+from waypost.domain.core.errors import InvalidInput, StoreError
 from waypost.domain.dialogue.events import Sealed
-from waypost.domain.errors import InvalidInput, StoreError
 
 BLOCK = 32
 """Sealed values are padded to a multiple of this, so that length does not tell yes from no."""

@@ -4,18 +4,19 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import perf_counter
 
-from waypost.application import codec
-from waypost.application.guidance import Guidance, prompts
+from waypost.application.eventstore import codec
+from waypost.application.guidance import prompts
 from waypost.application.guidance.provider import Message, Provider, ProviderError
+from waypost.application.guidance.service import Guidance
 from waypost.application.guidance.tools import Tool, use
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import Departure
-from waypost.domain.events import ActionClosed, DepartureRefused
+from waypost.domain.core.errors import Departure
+from waypost.domain.core.events import ActionClosed, DepartureRefused
+from waypost.domain.core.run import Finish
+from waypost.domain.core.vocabulary import Result
 from waypost.domain.guided.commands import Declare, Reopen, Report
 from waypost.domain.guided.events import ModelReplied, ToolReturned
 from waypost.domain.guided.state import GuidedRun, evolve
-from waypost.domain.run import Finish
-from waypost.domain.vocabulary import Result
 
 Watcher = Callable[[ModelReplied], None]
 INTERRUPTED = (

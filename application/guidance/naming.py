@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.guided.catalog import Catalog, checked_name
 
 

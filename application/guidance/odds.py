@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from waypost.application.workspace import Workspace
+from waypost.domain.core.vocabulary import as_context
 from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.commands import Odds, Report
-from waypost.domain.vocabulary import as_context
-from waypost.projections.overview import Overview
-from waypost.projections.priors import Priors, Trail
-from waypost.projections.totals import OTHER
+from waypost.projections.priors.projection import Priors, Trail
+from waypost.projections.runs.overview import Overview
+from waypost.projections.statistics.totals import OTHER
 
 LIKELIEST = 5
 MOST_ODDS = 20

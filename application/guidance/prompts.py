@@ -13,8 +13,8 @@ from waypost.application.guidance import replies
 from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
 from waypost.application.guidance.tools import Tool
 from waypost.application.wording import storable
-from waypost.domain.errors import InvalidInput
-from waypost.domain.events import Cost
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.events import Cost
 from waypost.domain.guided.catalog import ActionType, step_name
 from waypost.domain.guided.events import ModelReplied
 from waypost.domain.guided.state import GuidedRun

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Protocol, TypedDict
 
 from msgspec import Meta, Struct
 
-from waypost.domain.errors import WaypostError
+from waypost.domain.core.errors import WaypostError
 
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application.runs import Move
-from waypost.application.status import NextCall, ask_outcome
-from waypost.domain.events import RecommendationFollowed, Verdict
+from waypost.application.runs.handler import Move
+from waypost.application.runs.status import NextCall, ask_outcome
+from waypost.domain.core.events import RecommendationFollowed, Verdict
+from waypost.domain.core.vocabulary import END, Mode
 from waypost.domain.guided.catalog import ActionType
 from waypost.domain.guided.commands import Odds
 from waypost.domain.guided.events import Source
 from waypost.domain.guided.state import GuidedRun
-from waypost.domain.vocabulary import END, Mode
-from waypost.projections.intervals import Interval, rate
+from waypost.projections.statistics.intervals import Interval, rate
 
 CORRELATION = (
     "run_success_rate is how often runs that took a step succeeded: a correlation, not an effect."

@@ -5,8 +5,8 @@ from inspect import isawaitable, signature
 from typing import NamedTuple
 
 from waypost.application.wording import storable
+from waypost.domain.core.vocabulary import Result
 from waypost.domain.guided.events import ModelReplied
-from waypost.domain.vocabulary import Result
 
 LONGEST_RESULT = 100_000
 

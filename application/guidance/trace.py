@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from waypost.application.adherence import Adherence, CostReport
-from waypost.application.stats import Statistics
+from waypost.application.analytics.adherence import Adherence, CostReport
+from waypost.application.analytics.statistics import Statistics
 from waypost.application.workspace import Workspace
-from waypost.domain.events import ActionClosed, Cost, Event, Verdict
+from waypost.domain.core.events import ActionClosed, Cost, Event, Verdict
+from waypost.domain.core.vocabulary import Outcome, Result
 from waypost.domain.guided.events import ModelReplied, ToolReturned
-from waypost.domain.vocabulary import Outcome, Result
 
 
 class Step(Struct, frozen=True):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from waypost.application.runs import Move
-from waypost.application.status import RunLine
-from waypost.domain.vocabulary import Mode
+from waypost.application.runs.handler import Move
+from waypost.application.runs.status import RunLine
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow

@@ -5,11 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application import waiting
 from waypost.application.playbooks.plan import percent, unlocking
-from waypost.application.runs import Move
-from waypost.domain.events import ActionClosed, BehaviorCompleted, StepSkipped
-from waypost.domain.vocabulary import Evidence, Mode, Outcome, Result
+from waypost.application.runs.handler import Move
+from waypost.application.workflows import waiting
+from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
+from waypost.domain.core.vocabulary import Evidence, Mode, Outcome, Result
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow, has
 

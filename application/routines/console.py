@@ -10,7 +10,7 @@ from waypost.application.routines.answers import response, verdict
 from waypost.application.routines.ports import Bridge
 from waypost.application.routines.recording import Recording
 from waypost.application.routines.watching import polls
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.routine import protocol, screen
 from waypost.domain.routine.decide import worked
 

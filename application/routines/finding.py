@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.routine.script import Script, folder_routine
 
 

@@ -9,9 +9,11 @@ from waypost.application.caller import Caller
 from waypost.application.routines.drive import request_id_for
 from waypost.application.routines.ports import REPLY_MS, Bridge, SavedStep
 from waypost.application.routines.watching import ms_since, watch
-from waypost.application.runs import Move
+from waypost.application.runs.handler import Move
 from waypost.application.workspace import Workspace
-from waypost.domain.errors import Refused
+from waypost.domain.core.errors import Refused
+from waypost.domain.core.run import Finish
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.routine.commands import RecordByHand, Save, SendByHand
 from waypost.domain.routine.conditions import read_condition
 from waypost.domain.routine.decide import worked
@@ -19,8 +21,6 @@ from waypost.domain.routine.events import CommandAnswered, CommandSent
 from waypost.domain.routine.protocol import command_line
 from waypost.domain.routine.script import BRIDGE, Script
 from waypost.domain.routine.state import Routine
-from waypost.domain.run import Finish
-from waypost.domain.vocabulary import Mode
 
 RECENT = timedelta(hours=1)
 """After a silence this long, exchanges go to a new run."""

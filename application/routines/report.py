@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.runs import Move
-from waypost.application.status import NextCall
-from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.application.runs.handler import Move
+from waypost.application.runs.status import NextCall
+from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.routine.state import Routine
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from waypost.domain.core.events import ActionClosed, ActionOpened
+from waypost.domain.core.vocabulary import Evidence
 from waypost.domain.dialogue.events import (
     ActionAnswered,
     ActionFailed,
@@ -12,8 +14,6 @@ from waypost.domain.dialogue.events import (
 from waypost.domain.dialogue.exchange import Exchange
 from waypost.domain.dialogue.moving import jump
 from waypost.domain.dialogue.steps import Act
-from waypost.domain.events import ActionClosed, ActionOpened
-from waypost.domain.vocabulary import Evidence
 
 
 def request(talk: Exchange, step: Act) -> None:

@@ -1,5 +1,7 @@
 """Running steps until one needs the user or an action's result."""
 
+from waypost.domain.core.events import ActionClosed, ActionOpened, StepSkipped
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.dialogue import actions
 from waypost.domain.dialogue.events import FlowStarted, Jumped, LimitReached, SlotsCleared
 from waypost.domain.dialogue.exchange import Exchange, Runaway
@@ -18,8 +20,6 @@ from waypost.domain.dialogue.steps import (
     Step,
 )
 from waypost.domain.dialogue.values import PLACEHOLDER, as_text
-from waypost.domain.events import ActionClosed, ActionOpened, StepSkipped
-from waypost.domain.vocabulary import Mode
 
 
 def advance(talk: Exchange) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
+from waypost.domain.core.events import StepSkipped
 from waypost.domain.dialogue import actions
 from waypost.domain.dialogue.events import ConfirmationAnswered
 from waypost.domain.dialogue.exchange import Exchange
@@ -14,7 +15,6 @@ from waypost.domain.dialogue.scope import Invalid, listed
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.steps import Collect, Confirm
 from waypost.domain.dialogue.values import convert
-from waypost.domain.events import StepSkipped
 
 KINDS = ("action_result", "skip_slot", "set_slot", "clear_slot", "affirm", "deny")
 

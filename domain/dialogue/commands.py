@@ -1,7 +1,7 @@
 """What can be asked of a conversation. Commands are stored, so their contents are sealed."""
 
+from waypost.domain.core.run import Command, Finish
 from waypost.domain.dialogue.events import Sealed
-from waypost.domain.run import Command, Finish
 
 
 class Turn(Command, frozen=True, tag="turn"):

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from waypost.domain.core.errors import LimitExceeded, Refused
+from waypost.domain.core.events import Event, RunErased
+from waypost.domain.core.run import Finish, finish
 from waypost.domain.dialogue import actions
 from waypost.domain.dialogue.advancing import advance
 from waypost.domain.dialogue.commands import Erase, RecordResult, Turn
@@ -11,9 +14,6 @@ from waypost.domain.dialogue.intents import understand
 from waypost.domain.dialogue.scope import Invalid
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.turns import take_turn
-from waypost.domain.errors import LimitExceeded, Refused
-from waypost.domain.events import Event, RunErased
-from waypost.domain.run import Finish, finish
 
 
 def decide(

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.domain.events import Event
+from waypost.domain.core.events import Event
 
 Source = Literal["user", "action", "confirmation", "flow"]
 Ending = Literal["completed", "linked", "cancelled", "denied", "closed", "restarted", "stopped"]

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from waypost.domain.core.events import Event
+from waypost.domain.core.limits import Limits
 from waypost.domain.dialogue.events import CallerWarned, MessageSent, Sealed, SlotFilled, Source
 from waypost.domain.dialogue.frame import Frame
 from waypost.domain.dialogue.state import Dialogue, evolve
 from waypost.domain.dialogue.values import pieces
-from waypost.domain.events import Event
-from waypost.domain.limits import Limits
 
 
 class Vault(Protocol):

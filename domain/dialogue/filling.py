@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from waypost.domain.core.events import ActionClosed
 from waypost.domain.dialogue.events import (
     CorrectionTooLate,
     FlowRewound,
@@ -12,7 +13,6 @@ from waypost.domain.dialogue.exchange import Exchange, Ruling, Runaway
 from waypost.domain.dialogue.moving import close, warn_of_open_action
 from waypost.domain.dialogue.steps import Collect
 from waypost.domain.dialogue.values import WANTED, convert
-from waypost.domain.events import ActionClosed
 
 
 def give(talk: Exchange, slot: str, given: Any) -> bool:

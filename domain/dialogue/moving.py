@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
+from waypost.domain.core.vocabulary import Evidence
 from waypost.domain.dialogue.events import Ending, FlowEnded, Jumped, SlotsCleared
 from waypost.domain.dialogue.exchange import Exchange
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.steps import Collect, Confirm, Loop, Step
-from waypost.domain.events import ActionClosed, BehaviorCompleted, StepSkipped
-from waypost.domain.vocabulary import Evidence
 
 
 def close(talk: Exchange, step: Step, evidence: Evidence, to: int | None = None) -> None:

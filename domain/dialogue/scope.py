@@ -1,9 +1,9 @@
 """What the caller may ask for as things stand."""
 
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.dialogue.script import Script
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Collect, Confirm
-from waypost.domain.errors import InvalidInput
 
 BUILT_IN = ("help", "cancel", "restart")
 MOST_NAMED = 60

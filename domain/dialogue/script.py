@@ -4,7 +4,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from waypost.domain.definition import Definition, Outline
+from waypost.domain.core.definition import Definition, Outline
+from waypost.domain.core.vocabulary import END, START, as_context
 from waypost.domain.dialogue.steps import (
     Act,
     Branch,
@@ -16,7 +17,6 @@ from waypost.domain.dialogue.steps import (
     writes,
 )
 from waypost.domain.dialogue.values import SlotType, as_boolean
-from waypost.domain.vocabulary import END, START, as_context
 
 
 class Slot(Struct, frozen=True, omit_defaults=True):

@@ -3,13 +3,13 @@
 from msgspec import field
 from msgspec.structs import replace
 
-from waypost.domain import events as core
-from waypost.domain import run as any_run
+from waypost.domain.core import events as core
+from waypost.domain.core import run as any_run
+from waypost.domain.core.run import Run
 from waypost.domain.dialogue import events
 from waypost.domain.dialogue.events import Sealed
 from waypost.domain.dialogue.frame import Filled, Frame
 from waypost.domain.dialogue.script import Script
-from waypost.domain.run import Run
 
 
 class Dialogue(Run, frozen=True, kw_only=True):

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
+from waypost.domain.core.errors import Departure, LimitExceeded
+from waypost.domain.core.events import RunPaused
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.dialogue.answering import require_slot
 from waypost.domain.dialogue.events import FlowQueued, FlowResumed, FlowStarted, HandedOff
 from waypost.domain.dialogue.exchange import Exchange
@@ -13,9 +16,6 @@ from waypost.domain.dialogue.scope import BUILT_IN, MOST_NAMED, Invalid, availab
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Collect
-from waypost.domain.errors import Departure, LimitExceeded
-from waypost.domain.events import RunPaused
-from waypost.domain.vocabulary import Mode
 
 KINDS = ("start_flow", "cancel_flow", "complete_flow", "restart")
 

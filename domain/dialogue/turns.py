@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from waypost.domain.core.events import Event, RunResumed
+from waypost.domain.core.run import judge
 from waypost.domain.dialogue import actions, answering, steering
 from waypost.domain.dialogue.advancing import advance
 from waypost.domain.dialogue.events import TurnTaken
@@ -10,8 +12,6 @@ from waypost.domain.dialogue.intents import Intent
 from waypost.domain.dialogue.scope import BUILT_IN, Invalid
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Act, Collect
-from waypost.domain.events import Event, RunResumed
-from waypost.domain.run import judge
 
 _WHILE_IN_DOUBT = ("action_result", "retry_action", "cancel_flow", "handoff", "help", "clarify")
 Topic = tuple[Intent | None, list[Intent]]

@@ -7,9 +7,9 @@ from typing import Final
 
 from msgspec import Struct
 
-from waypost.domain.definition import Definition, Outline
-from waypost.domain.errors import InvalidInput
-from waypost.domain.vocabulary import END, as_context
+from waypost.domain.core.definition import Definition, Outline
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.vocabulary import END, as_context
 
 DONE: Final = "done"
 """Reporting this type ends a run."""

@@ -6,10 +6,10 @@ same decision can be made again after history has moved on.
 
 from msgspec import Struct
 
-from waypost.domain.events import Cost
+from waypost.domain.core.events import Cost
+from waypost.domain.core.run import Command, Finish
+from waypost.domain.core.vocabulary import Evidence, Outcome, Result
 from waypost.domain.guided.events import ModelReplied
-from waypost.domain.run import Command, Finish
-from waypost.domain.vocabulary import Evidence, Outcome, Result
 
 
 class Odds(Struct, frozen=True, array_like=True):

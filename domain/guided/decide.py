@@ -1,8 +1,8 @@
 """From a command and a guided run's state to events."""
 
-from waypost.domain import run as core
-from waypost.domain.errors import Refused
-from waypost.domain.events import (
+from waypost.domain.core import run as core
+from waypost.domain.core.errors import Refused
+from waypost.domain.core.events import (
     ActionClosed,
     DepartureRefused,
     Event,
@@ -12,12 +12,12 @@ from waypost.domain.events import (
     RunFinished,
     RunReopened,
 )
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.guided import commands
 from waypost.domain.guided.catalog import DONE
 from waypost.domain.guided.events import ModelReplied, Source, ToolReturned
 from waypost.domain.guided.recommending import recommend
 from waypost.domain.guided.state import GuidedRun, evolve
-from waypost.domain.vocabulary import Mode
 
 MOST_NAMED = 50
 

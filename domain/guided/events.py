@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import field
 
-from waypost.domain.events import Cost, Event
+from waypost.domain.core.events import Cost, Event
 
 Source = Literal["definition", "learned"]
 

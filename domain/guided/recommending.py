@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from waypost.domain.events import Event
+from waypost.domain.core.events import Event
+from waypost.domain.core.vocabulary import END, Mode
 from waypost.domain.guided.commands import Odds
 from waypost.domain.guided.events import RecommendationAdjusted
 from waypost.domain.guided.state import GuidedRun
-from waypost.domain.vocabulary import END, Mode
 
 LEAST_SUPPORT = 5
 LEAST_PROBABILITY = 0.1

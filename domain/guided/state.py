@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from waypost.domain import run as core
-from waypost.domain.events import ActionClosed, DepartureRefused, Event, Verdict
+from waypost.domain.core import run as core
+from waypost.domain.core.events import ActionClosed, DepartureRefused, Event, Verdict
+from waypost.domain.core.vocabulary import START, Mode, as_context
 from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.events import ModelReplied, RecommendationAdjusted, Source
 from waypost.domain.guided.loops import Loops
-from waypost.domain.vocabulary import START, Mode, as_context
 
 TAIL = 5
 """As many steps as the priors look back, which reopening a run has to give them again."""

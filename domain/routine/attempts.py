@@ -1,6 +1,6 @@
 """Whether the step in hand worked, and whether its command may go out again."""
 
-from waypost.domain.events import ActionClosed, Event, RunPaused, StepSkipped
+from waypost.domain.core.events import ActionClosed, Event, RunPaused, StepSkipped
 from waypost.domain.routine import route
 from waypost.domain.routine.commands import RecordLook, SettleDoubt
 from waypost.domain.routine.events import CheckDue, DoubtSettled, StepRetried

@@ -2,9 +2,9 @@
 
 from typing import get_args
 
+from waypost.domain.core.run import Command, Finish
 from waypost.domain.routine.events import Choice
 from waypost.domain.routine.protocol import Reply
-from waypost.domain.run import Command, Finish
 
 
 class Begin(Command, frozen=True, tag="begin"):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import lru_cache
 
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 
 NEAR = 3
 """How many tiles off a `location` may be."""

@@ -1,8 +1,8 @@
 """From a command and a routine's state to events."""
 
-from waypost.domain import run as core
-from waypost.domain.errors import Departure, NotFound, Refused
-from waypost.domain.events import (
+from waypost.domain.core import run as core
+from waypost.domain.core.errors import Departure, NotFound, Refused
+from waypost.domain.core.events import (
     ActionClosed,
     Event,
     OutcomeSet,
@@ -11,12 +11,12 @@ from waypost.domain.events import (
     RunResumed,
     StepSkipped,
 )
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.routine import attempts, commands, events, route
 from waypost.domain.routine.protocol import word_of
 from waypost.domain.routine.route import then
 from waypost.domain.routine.script import position_of
 from waypost.domain.routine.state import Routine
-from waypost.domain.vocabulary import Mode
 
 
 def decide(run: Routine, command: commands.RoutineCommand) -> list[Event]:

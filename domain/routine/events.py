@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from waypost.domain.events import Event
+from waypost.domain.core.events import Event
 from waypost.domain.routine.protocol import Reply
 
 Check = Literal["gate", "skip", "until", "await", "inner", "outer"]

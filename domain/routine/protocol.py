@@ -4,7 +4,7 @@ from typing import Any, Final, Literal
 
 from msgspec import Struct
 
-from waypost.domain.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput
 
 SCAN_WIDGETS: Final = "SCAN_WIDGETS"
 CLICK_DIALOGUE: Final = "CLICK_DIALOGUE"

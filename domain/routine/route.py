@@ -3,7 +3,13 @@
 from collections.abc import Callable
 from functools import reduce
 
-from waypost.domain.events import ActionOpened, BehaviorCompleted, Event, RunFinished, StepSkipped
+from waypost.domain.core.events import (
+    ActionOpened,
+    BehaviorCompleted,
+    Event,
+    RunFinished,
+    StepSkipped,
+)
 from waypost.domain.routine.events import CheckDue, LoopLeft, LoopRepeated, PassCompleted
 from waypost.domain.routine.script import Step
 from waypost.domain.routine.state import Routine, evolve

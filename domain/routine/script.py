@@ -9,8 +9,8 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.domain.definition import Definition, Outline
-from waypost.domain.vocabulary import END, START, as_context
+from waypost.domain.core.definition import Definition, Outline
+from waypost.domain.core.vocabulary import END, START, as_context
 
 BRIDGE: Final = "bridge"
 """The name of the runs that hold exchanges made outside any routine."""

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.domain import events as core_events
-from waypost.domain import run as core
+from waypost.domain.core import events as core_events
+from waypost.domain.core import run as core
 from waypost.domain.routine import events
 from waypost.domain.routine.protocol import CLICK_WIDGET, Reply
 from waypost.domain.routine.screen import widget_showing

@@ -1,6 +1,6 @@
 """The Workflow aggregate: steps in a written order. It runs both bots and playbooks."""
 
-from waypost.domain.run import Aggregate
+from waypost.domain.core.run import Aggregate
 from waypost.domain.workflow.commands import COMMANDS
 from waypost.domain.workflow.decide import decide
 from waypost.domain.workflow.events import TOPICS

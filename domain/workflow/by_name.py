@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-from waypost.domain.errors import Departure, NotFound, Refused
-from waypost.domain.events import Event
-from waypost.domain.vocabulary import Mode
+from waypost.domain.core.errors import Departure, NotFound, Refused
+from waypost.domain.core.events import Event
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.closing import after_cap, conclude, go_back
 from waypost.domain.workflow.commands import Close, Fetch
 from waypost.domain.workflow.events import InstructionsFetched, ProjectConfirmed

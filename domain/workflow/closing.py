@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from waypost.domain.errors import Refused
-from waypost.domain.events import (
+from waypost.domain.core.errors import Refused
+from waypost.domain.core.events import (
     ActionClosed,
     ApprovalGranted,
     ApprovalRejected,
@@ -12,8 +12,8 @@ from waypost.domain.events import (
     RunFinished,
     StepSkipped,
 )
-from waypost.domain.run import judge
-from waypost.domain.vocabulary import Evidence, Result
+from waypost.domain.core.run import judge
+from waypost.domain.core.vocabulary import Evidence, Result
 from waypost.domain.workflow.commands import Answer, RecordCheck
 from waypost.domain.workflow.events import CheckFinished, CheckStarted
 from waypost.domain.workflow.moves import arrive, back, forward, stage_end, travel

@@ -3,9 +3,9 @@
 `waived` names the steps that the project's own settings skip at the time of the call.
 """
 
-from waypost.domain.events import Answered
-from waypost.domain.run import Command, Finish
-from waypost.domain.vocabulary import Result
+from waypost.domain.core.events import Answered
+from waypost.domain.core.run import Command, Finish
+from waypost.domain.core.vocabulary import Result
 from waypost.domain.workflow.events import CheckResult
 
 

@@ -4,10 +4,10 @@ from functools import reduce
 
 from msgspec.structs import replace
 
-from waypost.domain import run as core
-from waypost.domain.errors import Departure, Refused
-from waypost.domain.events import ActionClosed, Event
-from waypost.domain.vocabulary import END
+from waypost.domain.core import run as core
+from waypost.domain.core.errors import Departure, Refused
+from waypost.domain.core.events import ActionClosed, Event
+from waypost.domain.core.vocabulary import END
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.by_name import close, fetch
 from waypost.domain.workflow.closing import after_cap, answer, conclude, go_back, record_check

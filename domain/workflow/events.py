@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from waypost.domain.events import Event
+from waypost.domain.core.events import Event
 
 CheckResult = Literal["passed", "failed", "unverified"]
 

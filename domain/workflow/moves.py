@@ -1,15 +1,15 @@
 """Getting from one step to another: what is passed over, and the verdict on the move."""
 
-from waypost.domain.errors import Departure
-from waypost.domain.events import (
+from waypost.domain.core.errors import Departure
+from waypost.domain.core.events import (
     ActionOpened,
     BehaviorCompleted,
     Event,
     RunFinished,
     StepSkipped,
 )
-from waypost.domain.run import judge
-from waypost.domain.vocabulary import Mode
+from waypost.domain.core.run import judge
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.skipping import skip_by_rule
 from waypost.domain.workflow.state import Workflow, evolve, has
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from waypost.domain.definition import Definition, Outline
-from waypost.domain.vocabulary import END, START, as_context
+from waypost.domain.core.definition import Definition, Outline
+from waypost.domain.core.vocabulary import END, START, as_context
 
 
 class Verify(Struct, frozen=True, omit_defaults=True):

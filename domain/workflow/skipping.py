@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from waypost.domain.events import ActionClosed, StepSkipped
+from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.state import Workflow, evolve, has
 

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from waypost.domain import run as core
-from waypost.domain.events import (
+from waypost.domain.core import run as core
+from waypost.domain.core.events import (
     ActionClosed,
     ActionOpened,
     ApprovalGranted,
@@ -17,7 +17,7 @@ from waypost.domain.events import (
     ToolObserved,
     Verdict,
 )
-from waypost.domain.vocabulary import Mode
+from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.events import (
     CheckFinished,
     CheckResult,

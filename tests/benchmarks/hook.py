@@ -20,8 +20,8 @@ from pathlib import Path
 from tests.benchmarks.measuring import in_turns, ratio, show, spread
 from tests.claude_code import payload, tool_use
 from tests.support import WAYPOST, Place
-from waypost.application.agents import AgentSession
-from waypost.application.agents.witness import ToolUse
+from waypost.application.hooks.observations import ToolUse
+from waypost.application.hooks.session import AgentSession
 
 STEPS = 20
 TOOLS = ["Read", "Grep", "Edit", "Bash", "Write"]

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, in_turns, ratio, show, spread, timed, walk
 from tests.guidance.rig import REPAIR, log_of, read
 from tests.support import Place
-from waypost.application.history.importing import import_runs
+from waypost.application.guidance.importing import import_runs
 
 ROUNDS, LIVE_RUNS = 3, 50
 NAMES = ["inspect", "adjust", "test_ride", "order_part"]

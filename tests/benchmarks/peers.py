@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
 from tests.support import Place
-from waypost.application import codec
+from waypost.application.eventstore import codec
 
 NAMES = [f"step_{n}" for n in range(STEPS)]
 CLOSED = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"

@@ -9,8 +9,8 @@ import waypost
 from tests.benchmarks.measuring import show
 from tests.guidance.chains import KINDS, coverage
 from tests.guidance.rig import read
-from waypost.application.history.evaluation import evaluate
-from waypost.application.history.importing import import_runs
+from waypost.application.analytics.evaluation import evaluate
+from waypost.application.guidance.importing import import_runs
 
 SIZES, SEEDS = (5, 50, 500), range(10)
 

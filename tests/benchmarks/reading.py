@@ -27,14 +27,14 @@ import waypost
 from tests.benchmarks.measuring import ratio, show, spread
 from tests.record.rig import large
 from tests.support import Place
-from waypost.adapters.parquet import export
-from waypost.adapters.parquet.writer import TableWriter
-from waypost.application import codec
-from waypost.application.audit import audit, rebuild
-from waypost.application.export import event_rows
-from waypost.application.export.rows import EventRow
-from waypost.application.paging import PAGE, pages
-from waypost.domain.events import TOPICS
+from waypost.adapters.outbound.parquet.export import export
+from waypost.adapters.outbound.parquet.writer import TableWriter
+from waypost.application.analytics.export.rows import EventRow
+from waypost.application.analytics.export.tables import event_rows
+from waypost.application.audit.service import audit, rebuild
+from waypost.application.eventstore import codec
+from waypost.application.eventstore.paging import PAGE, pages
+from waypost.domain.core.events import TOPICS
 
 ENVELOPE = ("actor", "channel", "hash", "call", "request_id")
 OWN = ("originator_id", "originator_version", "timestamp", *ENVELOPE)

@@ -6,8 +6,8 @@ from time import process_time
 
 from tests.histories import crowd
 from tests.support import Place
-from waypost.adapters.report import render
-from waypost.application.report import gather
+from waypost.adapters.outbound.report.page import render
+from waypost.application.analytics.report.contents import gather
 
 
 def timed(work, app):

@@ -8,7 +8,7 @@ import pytest
 from tests.dialogues.rig import CANCEL, YES, Talk, awaited, correct, one_flow, result, start
 from tests.support import of_type
 from waypost import InvalidInput, Refused
-from waypost.adapters.handlers import load_handlers
+from waypost.adapters.outbound.handlers import load_handlers
 
 PAY = start("pay", payee="Ada", amount=20)
 RETRY = {"type": "retry_action"}

@@ -7,7 +7,7 @@ import pytest
 from tests.dialogues.rig import TILL, Talk, one_flow, start
 from tests.integration.test_doc_examples import blocks
 from tests.support import ROOT, shared
-from waypost.adapters.chat.guessing import readings
+from waypost.adapters.inbound.chat.guessing import readings
 
 STARTER = (
     *("expenses", "--definitions", ROOT / "adapters/starters/definitions"),

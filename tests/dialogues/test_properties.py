@@ -12,7 +12,7 @@ from tests.dialogues.rig import CANCEL, NO, TILL, YES, Talk, give, result, start
 from tests.support import Place
 from waypost import InvalidInput, LimitExceeded
 from waypost.application.dialogues.revealing import redecide
-from waypost.application.held import Held
+from waypost.application.eventstore.aggregate import Held
 from waypost.domain.dialogue.commands import RecordResult, Turn
 
 NAMES = map(str, count())

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from tests.dialogues.rig import TILL, one_flow
 from tests.support import shared
-from waypost.adapters.definitions.dialogues.conditions import (
+from waypost.adapters.outbound.formats.dialogues.conditions import (
     BadExpression,
     parse_case,
     parse_expression,

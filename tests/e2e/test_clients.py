@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 
 from tests.claude_code import payload
 from tests.support import WAYPOST, Agent
-from waypost.adapters.cli.root import waypost as cli
+from waypost.adapters.inbound.cli.root import waypost as cli
 
 THEIRS = '{\n  "theme": "dark",\n  "%s": {\n    "docs": {"command": "docs-server"}\n  }\n}\n'
 EXISTING = {

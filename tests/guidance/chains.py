@@ -3,10 +3,10 @@
 from functools import cache
 from random import Random
 
-from waypost.domain.definition import Outline
-from waypost.domain.vocabulary import END
-from waypost.projections.backoff import Model
-from waypost.projections.priors import Priors, Trail
+from waypost.domain.core.definition import Outline
+from waypost.domain.core.vocabulary import END
+from waypost.projections.priors.backoff import Model
+from waypost.projections.priors.projection import Priors, Trail
 
 NO_OUTLINE = Outline({}, {})
 KINDS = [(order, size, spread) for order in (1, 2) for size in (5, 12) for spread in (0.2, 1.0)]

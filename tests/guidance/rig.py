@@ -1,8 +1,8 @@
 """A small catalog, and ways to fill a project with its history."""
 
-from waypost.adapters.history import read_history
-from waypost.adapters.history.source import Options
-from waypost.application.history.importing import import_runs
+from waypost.adapters.outbound.importers.reading import read_history
+from waypost.adapters.outbound.importers.source import Options
+from waypost.application.guidance.importing import import_runs
 
 REPAIR = {
     "name": "repair",

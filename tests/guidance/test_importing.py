@@ -5,7 +5,7 @@ import pytest
 from tests.guidance.rig import REPAIR, WALK, bring, log_of, walk
 from tests.support import of_type
 from waypost import InvalidInput, Refused
-from waypost.application.history import importing
+from waypost.application.guidance import importing
 
 
 def test_imported_runs_are_finished_and_judged_as_never_shown(app):

@@ -8,12 +8,12 @@ from tests.guidance.chains import KINDS, NO_OUTLINE, coverage, learned
 from tests.guidance.rig import bring, log_of, read
 from tests.support import shared
 from waypost import Refused
-from waypost.application.history.evaluation import evaluate
-from waypost.application.history.importing import import_runs
-from waypost.domain.definition import Outline
-from waypost.domain.vocabulary import END
-from waypost.projections import backoff
-from waypost.projections.priors import Trail
+from waypost.application.analytics.evaluation import evaluate
+from waypost.application.guidance.importing import import_runs
+from waypost.domain.core.definition import Outline
+from waypost.domain.core.vocabulary import END
+from waypost.projections.priors import backoff
+from waypost.projections.priors.projection import Trail
 
 WRITTEN = Outline(dict.fromkeys("abc", ""), {"a": ("b",)})
 REFERENCE = {

@@ -5,9 +5,9 @@ import pytest
 from tests.claude_code import Session
 from tests.hook.rig import begin, everyday, observed
 from tests.support import Place
-from waypost.adapters.report import render
-from waypost.adapters.report.headline import headline
-from waypost.application.report import gather
+from waypost.adapters.outbound.report.headline import headline
+from waypost.adapters.outbound.report.page import render
+from waypost.application.analytics.report.contents import gather
 
 
 def test_work_at_a_gate_or_after_the_end_is_everyday_work(place, app, ann):

@@ -5,9 +5,9 @@ import pytest
 from tests.claude_code import Session
 from tests.hook.rig import begin, everyday, observed
 from tests.support import of_type
-from waypost.adapters.hook.answers import SAVE_EVERY
-from waypost.adapters.mcp import replies
-from waypost.adapters.store.tables import SqlLog
+from waypost.adapters.inbound.hook.answers import SAVE_EVERY
+from waypost.adapters.inbound.mcp import replies
+from waypost.adapters.outbound.store.tables import SqlLog
 
 
 def test_tools_and_failures_go_against_the_step_in_hand_without_arguments(place, app, ann):

@@ -6,8 +6,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 import waypost
-from waypost.adapters.cli.root import waypost as cli
-from waypost.adapters.clients import CLIENTS, jsonc
+from waypost.adapters.inbound.cli.root import waypost as cli
+from waypost.adapters.outbound.agents import jsonc
+from waypost.adapters.outbound.agents.clients import CLIENTS
 
 BOOK = "steps: [{id: look, prompt: Look.}]"
 EVERYTHING = [*(f"--client={name}" for name in CLIENTS), "--hooks", "--instructions"]

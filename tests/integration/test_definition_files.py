@@ -7,8 +7,8 @@ from ruamel.yaml import YAML
 
 from tests.playbooks import define, step
 from tests.support import ROOT
-from waypost.adapters.definitions.library import FileLibrary
-from waypost.domain.limits import Limits
+from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.domain.core.limits import Limits
 
 CLEAN = """\
 name: Tidy up

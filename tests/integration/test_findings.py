@@ -2,12 +2,12 @@ import pytest
 
 from tests.histories import SHIP, Team, crowd, records
 from tests.playbooks import Walk, define, needs, step
-from waypost.adapters.report import render
-from waypost.application.findings import Case, findings
-from waypost.application.report import gather
-from waypost.domain import events
+from waypost.adapters.outbound.report.page import render
+from waypost.application.analytics.findings.rules import Case, findings
+from waypost.application.analytics.report.contents import gather
+from waypost.domain.core import events
 from waypost.domain.guided.catalog import ActionType, Catalog
-from waypost.projections.overview import Overview
+from waypost.projections.runs.overview import Overview
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import waypost
 from tests.playbooks import Walk, define
 from tests.record.rig import sql
 from waypost.adapters.bootstrap import App
-from waypost.application import held
 from waypost.application.caller import Caller
+from waypost.application.eventstore import aggregate as held
 
 
 @pytest.fixture(autouse=True)

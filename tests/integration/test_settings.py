@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import ROOT
 from waypost.adapters.settings import Settings, load_settings
-from waypost.domain.errors import InvalidInput
-from waypost.domain.limits import Limits
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.limits import Limits
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 import waypost
 from tests.playbooks import Walk, define, needs, step
 from tests.support import Place, of_type
-from waypost.adapters.mcp.tool import Call
-from waypost.adapters.mcp.toolbox import Toolbox
-from waypost.application import view
-from waypost.projections.overview import Overview
-from waypost.projections.priors import Priors
+from waypost.adapters.inbound.mcp.tool import Call
+from waypost.adapters.inbound.mcp.toolbox import Toolbox
+from waypost.application.eventstore import saved_projection as view
+from waypost.projections.priors.projection import Priors
+from waypost.projections.runs.overview import Overview
 
 NAMES = list("abcde")
 modes = st.sampled_from(["observe", "advise", "enforce"])

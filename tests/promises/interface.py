@@ -13,7 +13,7 @@ import waypost
 from tests.promises.snapshot import python_replies, stored, tour
 from tests.reference import commands, tools
 from waypost.adapters.settings import Settings
-from waypost.domain.limits import Limits
+from waypost.domain.core.limits import Limits
 
 SNAPSHOT = Path(__file__).with_name("interface.json")
 PARTS = (

@@ -6,8 +6,8 @@ from threading import Thread
 from tests.bots import write_bot
 from tests.record.rig import plain_runs
 from tests.support import ROOT
-from waypost.adapters.bridge.mailbox import Mailbox
-from waypost.adapters.simulation.program import Manner, Simulation
+from waypost.adapters.outbound.bridge.mailbox import Mailbox
+from waypost.adapters.outbound.simulation.program import Manner, Simulation
 
 STARTERS = ROOT / "adapters/starters"
 HANDLERS = "waypost.adapters.starters.expenses"

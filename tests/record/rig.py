@@ -11,10 +11,11 @@ import pytest
 from msgspec import Raw
 
 from tests.playbooks import Walk, define, step
-from waypost.adapters.backups import open_backup, restore_backups
-from waypost.application import codec, pins
-from waypost.application.audit import audit
-from waypost.domain.errors import WaypostError
+from waypost.adapters.outbound.store.backups import open_backup, restore_backups
+from waypost.application.audit.service import audit
+from waypost.application.eventstore import codec
+from waypost.application.eventstore import definitions as pins
+from waypost.domain.core.errors import WaypostError
 
 STEPS = (
     "plan",
@@ -151,7 +152,7 @@ def small_disk(most_bytes):
 
 _WRITER = """
 import sys, threading, waypost
-from waypost.application import view
+from waypost.application.eventstore import saved_projection as view
 view.SAVE_EVERY = 25
 stop = threading.Thread(target=sys.stdin.read)
 stop.start()

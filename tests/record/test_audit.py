@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from tests.playbooks import Walk, define, step
 from tests.record.rig import STEPS, edit_text, flaws, plain_runs, rewrite, sql, tamper, wander
 from tests.support import Place
-from waypost.application.audit import audit, rebuild
-from waypost.application.chains import Checkpoint
-from waypost.domain.events import ActionClosed, ApprovalGranted
+from waypost.application.audit.service import audit, rebuild
+from waypost.application.eventstore.chains import Checkpoint
+from waypost.domain.core.events import ActionClosed, ApprovalGranted
 
 DELETE = "DELETE FROM stored_events"
 
@@ -180,7 +180,7 @@ def test_only_a_checkpoint_catches_tampering_that_leaves_every_chain_whole(place
 
 
 def test_every_earlier_checkpoint_holds_wherever_it_falls_in_a_page(place, monkeypatch):
-    monkeypatch.setattr("waypost.application.paging.PAGE", 14)
+    monkeypatch.setattr("waypost.application.eventstore.paging.PAGE", 14)
     kept = [checkpoint(place)]
     for _ in range(3):
         plain_runs(place, 1)

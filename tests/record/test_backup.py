@@ -20,10 +20,10 @@ from tests.record.rig import (
     wander,
 )
 from tests.support import ROOT, Place
-from waypost.adapters.backups import open_backup, write_backup
-from waypost.application.audit import audit
-from waypost.application.chains import Checkpoint
-from waypost.domain.errors import InvalidInput, Refused, StoreError
+from waypost.adapters.outbound.store.backups import open_backup, write_backup
+from waypost.application.audit.service import audit
+from waypost.application.eventstore.chains import Checkpoint
+from waypost.domain.core.errors import InvalidInput, Refused, StoreError
 
 
 def checkpoint(app):
@@ -126,7 +126,7 @@ def test_a_damaged_run_is_left_for_an_older_backup_to_supply(place, other, tmp_p
 
 
 def test_an_interrupted_restore_leaves_whole_commands_and_goes_on(place, other, monkeypatch):
-    monkeypatch.setattr("waypost.application.restore.PAGE", 10)
+    monkeypatch.setattr("waypost.application.backups.restore.PAGE", 10)
     plain_runs(place, 6)
     source, target, file = place.open(), other.open(), place.folder / "copy.db"
     write_backup(source, file)

@@ -6,10 +6,10 @@ import pytest
 from tests.playbooks import Walk, define, step
 from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT
-from waypost.adapters.narration.phrases import phrase
-from waypost.application.diff import diff
-from waypost.domain.errors import NotFound
-from waypost.domain.vocabulary import Mode
+from waypost.adapters.outbound.narration.phrases import phrase
+from waypost.application.analytics.diff import diff
+from waypost.domain.core.errors import NotFound
+from waypost.domain.core.vocabulary import Mode
 
 
 def forks(place, *arguments, **settings):

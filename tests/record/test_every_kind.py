@@ -11,13 +11,13 @@ import waypost
 from tests.record.kinds import HANDLERS, SECRET, converse, every_kind, say
 from tests.record.rig import assert_export_equals_stats, flaws, restore, rewrite, sql
 from tests.support import Place
-from waypost.adapters.backups import write_backup
-from waypost.adapters.narration.phrases import phrase
-from waypost.adapters.parquet import export
-from waypost.application.audit import audit
-from waypost.application.diff import diff
-from waypost.application.replay import replay
-from waypost.domain.errors import Refused
+from waypost.adapters.outbound.narration.phrases import phrase
+from waypost.adapters.outbound.parquet.export import export
+from waypost.adapters.outbound.store.backups import write_backup
+from waypost.application.analytics.diff import diff
+from waypost.application.audit.service import audit
+from waypost.application.runs.replay import replay
+from waypost.domain.core.errors import Refused
 
 KINDS = ["playbook", "bot", "catalog", "dialogue", "routine"]
 

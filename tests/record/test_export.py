@@ -25,10 +25,10 @@ from tests.record.rig import (
 )
 from tests.support import ROOT, WAYPOST
 from tests.team.rig import until
-from waypost.adapters.parquet import export
-from waypost.adapters.parquet.swap import DRAFTS, replacing_all
-from waypost.application.export.rows import TABLES
-from waypost.domain.errors import InvalidInput, Refused, WaypostError
+from waypost.adapters.outbound.parquet.export import export
+from waypost.adapters.outbound.parquet.swap import DRAFTS, replacing_all
+from waypost.application.analytics.export.rows import TABLES
+from waypost.domain.core.errors import InvalidInput, Refused, WaypostError
 
 PAGE = (ROOT / "docs/export.md").read_text("utf-8")
 
@@ -55,9 +55,9 @@ def test_events_are_the_lines_of_the_log_command(place, out):
 
 
 def test_duckdb_counts_what_stats_and_priors_say(place, out, monkeypatch):
-    monkeypatch.setattr("waypost.application.paging.PAGE", 97)
-    monkeypatch.setattr("waypost.application.scratch.PACK_EVERY", 200)
-    monkeypatch.setattr("waypost.adapters.parquet.writer.GROUP_BYTES", 50_000)
+    monkeypatch.setattr("waypost.application.eventstore.paging.PAGE", 97)
+    monkeypatch.setattr("waypost.application.eventstore.rebuild.PACK_EVERY", 200)
+    monkeypatch.setattr("waypost.adapters.outbound.parquet.writer.GROUP_BYTES", 50_000)
     app = large(place, 1_500)
     export(app.workspace, out)
     assert_export_equals_stats(app, out)

@@ -15,14 +15,14 @@ from msgspec.structs import fields
 from tests.playbooks import Walk, define, step
 from tests.record.rig import STEPS, edit_text, plain_runs, tamper, wander
 from tests.support import ROOT, WAYPOST
-from waypost.adapters.cli.moments import end_of, start_of
-from waypost.adapters.narration import Narrator
-from waypost.adapters.narration.phrases import phrase
-from waypost.application.replay import replay
-from waypost.application.selection import History, Selection
-from waypost.domain.errors import InvalidInput, NotFound
-from waypost.domain.events import TOPICS, DefinitionPinned
-from waypost.domain.kinds import PACKAGES, aggregate_for, topic_of
+from waypost.adapters.inbound.cli.moments import end_of, start_of
+from waypost.adapters.outbound.narration.narrator import Narrator
+from waypost.adapters.outbound.narration.phrases import phrase
+from waypost.application.runs.replay import replay
+from waypost.application.runs.selection import History, Selection
+from waypost.domain.core.errors import InvalidInput, NotFound
+from waypost.domain.core.events import TOPICS, DefinitionPinned
+from waypost.domain.registry import PACKAGES, aggregate_for, topic_of
 
 NOON = datetime(2026, 3, 31, 12, tzinfo=UTC)
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from tests.playbooks import Walk, define
 from tests.record.rig import STEPS, busy, flaws, large, plain_runs, sql, wander
 from tests.support import Place
-from waypost.application import view
-from waypost.application.audit import audit, rebuild
-from waypost.domain.errors import StoreError
-from waypost.projections.overview import Overview
-from waypost.projections.priors import Priors
+from waypost.application.audit.service import audit, rebuild
+from waypost.application.eventstore import saved_projection as view
+from waypost.domain.core.errors import StoreError
+from waypost.projections.priors.projection import Priors
+from waypost.projections.runs.overview import Overview
 
 TABLES = {
     "overview": (Overview, ("runs", "totals", "requests", "damage")),
@@ -26,7 +26,7 @@ TABLES = {
 def _save_often(monkeypatch):
     monkeypatch.setattr(view, "SAVE_EVERY", 7)
     monkeypatch.setattr(view, "BYTES_PER_EVENT", 1_000_000)
-    monkeypatch.setattr("waypost.application.scratch.PACK_EVERY", 1)
+    monkeypatch.setattr("waypost.application.eventstore.rebuild.PACK_EVERY", 1)
 
 
 def assert_true_to_the_log(app):

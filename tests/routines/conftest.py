@@ -1,7 +1,7 @@
 import pytest
 
 from tests.routines.rig import Bench, Game
-from waypost.adapters.bridge import flight
+from waypost.adapters.outbound.bridge import request as flight
 
 
 @pytest.fixture(autouse=True)

@@ -6,9 +6,9 @@ from threading import Thread
 from time import monotonic, sleep
 
 from tests.support import WAYPOST
-from waypost.adapters.bridge.mailbox import Mailbox
-from waypost.adapters.simulation.kitchen import Failed
-from waypost.adapters.simulation.program import Manner, Simulation
+from waypost.adapters.outbound.bridge.mailbox import Mailbox
+from waypost.adapters.outbound.simulation.kitchen import Failed
+from waypost.adapters.outbound.simulation.program import Manner, Simulation
 
 
 def mailbox(folder):

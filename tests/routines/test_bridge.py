@@ -11,8 +11,9 @@ import pytest
 
 from tests.routines.rig import mailbox, wait_for
 from waypost import InvalidInput
-from waypost.adapters.bridge import exchange, flight
-from waypost.adapters.bridge.exchange import FileBridge
+from waypost.adapters.outbound.bridge import exchange
+from waypost.adapters.outbound.bridge import request as flight
+from waypost.adapters.outbound.bridge.exchange import FileBridge
 from waypost.application.routines.ports import Blind
 
 LONG = 60_000

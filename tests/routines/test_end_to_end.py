@@ -101,7 +101,7 @@ async def test_a_client_follows_cancels_and_ends_a_long_run(place, game):
 
 
 def test_the_tools_are_there_only_with_a_bridge(place):
-    from waypost.adapters.mcp.toolbox import Toolbox
+    from waypost.adapters.inbound.mcp.toolbox import Toolbox
 
     place.define("long.yml", FOREVER)
     assert not TOOLS & {tool.name for tool in Toolbox(place.open()).listing}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support import of_type
 from waypost import InvalidInput, Refused
-from waypost.adapters.definitions.routines.writing import RoutineWriter
+from waypost.adapters.outbound.formats.routines.writing import RoutineWriter
 from waypost.application.routines.ports import SavedStep
 from waypost.domain.routine.screen import dialogue_in
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 from tests.routines.rig import step, wait_for
 from tests.support import of_type
 from waypost import InvalidInput, Refused, StoreError
-from waypost.adapters.bridge import flight
+from waypost.adapters.outbound.bridge import request as flight
 from waypost.application.routines import drive
 from waypost.domain.routine import AGGREGATE
 from waypost.domain.routine.protocol import Reply

@@ -15,8 +15,8 @@ import httpx2
 from click.testing import CliRunner
 
 from tests.support import ROOT, WAYPOST, Agent, of_type
-from waypost.adapters.cli.root import waypost
-from waypost.application.audit import audit
+from waypost.adapters.inbound.cli.root import waypost
+from waypost.application.audit.service import audit
 
 FULL = bool(os.environ.get("WAYPOST_TEST_FULL"))
 HTTP = httpx2.Client(timeout=60, trust_env=False)

@@ -15,7 +15,7 @@ import waypost
 from tests.support import WAYPOST
 from tests.team.rig import LONG, assert_each_once, in_process
 from waypost.adapters import bootstrap
-from waypost.adapters.store import postgres_session, sqlite
+from waypost.adapters.outbound.store import postgres_session, sqlite
 
 
 @pytest.fixture(autouse=True)

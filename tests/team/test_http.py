@@ -5,14 +5,8 @@ import socket
 import httpx2
 import pytest
 
-from tests.team.rig import (
-    HTTP,
-    in_process,
-    post,
-    replica,
-    until,
-)
-from waypost.adapters.http.rate import RateLimit
+from tests.team.rig import HTTP, in_process, post, replica, until
+from waypost.adapters.inbound.http.rate import RateLimit
 
 pytestmark = pytest.mark.anyio
 

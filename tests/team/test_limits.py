@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support import WAYPOST, Agent
 from tests.team.rig import playbook
-from waypost.domain.limits import Limits
+from waypost.domain.core.limits import Limits
 
 pytestmark = [
     pytest.mark.anyio,

@@ -12,8 +12,8 @@ import waypost
 from tests.postgres import PASSWORD
 from tests.support import Place
 from tests.team.rig import LONG, skips
-from waypost.adapters.store import postgres as adapter
-from waypost.adapters.store.opening import open_store
+from waypost.adapters.outbound.store import postgres as adapter
+from waypost.adapters.outbound.store.opening import open_store
 
 
 def test_projects_get_a_schema_each_and_a_copy_at_any_path_finds_its_own(postgres, tmp_path):

@@ -12,14 +12,7 @@ import httpx2
 import pytest
 
 from tests.support import of_type
-from tests.team.rig import (
-    EXPENSES,
-    budget,
-    calling,
-    is_listening,
-    replica,
-    until,
-)
+from tests.team.rig import EXPENSES, budget, calling, is_listening, replica, until
 
 pytestmark = pytest.mark.anyio
 
@@ -96,8 +89,8 @@ ACTIONS = {"look_up_budget": look_up_budget}
 
     def test_it_exits_without_one_that_never_returns_and_names_the_call(self, place):
         impatient = (
-            "from waypost.adapters.http import service; service.DRAIN_SECONDS = 0.1\n"
-            "from waypost.adapters.cli.root import waypost; waypost()"
+            "from waypost.adapters.inbound.http import service; service.DRAIN_SECONDS = 0.1\n"
+            "from waypost.adapters.inbound.cli.root import waypost; waypost()"
         )
         program = (sys.executable, "-c", impatient)
         with replica(place.folder, "--handlers", "slow.py", program=program) as server:

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from waypost.adapters.store.opening import open_store
+from waypost.adapters.outbound.store.opening import open_store
 from waypost.application.ports import Conflict
-from waypost.domain.errors import InvalidInput, NotFound, Refused, StoreError
+from waypost.domain.core.errors import InvalidInput, NotFound, Refused, StoreError
 
 
 @pytest.fixture

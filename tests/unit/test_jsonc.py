@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from waypost.adapters.clients import jsonc
+from waypost.adapters.outbound.agents import jsonc
 
 KEYS = st.sampled_from(["a", "b", "//", 'é"', "/*"])
 VALUES = st.recursive(

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.histories import MONDAY, records
-from waypost.domain import events as e
-from waypost.projections import totals as bounds
-from waypost.projections.durations import Durations
-from waypost.projections.intervals import clearly_below, of_rate
-from waypost.projections.overview import Overview
-from waypost.projections.story import tell
-from waypost.projections.totals import OTHER, Totals
-from waypost.projections.visits import visits
+from waypost.domain.core import events as e
+from waypost.projections.runs.overview import Overview
+from waypost.projections.runs.story import tell
+from waypost.projections.runs.visits import visits
+from waypost.projections.statistics import totals as bounds
+from waypost.projections.statistics.durations import Durations
+from waypost.projections.statistics.intervals import clearly_below, of_rate
+from waypost.projections.statistics.totals import OTHER, Totals
 
 MINUTE = 60_000
 OPEN = e.ActionOpened("a")

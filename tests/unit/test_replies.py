@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from waypost.adapters.mcp.replies import answer
+from waypost.adapters.inbound.mcp.replies import answer
 from waypost.application.wording import harmless
 
 

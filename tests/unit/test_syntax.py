@@ -1,7 +1,7 @@
 import pytest
 
-from waypost.adapters.definitions.syntax import Malformed, line_of, locate, parse_yaml
-from waypost.domain.limits import Limits
+from waypost.adapters.outbound.formats.syntax import Malformed, line_of, locate, parse_yaml
+from waypost.domain.core.limits import Limits
 
 
 @pytest.mark.parametrize("text", ["Is it done?", "has_item:Egg", "9:30", "https://a.example/?q=1"])

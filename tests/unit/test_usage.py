@@ -4,7 +4,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from waypost.adapters.cli.root import waypost
+from waypost.adapters.inbound.cli.root import waypost
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What drives waypost: the command line, MCP, HTTP, hooks and the Python engine."""

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import click
+
+from waypost.adapters.inbound.cli.options import json_option, project_options, settings
+from waypost.adapters.inbound.cli.output import print_json, say, table
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
+@json_option
+@project_options
+def command(paths: tuple[Path, ...], as_json: bool) -> None:
+    """Read definitions and report what is wrong with them."""
+    from waypost.adapters.outbound.formats.library import SUFFIXES, FileLibrary
+    from waypost.application.ports import Problem
+
+    given = settings()
+    named = [str(path.resolve()) for path in paths]
+    survey = FileLibrary(named or given.definitions, given.limits, given.home, keep=False).survey()
+    definitions = [
+        {
+            "kind": found.definition.kind,
+            "name": name,
+            "path": found.path,
+            "stages": found.definition.outline.stage_count,
+            "steps": len(found.definition.outline.stages),
+        }
+        for name, found in survey.found.items()
+    ]
+    problems = sorted(survey.problems, key=lambda problem: (problem.path, problem.line))
+    if not definitions and not problems:
+        where = (named or given.definitions)[0]
+        problems.append(Problem("warning", where, 1, "No definition was found here."))
+    errors = sum(problem.severity == "error" for problem in problems)
+    if as_json:
+        print_json({"definitions": definitions, "problems": problems})
+    else:
+        if definitions:
+            rows = [
+                (d["name"], d["kind"], d["stages"], d["steps"], _near(str(d["path"])))
+                for d in definitions
+            ]
+            table(["Name", "Kind", ">Stages", ">Steps", "Path"], rows)
+        for problem in problems:
+            line = f"{_near(problem.path)}:{problem.line}: {problem.severity}: {problem.message}"
+            say(line, "red" if problem.severity == "error" else "yellow")
+        read = {each.path for each in survey.found.values()} | {each.path for each in problems}
+        own = given.home / "definitions"
+        for path in sorted(own.glob("[!.]*")) if str(own) in (named or given.definitions) else ():
+            if path.suffix.lower() in SUFFIXES and path.is_file() and str(path) not in read:
+                near = _near(str(path))
+                say(f"{near} was passed over. `waypost check {near}` says why.", "dim")
+        warnings = len(problems) - errors
+        say(f"Definitions: {len(definitions)}. Errors: {errors}. Warnings: {warnings}.")
+    if errors:
+        raise click.exceptions.Exit(1)
+
+
+def _near(path: str) -> Path:
+    return (
+        Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else Path(path)
+    )

@@ -1,0 +1,35 @@
+import click
+
+from waypost.adapters.inbound.cli.options import given_flags, json_option, project_options
+from waypost.adapters.inbound.cli.output import print_json, say
+from waypost.adapters.outbound.agents.clients import CLIENTS
+
+_COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
+
+
+@click.command("doctor")
+@click.option(
+    "--client",
+    "clients",
+    type=click.Choice(list(CLIENTS), case_sensitive=False),
+    multiple=True,
+    help="Test only this client. Default: each one that has an entry.",
+)
+@json_option
+@project_options
+def command(clients: tuple[str, ...], as_json: bool) -> None:
+    """Start waypost as each client would, and say what is wrong and how to fix it."""
+    from waypost.adapters.inbound.setup.doctor import examine
+
+    findings = []
+    for finding in examine(given_flags(), clients):
+        findings.append(finding)
+        if not as_json:
+            say(f"{finding.status:8}{finding.subject}: {finding.message}", _COLOURS[finding.status])
+            if finding.fix:
+                say(f"{'':8}Fix: {finding.fix}")
+    ok = all(finding.status != "error" for finding in findings)
+    if as_json:
+        print_json({"ok": ok, "checks": findings})
+    if not ok:
+        raise click.exceptions.Exit(1)

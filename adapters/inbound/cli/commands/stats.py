@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from shutil import get_terminal_size
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import click
+
+from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.output import print_json, say, table, warn
+from waypost.application.wording import duration, money, percent, several
+
+if TYPE_CHECKING:
+    from waypost.application.analytics.definition_stats import DefinitionStats, StepStats
+    from waypost.application.analytics.findings.rules import Finding
+
+MOST_STEPS = 60
+ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"}
+
+
+@click.command("stats")
+@click.argument("definition", required=False)
+@json_option
+@project_options
+def command(definition: str | None, as_json: bool) -> None:
+    """Show adherence, skips, time and cost for each step, and what they suggest."""
+    stats = opened().statistics.stats(definition)
+    warn(stats.warnings)
+    if as_json:
+        print_json(stats)
+    elif not stats.definitions:
+        say("No runs yet.")
+    else:
+        for described in stats.definitions:
+            show(described)
+
+
+def show(stats: DefinitionStats) -> None:
+    say(f"{stats.definition} ({stats.kind})", "bold")
+    ends = [f"{n:,} {word}" for end, word in ENDINGS.items() if (n := stats.outcomes.get(end))]
+    adherence = f"{percent(stats.adherence, stats.interval)} over {several(stats.eligible, 'move')}"
+    outcomes = f" Outcomes: {', '.join(ends)}." if ends else ""
+    cost = f"Cost: {money(stats.cost_usd)}."
+    if stats.observed_only:
+        say(f"Runs: {stats.runs:,}, observed outside any process.{outcomes} {cost}")
+    else:
+        say(f"Runs: {stats.runs:,}, {percent(stats.completion_rate)} completed.{outcomes}")
+        say(
+            f"Adherence: {adherence if stats.eligible else 'none, as nothing was recommended'}. "
+            f"Skip rate: {percent(stats.skip_rate)}. {cost}"
+        )
+    if stats.never_shown:
+        say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
+    priced = stats.cost_usd is not None
+    awaited = any(step.p95_wait_ms is not None for step in stats.steps)  # an outside program's
+    columns: dict[str, Callable[[StepStats], object]] = {
+        "Step": lambda step: step.step,
+        ">Done": lambda step: step.done,
+        ">Failed": lambda step: step.failed or None,
+        ">Success": lambda step: percent(step.success_rate) if awaited else None,
+        ">Retries": lambda step: step.retries if awaited else step.retries or None,
+        ">Skipped": lambda step: step.skipped or None,
+        ">Claimed": lambda step: step.claimed or None,
+        ">Observed": lambda step: step.observed or None,
+        ">Verified": lambda step: step.verified or None,
+        ">Followed": lambda step: percent(step.adherence),
+        ">Median": lambda step: duration(step.median_ms),
+        ">Left open": lambda step: step.left_open or None,
+        ">Approval": lambda step: duration(step.median_approval_ms),
+        ">Wait p95": lambda step: duration(step.p95_wait_ms),
+        ">Try timeout_ms": lambda step: step.suggested_timeout_ms,
+        ">Cost": lambda step: money(step.cost_usd) if step.done and priced else None,
+    }
+    table(
+        list(columns),
+        [[cell(step) for cell in columns.values()] for step in stats.steps[:MOST_STEPS]],
+    )
+    if len(stats.steps) > MOST_STEPS:
+        say(f"{len(stats.steps) - MOST_STEPS:,} more steps are in --json.", "dim")
+    say()
+    for finding in stats.findings:
+        _show_finding(finding)
+
+
+def _show_finding(finding: Finding) -> None:
+    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 1_000
+    edit = f" ({finding.edit})" if finding.edit else ""
+    say(f"* {' '.join(finding.headline.split())}: {finding.figure} {finding.measure}", "bold")
+    for text in (finding.evidence, f"Try: {finding.suggestion}{edit}"):
+        say(fill(text, width, initial_indent="  ", subsequent_indent="  "))
+    say()

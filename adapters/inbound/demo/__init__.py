@@ -1,0 +1,1 @@
+"""The scripted story that `waypost demo` plays."""

@@ -1,0 +1,34 @@
+"""`waypost demo`: a scripted agent, the real server and a real MCP client."""
+
+from pathlib import Path
+
+from waypost.adapters.inbound.cli.output import say
+from waypost.adapters.inbound.demo import bug, habits, other_kinds
+from waypost.adapters.inbound.demo.stage import Stage, act
+
+
+async def play(project: Path) -> None:
+    say("The agent here is a script, not a model. The server, the client and the log are real.")
+    stage = Stage(project)
+    for scene in (bug, habits, other_kinds):
+        scene.prepare(stage)
+
+    act("A false claim of success")
+    async with stage.server() as agent:
+        run_id = await bug.claim_too_early(agent)
+        act("The server is killed mid-run")
+        agent.kill_server()
+    async with stage.server() as agent:
+        await bug.resume_and_fix(agent)
+        act("A catalog, a dialogue and a routine")
+        await other_kinds.investigate(agent)
+        await other_kinds.converse(agent)
+        await other_kinds.cook(agent)
+        act("Twelve more runs, by an agent with habits")
+        await habits.build_features(agent)
+
+    act("What the log says")
+    stage.run("log", run_id[:8])
+    stage.run("stats", habits.PLAYBOOK)
+    stage.run("priors", habits.PLAYBOOK, "--after", "clarify")
+    say("To use it in a project of your own: waypost init --client claude", "bold")

@@ -1,0 +1,1 @@
+"""The Python engine, which runs a model through a catalog."""

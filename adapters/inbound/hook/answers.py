@@ -1,0 +1,108 @@
+"""From each event to its use case, and back in the form that Claude Code reads."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from waypost.adapters.inbound.hook.payload import Payload, parse
+
+if TYPE_CHECKING:
+    from waypost.adapters.settings import Settings
+    from waypost.application.hooks.session import AgentSession
+
+_FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor")
+_TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
+_ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
+MOST_NAME = 200
+SAVE_EVERY = 30
+
+
+def answer(argv: list[str], raw: bytes) -> bytes | None:
+    flags, event = _flags(argv), parse(raw)
+    reply = _guard(event) if event.hook_event_name == "PreToolUse" else _in_project(event, flags)
+    return msgspec.json.encode(reply) if reply else None
+
+
+def _flags(argv: list[str]) -> dict[str, str]:
+    """Read by hand, since argparse takes longer to import than the store takes to write."""
+    flags, words = {}, iter(argv)
+    for word in words:
+        flag, _, value = word.partition("=")
+        if flag not in _FLAGS or not (value := value or next(words, "")):
+            raise ValueError(
+                f"wrong use of '{word}'; the flags are {', '.join(_FLAGS)}, with a value"
+            )
+        flags[flag.removeprefix("--")] = value
+    return flags
+
+
+def _guard(event: Payload) -> object:
+    """It reads no settings and no store, so a broken one does not open the gate."""
+    command = event.argument("command")
+    if "waypost" not in command.lower():
+        return None
+    from waypost.adapters.inbound.hook.guard import REASON, answers_a_gate
+
+    if not answers_a_gate(command):
+        return None
+    return _specific(event, permissionDecision="deny", permissionDecisionReason=REASON)
+
+
+def _in_project(event: Payload, flags: dict[str, str]) -> object:
+    name = event.hook_event_name
+    if name not in ("SessionStart", "Stop", *_TOOL_EVENTS):
+        return None
+    if event.stop_hook_active or event.is_interrupt:
+        return None
+    if not event.session_id or (name in _TOOL_EVENTS and not event.tool_name):
+        raise ValueError(f"the {name} event lacks its session_id or tool_name")
+    settings = _settings(event, flags)
+    if settings is None:
+        return None
+    from waypost.adapters.bootstrap import open_app
+    from waypost.application.hooks.session import AgentSession
+
+    with open_app(settings, "hook") as app:
+        app.workspace.overview.save_sooner(SAVE_EVERY)
+        session = AgentSession(app.workspace, app.caller, event.session_id[:MOST_NAME])
+        if name == "SessionStart":
+            return (text := session.briefing()) and _specific(event, additionalContext=text)
+        if name == "Stop":
+            return (why := session.objection_to_stopping()) and {"decision": "block", "reason": why}
+        _after_tool(event, session, settings.hook_details)
+    return None
+
+
+def _settings(event: Payload, flags: dict[str, str]) -> Settings | None:
+    """None where there is nothing to read or keep: a hook may be installed for all projects."""
+    from pathlib import Path
+
+    from waypost.adapters.settings import find_project, load_settings
+
+    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd or ".")
+    settings = load_settings(find_project(start), **flags)
+    if "://" in settings.store or Path(settings.store).exists():
+        return settings
+    wanted = settings.home.is_dir() or not Path(settings.store).is_relative_to(settings.home)
+    return settings if wanted and event.hook_event_name in _TOOL_EVENTS else None
+
+
+def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
+    from waypost.application.hooks.observations import ToolUse
+
+    failed, own = event.hook_event_name == "PostToolUseFailure", event.waypost_tool
+    if own is None:
+        detail, subagent = event.detail if details else "", (event.agent_id or "")[:MOST_NAME]
+        tool = event.tool_name[:MOST_NAME]
+        session.observe(ToolUse(tool, failed, event.duration_ms, detail, subagent))
+    elif not failed and own not in _ONLY_READ:
+        run_id = event.run_id() or event.argument("run_id")
+        if run_id:
+            session.join(run_id, only_looked=own == "get_status")
+
+
+def _specific(event: Payload, **output: str) -> object:
+    return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, **output}}

@@ -1,0 +1,69 @@
+"""What a request passes before the protocol sees it: a token and a rate."""
+
+from functools import cache, partial
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from waypost.adapters.bootstrap import App, Project
+from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.http.rate import RateLimit
+from waypost.adapters.inbound.http.refusals import refusal
+from waypost.application.caller import Caller
+from waypost.domain.core.errors import LimitExceeded, StoreError
+
+CALLER = "waypost.app"
+"""The key of a request's scope under which the gate leaves its caller's view of the project."""
+
+
+class Gate:
+    def __init__(self, inner: ASGIApp, project: Project, shared: bool) -> None:
+        self._inner = inner
+        self._settings = project.settings
+        self._tokens = project.store.tokens
+        self._shared = shared
+        self._rate = RateLimit(project.settings.limits.calls_per_second)
+        self._warnings = RateLimit(1)  # a runaway client must not flood the log as well
+        self._app_of = cache(partial(App, project))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        respond = await self._admit(Request(scope))
+        await respond(scope, receive, send)
+
+    async def _admit(self, request: Request) -> ASGIApp:
+        """The protocol, or a refusal."""
+        scheme, _, rest = request.headers.get("authorization", "").partition(" ")
+        secret = rest.strip() if scheme.lower() == "bearer" else None
+        try:
+            caller = await to_thread.run_sync(self._identify, secret)
+        except StoreError as error:
+            logger().error("store unavailable", message=error.message)
+            return refusal(503, "The server cannot reach its store. Try again shortly.")
+        if caller is None:
+            if self._warnings.allows(""):
+                logger().warning("no valid token", client=request.client and request.client.host)
+            return refusal(401, _token_advice(secret))
+        if not self._rate.allows(caller.actor):
+            if self._warnings.allows(caller.actor):
+                logger().warning("rate exceeded", actor=caller.actor)
+            rate = LimitExceeded("calls_per_second", self._rate.per_second, "The rate of calls")
+            return refusal(429, rate.message)
+        request.scope[CALLER] = self._app_of(caller)
+        return self._inner
+
+    def _identify(self, secret: str | None) -> Caller | None:
+        """Asks the store each time, so a new or revoked token counts at once on every replica."""
+        if secret is not None:
+            token = self._tokens.find(secret)
+            if token is None:
+                return None
+            return Caller(token.name, "mcp", own_runs_only=True, read_only=token.read_only)
+        if self._shared or self._tokens.ever_issued():
+            return None
+        return Caller(self._settings.actor, "mcp", own_runs_only=True)
+
+
+def _token_advice(secret: str | None) -> str:
+    fault = "The token is revoked, or unknown to this server's store. " if secret else ""
+    return f"{fault}Send 'Authorization: Bearer TOKEN', with a token from `waypost token add`."

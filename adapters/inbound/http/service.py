@@ -1,0 +1,121 @@
+"""The routes, and the process that serves them until it is told to stop."""
+
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from time import monotonic
+
+import uvicorn
+from anyio import sleep, to_thread
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from sse_starlette.sse import AppStatus
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from waypost.adapters.bootstrap import App
+from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.http.exposure import Exposure, listen
+from waypost.adapters.inbound.http.gate import CALLER, Gate
+from waypost.adapters.inbound.http.journal import Journal, adopt_library_logs
+from waypost.adapters.inbound.http.refusals import explaining
+from waypost.adapters.inbound.mcp.server import Context, build_server
+from waypost.domain.core.errors import StoreError
+
+DRAIN_SECONDS = 25
+"""How long calls in progress get to finish. A call waits up to 20 for a step's check."""
+
+ENVELOPE_BYTES = 4_096
+"""Room around a call's arguments, so that a call that fits over stdio fits here."""
+
+THREADS = 200
+"""A call that waits for a check or a program holds a thread, and must not starve the rest."""
+
+KEEP_ALIVE_SECONDS = 75
+"""Longer than clients and proxies keep an idle connection, so none is closed as they reuse it."""
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, journal: Journal) -> None:
+        super().__init__(config)
+        self._journal = journal
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Uvicorn waits for connections, but a call goes on after its client has left."""
+        deadline = monotonic() + DRAIN_SECONDS
+        await super().shutdown(sockets)
+        while self._journal.under_way() and monotonic() < deadline and not self.force_exit:
+            await sleep(0.05)
+
+
+def serve_http(app: App, exposure: Exposure) -> None:
+    adopt_library_logs()
+    journal = Journal()
+    config = uvicorn.Config(
+        _routes(app, exposure, journal),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    server = _Server(config, journal)
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]  # it cuts replies
+    # Once it has drained, uvicorn raises the signal again for the handler that it found.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, server.handle_exit)
+    with listen(exposure) as listener:
+        logger().info(
+            "listening",
+            url=f"http://{exposure.url_host}:{listener.getsockname()[1]}/mcp",
+            store=app.project.store.database.where,
+            needs_token=app.project.store.tokens.ever_issued(),
+        )
+        server.run([listener])
+    unfinished = journal.under_way()
+    app.close()
+    logger().info("stopped", unfinished=unfinished)
+    if unfinished:
+        os._exit(0)  # a thread cannot be stopped, and Python's own exit would wait for it
+
+
+def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
+    call_bytes = app.settings.limits.call_bytes
+    hosts = exposure.host_headers()
+    origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
+    protocol = StreamableHTTPSessionManager(
+        build_server(app, _caller_of, journal.witness),
+        stateless=True,
+        security_settings=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
+        max_request_body_size=call_bytes + ENVELOPE_BYTES,
+    )
+
+    def health(_: Request) -> JSONResponse:
+        try:
+            app.workspace.log.head()
+        except StoreError as error:
+            logger().error("store unavailable", message=error.message)
+            return JSONResponse({"status": "store unavailable"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = THREADS
+        async with protocol.run():
+            yield
+
+    gate = Gate(explaining(protocol.handle_request, call_bytes), app.project, exposure.is_shared)
+    # Behind a TLS proxy, a redirect from "/mcp/" would send the client to plain http://.
+    routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
+    return Starlette(routes=routes, lifespan=lifespan)
+
+
+def _caller_of(context: Context) -> App:
+    assert context.request is not None
+    app: App = context.request.scope[CALLER]
+    return app

@@ -1,0 +1,95 @@
+"""A reply as structured content and as text. Clients show one or the other, so each is whole."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from mcp.types import CallToolResult, TextContent
+
+from waypost.domain.core.errors import WaypostError
+
+MOST_CHARACTERS = 19_000
+"""Leaves room, under 20,000, for saying what was left out."""
+
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+Place = tuple[Any, Any, str]
+"""A container, a key in it, and that key's path from the top of the reply."""
+
+
+def answer(reply: object, is_error: bool = False) -> CallToolResult:
+    data = msgspec.json.decode(_encode(reply))
+    text, most = as_text(data), MOST_CHARACTERS
+    originally: dict[str, int] = {}
+    while (size := max(len(text), _json_length(data))) > most:
+        _shorten(data, size - most, originally)
+        text = as_text(data)
+    if originally:
+        parts = [f"{path} (of {whole:,})" for path, whole in list(originally.items())[:8]]
+        data["left_out"] = (
+            f"Cut to fit: {', '.join(parts)[:600]}. For more, read waypost://runs/<run_id>, "
+            "waypost://definitions/<name> or waypost://stats/<name>."
+        )
+        text = as_text(data)
+    content = TextContent(type="text", text=text)
+    return CallToolResult(content=[content], structured_content=data, is_error=is_error)
+
+
+def refusal(error: WaypostError) -> CallToolResult:
+    reply = {"status": "error", "error": error.error, **error.details, "message": error.message}
+    return answer(reply, is_error=True)
+
+
+def as_text(data: dict[str, Any]) -> str:
+    """One line for each key. A long text follows unescaped, so that a prompt reads as written."""
+    lines: list[str] = []
+    blocks: list[str] = []
+    for key, value in data.items():
+        value = _lift(value, key, blocks)
+        lines.append(f"{key}: {value if isinstance(value, str) else _encode(value).decode()}")
+    return "\n".join(lines + blocks)
+
+
+def _lift(value: Any, path: str, blocks: list[str]) -> Any:
+    if isinstance(value, str) and ("\n" in value or (len(value) > 40 and '"' in value)):
+        blocks.append(f"\n--- {path} ---\n{value}")
+        return "(below)"
+    if isinstance(value, dict):
+        return {key: _lift(item, f"{path}.{key}", blocks) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_lift(item, f"{path}[{n}]", blocks) for n, item in enumerate(value)]
+    return value
+
+
+def _json_length(value: object) -> int:
+    """The length as clients print it, with a space after each comma and colon."""
+    return len(msgspec.json.format(_encode(value), indent=0).decode())
+
+
+def _shorten(data: dict[str, Any], excess: int, originally: dict[str, int]) -> None:
+    """Cut the bulkiest value: into a list or an object only while one part makes up most of it."""
+    container, key, path = max(_parts(data, ""), key=_bulk)
+    while inner := max(_parts(container[key], path), key=_bulk, default=None):
+        is_record = isinstance(container[key], dict) and len(container[key]) <= 25
+        if not is_record and 2 * _bulk(inner) < _bulk((container, key, path)):
+            break
+        container, key, path = inner
+    value, bulk = container[key], _bulk((container, key, path))
+    if not isinstance(value, str | list | dict) or len(value) < 2:
+        del container[key]
+        return
+    originally.setdefault(
+        f"{path}, {'characters' if isinstance(value, str) else 'items'}", len(value)
+    )
+    keep = min(len(value) - 1, int(len(value) * max(0.5, 1 - excess / bulk)))
+    container[key] = dict(list(value.items())[:keep]) if isinstance(value, dict) else value[:keep]
+
+
+def _parts(value: object, path: str) -> Iterator[Place]:
+    if isinstance(value, dict):
+        yield from ((value, key, f"{path}.{key}".lstrip(".")) for key in value)
+    elif isinstance(value, list):
+        yield from ((value, n, f"{path}[{n}]") for n in range(len(value)))
+
+
+def _bulk(place: Place) -> int:
+    return len(_encode(place[0][place[1]]))

@@ -1,0 +1,66 @@
+"""Runs, definitions and statistics as resources. Unlike a tool's reply, these are never cut."""
+
+from urllib.parse import quote, unquote
+
+import msgspec
+from mcp import types
+
+from waypost.adapters.bootstrap import App
+from waypost.application.analytics.forecasts import definition_named
+from waypost.domain.core.errors import NotFound
+
+JSON = "application/json"
+
+TEMPLATES = [
+    types.ResourceTemplate(uri_template=f"waypost://{path}", name=name, mime_type=JSON)
+    for path, name in (
+        ("runs/{run_id}", "A run, with its notes and the step in hand"),
+        ("definitions/{name}", "A definition as it is parsed, prompts included"),
+        ("definitions/{name}/{document}", "A long text of a definition, such as a bot's rules"),
+        ("stats/{name}", "A definition's statistics"),
+    )
+]
+
+
+def listing(app: App) -> list[types.Resource]:
+    paths = {"runs": "All runs", "definitions": "All definitions", "stats": "All statistics"}
+    for name, found in app.workspace.library.survey().found.items():
+        paths[f"definitions/{quote(name, safe='')}"] = f"The {found.definition.kind} {name}"
+    return [
+        types.Resource(uri=f"waypost://{path}", name=name, mime_type=JSON)
+        for path, name in paths.items()
+    ]
+
+
+def read(app: App, uri: str) -> types.TextResourceContents:
+    content = _content(app, [unquote(part) for part in uri.removeprefix("waypost://").split("/")])
+    return types.TextResourceContents(
+        uri=uri, mime_type=JSON, text=msgspec.json.encode(content).decode()
+    )
+
+
+def _content(app: App, path: list[str]) -> object:
+    match path:
+        case ["runs"]:
+            return app.runs.listing()
+        case ["runs", run_id]:
+            return app.runs.status(run_id).runs[0]
+        case ["stats"]:
+            return app.statistics.stats()
+        case ["stats", name]:
+            return app.statistics.stats(name).definitions[0]
+        case ["definitions"]:
+            definitions = [
+                each.definition for each in app.workspace.library.survey().found.values()
+            ]
+            return [
+                {"kind": d.kind, "name": d.name, "description": d.description} for d in definitions
+            ]
+        case ["definitions", name]:
+            return definition_named(app.workspace, name)
+        case ["definitions", name, document]:
+            if text := definition_named(app.workspace, name).documents.get(document):
+                return msgspec.Raw(text)
+    raise NotFound(
+        "Unknown resource", "No such resource. resources/templates/list shows the forms."
+    )

@@ -1,0 +1,118 @@
+"""The fixed list of a server's tools, and what happens between a call and its use case."""
+
+import pkgutil
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import msgspec
+from mcp import types
+from pydantic import ValidationError
+
+from waypost.adapters.bootstrap import App
+from waypost.adapters.inbound.mcp import toolsets
+from waypost.adapters.inbound.mcp.schemas import input_schema
+from waypost.adapters.inbound.mcp.tool import Call, Present, Tool, Toolset
+from waypost.adapters.outbound.formats.nesting import is_deeper
+from waypost.application.caller import Caller
+from waypost.domain.core.errors import DamagedRun, InvalidInput, LimitExceeded, NotFound, Refused
+
+MOST_INSTRUCTIONS = 2_000
+"""Claude Code cuts a server's instructions here."""
+
+
+class Toolbox:
+    def __init__(self, app: App) -> None:
+        present = _present(app)
+        names = sorted(module.name for module in pkgutil.iter_modules(toolsets.__path__))
+        names.sort(key=lambda name: name != "core")
+        built = [import_module(f"{toolsets.__name__}.{n}").toolset(app, present) for n in names]
+        sets: list[Toolset] = [toolset for toolset in built if toolset]
+        self._tools: dict[str, Tool[Any]] = {}
+        for toolset in sets:
+            for tool in toolset.tools:
+                self._tools.setdefault(tool.name, tool)
+        self.instructions = _instructions(sets)
+
+    @cached_property
+    def listing(self) -> list[types.Tool]:
+        return [_describe(tool) for tool in self._tools.values() if tool.listed]
+
+    def listing_for(self, caller: Caller) -> list[types.Tool]:
+        """A tool that the caller may not use would only cost its model context."""
+        return [t for t in self.listing if self._tools[t.name].read_only or not caller.read_only]
+
+    def call(self, call: Call, name: str, arguments: dict[str, Any]) -> object:
+        tool = self._tools.get(name)
+        if tool is None:
+            close = get_close_matches(name[:200], self._tools, n=3, cutoff=0.4)
+            raise NotFound("Unknown tool", f"There is no tool '{name[:200]}'. Nearest: {close}.")
+        if call.app.caller.read_only and not tool.read_only:
+            raise Refused("Read-only caller", f"This token may read, and {name} changes things.")
+        limits = call.app.settings.limits
+        if is_deeper(arguments, limits.nesting):
+            raise LimitExceeded("nesting", limits.nesting, "The call's nesting")
+        try:
+            if len(msgspec.json.encode(arguments)) > limits.call_bytes:
+                raise LimitExceeded("call_bytes", limits.call_bytes, "The call's size")
+            parsed = tool.arguments.model_validate(arguments)
+        except UnicodeEncodeError as error:
+            raise InvalidInput("Invalid arguments", "The call is not valid Unicode.") from error
+        except ValidationError as error:
+            raise _invalid(tool, error) from error
+        return tool.run(call, parsed)
+
+
+def _present(app: App) -> Present:
+    workspace = app.workspace
+    definitions = {
+        name: found.definition for name, found in workspace.library.survey().found.items()
+    }
+    for run in workspace.open_runs():
+        if run.definition not in definitions:
+            with suppress(DamagedRun):
+                definitions[run.definition] = workspace.runs.pins.get(run.digest)
+    return Present(list(definitions.values()))
+
+
+def _describe(tool: Tool[Any]) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=input_schema(tool.arguments),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.read_only,
+            destructive_hint=None if tool.read_only else tool.reaches_outside,
+            open_world_hint=tool.reaches_outside,
+        ),
+    )
+
+
+def _instructions(sets: list[Toolset]) -> str:
+    """Name the processes with their descriptions, and with less of them if there are many."""
+    advice = "\n".join(toolset.instructions for toolset in sets if toolset.instructions)
+    offers = [definition for toolset in sets for definition in toolset.offers]
+    if not offers:
+        return f"{advice}\nNo process is defined yet. `waypost init` adds starters."
+    for width in (120, 60, 0):
+        lines = [
+            f"- {d.name} ({d.kind}) {' '.join(d.description.split())[:width]}".rstrip()
+            for d in offers
+        ]
+        text = "\n".join([advice, "Processes here:", *lines])
+        if len(text) <= MOST_INSTRUCTIONS:
+            return text
+    return text[: MOST_INSTRUCTIONS - 20].rpartition("\n")[0] + "\n- and more"
+
+
+def _invalid(tool: Tool[Any], error: ValidationError) -> InvalidInput:
+    faults = [
+        f"{'.'.join(map(str, fault['loc']))[:100]}: "
+        + ("no such argument" if fault["type"] == "extra_forbidden" else fault["msg"])
+        for fault in error.errors()[:5]
+    ]
+    fields = tool.arguments.model_fields
+    takes = ", ".join(name + "?" * (not field.is_required()) for name, field in fields.items())
+    return InvalidInput("Invalid arguments", f"{'; '.join(faults)}. Call {tool.name}({takes}).")

@@ -1,0 +1,169 @@
+"""What `waypost init` will write."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from waypost.adapters.inbound.setup import finding, wording
+from waypost.adapters.inbound.setup.draft import Draft
+from waypost.adapters.outbound.agents import entries, hooks
+from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
+from waypost.adapters.outbound.agents.config import Config, read_text
+from waypost.adapters.settings import HOME, Settings
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import InvalidInput
+
+CONFIG = f"{HOME}/config.toml"
+OWN_DEFINITIONS = f"{HOME}/definitions"
+IGNORED = ["events.db*", "parsed.cache", "*.lock", "leases/"]
+
+SHARED = ("store", "definitions", "mode", "share_worktrees")
+"""The settings that every command must agree on. They go in the config, and no entry has them."""
+
+_HEADER = "# Waypost's settings. Paths are relative to the project. Flags and WAYPOST_* win.\n"
+
+
+class Plan:
+    """Each method adds to the draft. Nothing reaches the disk until the draft is written."""
+
+    def __init__(self, settings: Settings, given: Mapping[str, object]) -> None:
+        self.draft = Draft(Path(settings.project))
+        self.definitions: list[Definition] = []
+        self.clients: list[str] = []
+        self.warnings: list[str] = []
+        self._settings = settings
+        self._project = self.draft.project
+        self._given = {name: getattr(settings, name) for name in given if name != "project"}
+
+    def configure(self) -> None:
+        """Find or add definitions, keep the shared settings, and hide the store from git."""
+        file = self.draft.file(CONFIG)
+        values = {name: value for name, value in self._given.items() if name in SHARED}
+        self._keep(values | self._find_definitions(first_time=not file.before))
+        self.warnings += [
+            f"{variable} is set here, but a client may not pass it on to the server. "
+            f"To keep it, give init --{name.replace('_', '-')}."
+            for name in SHARED
+            if name not in values and os.environ.get(variable := f"WAYPOST_{name.upper()}")
+        ]
+        self.draft.add_lines(f"{HOME}/.gitignore", IGNORED)
+        store = Path(self._settings.store)
+        if store.is_relative_to(self._project) and store != self._settings.home / "events.db":
+            pattern = re.sub(r"[][*?\\]", r"\\\g<0>", self._relative(str(store)))
+            self.draft.add_lines(".gitignore", [f"/{pattern}", f"/{pattern}-*", f"/{pattern}.lock"])
+
+    def register(self, clients: Sequence[str], with_hooks: bool, portable: bool | None) -> None:
+        """With no client named, bring up to date those that have an entry."""
+        present = self._entries(strict=clients)
+        self.clients = list(dict.fromkeys(clients or present or ["claude"] * with_hooks))
+        if portable is None:
+            by_name = any(entry.get("command") == "waypost" for entry in present.values())
+            portable = by_name and bool(shutil.which("waypost"))
+        serving = {name: value for name, value in self._given.items() if name not in SHARED}
+        if not self.clients:
+            self._keep(serving)
+        # A flag left in an entry would beat the config.
+        overruled: entries.Flags = {f"--{name}": [] for name in self._given if name in SHARED}
+        flags = {**entries.as_flags(serving), **overruled}
+        if portable and (bridge := serving.get("bridge") or _full_bridge_path(present)):
+            self._keep({"bridge": bridge})  # only there can a path start from the project
+            flags["--bridge"] = []
+        for name in self.clients:
+            client = CLIENTS[name]
+            if entries.url_of(present.get(name, {})):
+                self.warnings.append(f"{client.file} reaches waypost over HTTP and was left alone.")
+                continue
+            with self.draft.config(client.file) as config:
+                entries.register(config, client, self._project, flags, portable)
+        if with_hooks or ("claude" in self.clients and self._has_hooks()):
+            actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
+            with self.draft.config(hooks.FILE) as config:
+                hooks.install(config, self._project, {**actor, **overruled}, portable)
+        if self.clients and not portable and Path(sys.prefix).parent.name.startswith("archive-v"):
+            self.warnings.append(
+                "This waypost runs from uv's cache, which may be cleared. "
+                "Install it with `uv tool install` and run `waypost init` again."
+            )
+
+    def uninstructed(self) -> list[str]:
+        """The instruction files of these clients that lack the paragraph."""
+        names = dict.fromkeys(CLIENTS[name].instructions for name in self.clients) or ["AGENTS.md"]
+        return [name for name in names if wording.BEGIN not in read_text(self._project / name)[0]]
+
+    def instruct(self) -> None:
+        for name in [CLIENTS[name].instructions for name in self.clients] or ["AGENTS.md"]:
+            wording.add_paragraph(self.draft.file(name))
+
+    def _find_definitions(self, first_time: bool) -> dict[str, object]:
+        settings, values = self._settings, dict[str, object]()
+        survey = finding.survey(settings)
+        chosen = "definitions" in self._given or settings.definitions != (self._own_folder(),)
+        if not chosen and (first_time or not survey.found) and (paths := finding.search(settings)):
+            listed = values["definitions"] = (self._own_folder(), *map(str, paths))
+            survey = finding.survey(settings, *listed)
+        for path in self._settings.definitions if "definitions" in self._given else ():
+            if not Path(path).exists():
+                raise InvalidInput("No such path", f"--definitions {path} does not exist.")
+        self.definitions = [found.definition for found in survey.found.values()]
+        errors = [problem for problem in survey.problems if problem.severity == "error"]
+        self.warnings += [f"{e.path}:{e.line}: {e.message}" for e in errors]
+        if not (chosen or self.definitions or errors):
+            for found, text in finding.starters(settings):
+                file = self.draft.file(f"{OWN_DEFINITIONS}/{Path(found.path).name}")
+                file.after = file.before or text
+                self.definitions.append(found.definition)
+        return values
+
+    def _keep(self, values: Mapping[str, object]) -> None:
+        if re.search(r"://[^/@]*:.*@|(?i:password\s*=)", str(values.get("store"))):
+            raise InvalidInput(
+                "Password in the config",
+                f"{CONFIG} is meant to be committed, so it takes no password. Leave it out of "
+                "--store and put it in ~/.pgpass or PGPASSWORD.",
+            )
+        with self.draft.config(CONFIG) as config:
+            config.text = config.text or _HEADER
+            for name, value in values.items():
+                if isinstance(value, tuple):
+                    value = [self._relative(item) for item in value]
+                elif isinstance(value, str):
+                    value = self._relative(str(value))
+                dashed = name.replace("_", "-")
+                config.put([dashed if dashed in config.table() else name], value)
+
+    def _entries(self, strict: Sequence[str]) -> dict[str, dict[str, object]]:
+        """The entries that exist. A broken file of a client that was not asked for is no bar."""
+        found = {}
+        for name, client in CLIENTS.items():
+            path = self._project / client.file
+            try:
+                if name in strict or not strict:
+                    found[name] = Config(path, read_text(path)[0]).table(client.key, SERVER)
+            except InvalidInput as error:
+                if strict:
+                    raise
+                self.warnings.append(error.message)
+        return {name: entry for name, entry in found.items() if entry}
+
+    def _has_hooks(self) -> bool:
+        path = self._project / hooks.FILE
+        text = read_text(path)[0]
+        return "waypost" in text and bool(hooks.installed(Config(path, text)))
+
+    def _own_folder(self) -> str:
+        return str(self._project / OWN_DEFINITIONS)
+
+    def _relative(self, text: str) -> str:
+        inside = Path(text).is_relative_to(self._project)
+        return Path(text).relative_to(self._project).as_posix() if inside else text
+
+
+def _full_bridge_path(present: Mapping[str, Mapping[str, object]]) -> str | None:
+    for entry in present.values():
+        bridge = entries.value_of("--bridge", entries.flags_in(entries.args_of(entry), "serve"))
+        if bridge and Path(bridge).is_absolute():
+            return bridge
+    return None

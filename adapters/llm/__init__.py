@@ -1,1 +1,0 @@
-"""The Python engine, and the providers through which it reaches a model."""

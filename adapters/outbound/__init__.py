@@ -1,0 +1,1 @@
+"""What waypost drives: stores, files, models and other programs."""

@@ -1,0 +1,1 @@
+"""Coding agents as MCP clients: their config files, their hooks, and probing them."""

@@ -1,0 +1,80 @@
+"""A config file in JSON or TOML that mostly belongs to someone else."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable
+
+from waypost.adapters.outbound.agents import jsonc
+from waypost.domain.core.errors import InvalidInput
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """A file's text, empty if it is absent, and the line ending to write it back with."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(), "\r\n" if file.newlines == "\r\n" else "\n"
+    except FileNotFoundError:
+        return "", "\n"
+    except UnicodeDecodeError as error:
+        raise unreadable(f"{path} is not UTF-8 text. Save it as UTF-8") from error
+    except OSError as error:
+        raise unreadable(f"{path} cannot be read: {error.strerror}") from error
+
+
+def unreadable(message: str) -> InvalidInput:
+    return InvalidInput("Unreadable config", f"{message}.")
+
+
+class Config:
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.text = text
+        self._is_toml = path.suffix == ".toml"
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        """The object under some keys, empty if it is absent."""
+        try:
+            found: Any = tomllib.loads(self.text) if self._is_toml else jsonc.loads(self.text)
+        except json.JSONDecodeError as error:
+            where = f"{self.path}:{error.lineno}"
+            raise unreadable(f"{where}: This is not valid JSON at column {error.colno}") from error
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise unreadable(f"{self.path}: This is not valid TOML: {error}") from error
+        for depth in range(len(keys) + 1):
+            if not isinstance(found, dict):
+                what = f"'{'.'.join(keys[:depth])}'" if depth else "The file"
+                raise unreadable(f"{self.path}: {what} must hold an object of names and values")
+            found = found.get(keys[depth], {}) if depth < len(keys) else found
+        return dict(found)
+
+    def put(self, keys: Sequence[str], value: object) -> None:
+        """Set one value. If it is set already, not a byte changes."""
+        if self.table(*keys[:-1]).get(keys[-1]) == value:
+            return
+        expected = inner = self.table()
+        for key in keys[:-1]:
+            inner = inner.setdefault(key, {})
+        inner[keys[-1]] = value
+        self.text = (_put_toml if self._is_toml else jsonc.put)(self.text, keys, value)
+        if self.table() != expected:
+            raise unreadable(
+                f"{self.path}: Setting '{'.'.join(keys)}' would change other values too, so "
+                "nothing was written. Write its dotted keys as a table, or set it by hand"
+            )
+
+
+def _put_toml(text: str, keys: Sequence[str], value: object) -> str:
+    document = tomlkit.parse(text)
+    table: Any = document
+    for key in keys[:-1]:
+        if key not in table and not isinstance(table, InlineTable):
+            # tomlkit would put the header beside any dotted keys, above keys that are not its own.
+            return _put_toml(f"{text.rstrip()}\n\n[{'.'.join(keys[:-1])}]\n".lstrip(), keys, value)
+        table = table.setdefault(key, tomlkit.inline_table())
+    table[keys[-1]] = value
+    return tomlkit.dumps(document)

@@ -1,0 +1,137 @@
+"""One command on its way, and telling its reply from whatever else the response file holds.
+
+Freshness is judged by the files alone. A reply's `timestamp` comes in several forms and from
+another clock, so it is passed on and never read.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from time import time_ns
+
+from waypost.adapters.outbound.bridge.mailbox import Mailbox, Sighting, draft_of, sight
+from waypost.adapters.outbound.bridge.unanswered import Debts
+from waypost.adapters.outbound.formats.stamps import stamp
+from waypost.application.routines.ports import REPLY_MS
+from waypost.application.routines.watching import polls
+from waypost.domain.routine.protocol import Reply, word_of
+
+PICKUP_SECONDS = 1.5
+SLOWEST_POLL = 0.02
+USUAL_SECONDS = REPLY_MS / 1_000
+
+
+class Flight:
+    """To be used only while the bridge's lock is held. `tag` is the request id, if any."""
+
+    def __init__(self, box: Mailbox, line: str, tag: str) -> None:
+        self._box = box
+        self._line = f"{line} --rid={tag}" if tag else line
+        self._word = word_of(line)
+        self._debts = Debts(box.beside("owed"))
+        self._seen: Sighting | None = None
+        self._witness = box.beside("sent")
+        self._earliest_ns = 0
+        """A reply written before this is not the command's own."""
+
+        self._taken = False
+        self._owed = False
+        """An earlier command with the same word has not been answered yet."""
+
+        self.state_before = stamp(str(box.state))
+
+    def post(self) -> None:
+        self._clear_the_way()
+        self._seen = before = sight(self._box.response)
+        if before and (reply := self._box.reply_in(before)):
+            self._debts.pay(word_of(reply.command), before.written_ns)
+        self._owed = self._word in self._debts
+        draft = draft_of(self._box.command, f"{self._line}\n".encode())
+        # File times tick coarsely. Within one tick, a reply just like the last would look old.
+        for _ in polls(SLOWEST_POLL):
+            self._earliest_ns = draft.stat().st_mtime_ns
+            if not before or self._earliest_ns != before.written_ns:
+                break
+            draft.touch()
+        self._debts.add(self._word, self._earliest_ns)
+        self._debts.save()
+        if self._owed:
+            # A busy program writes its late reply and takes the next command between two looks.
+            # On POSIX, the change time of a second link says which of the two came first.
+            with suppress(OSError):
+                self._witness.unlink(missing_ok=True)
+                self._witness.hardlink_to(draft)
+        draft.replace(self._box.command)
+
+    def wait(self, seconds: float, stopped: Callable[[], bool]) -> Reply:
+        reply = self._listen(seconds, stopped)
+        if reply is None and not self._taken and self._withdraw():
+            ms = min(seconds, PICKUP_SECONDS) * 1_000
+            why = f"Nothing took {self._box.command} in {ms:,.0f} ms, so it was removed."
+            reply = Reply(self._word, "undelivered", error=why)
+        if reply and not (self._owed and reply.status == "undelivered"):
+            self._debts.drop(self._word)
+        with suppress(OSError):
+            self._debts.save()
+            self._witness.unlink(missing_ok=True)
+        why = f"The program took the command and gave no reply in {seconds * 1_000:,.0f} ms."
+        return reply or Reply(self._word, "timeout", error=why)
+
+    def _listen(self, seconds: float, stopped: Callable[[], bool]) -> Reply | None:
+        """Where a reply is owed, the first may be that late one, so a second is waited for."""
+        first, deadline = None, seconds
+        for gone in polls(seconds, SLOWEST_POLL):
+            if reply := self._look():
+                if first or not self._owed or reply.request_id:
+                    return reply
+                first, deadline = reply, gone + USUAL_SECONDS
+            overdue = not self._taken and gone > PICKUP_SECONDS
+            if overdue or gone > deadline or (gone > USUAL_SECONDS and stopped()):
+                break
+        return first
+
+    def _look(self) -> Reply | None:
+        # Read before looking at the command file: what was there while it was is not its effect.
+        now = sight(self._box.response)
+        if not self._taken:
+            state = stamp(str(self._box.state))
+            self._taken = not self._box.command.exists()
+            self.state_before = self.state_before if self._taken else state
+        if now is None or now == self._seen:
+            return None
+        self._seen, reply = now, self._box.reply_in(now)
+        if reply is None:
+            return None
+        if reply.request_id:
+            return reply if self._line.endswith(f"--rid={reply.request_id}") else None
+        if (word := word_of(reply.command)) != self._word:
+            self._debts.pay(word, now.written_ns)
+        elif self._taken and now.written_ns >= self._taken_ns():
+            return reply
+        else:
+            self._owed = False
+        return None
+
+    def _taken_ns(self) -> int:
+        """The earliest that the program can have taken the command."""
+        if self._owed:
+            with suppress(OSError):
+                self._earliest_ns = max(self._earliest_ns, self._witness.stat().st_ctime_ns)
+        return self._earliest_ns
+
+    def _clear_the_way(self) -> None:
+        """A command that a killed sender left gets the rest of its time to be taken."""
+        if left := sight(self._box.command):
+            age = max(0, time_ns() - left.written_ns) / 1e9
+            for _ in polls(PICKUP_SECONDS - age, SLOWEST_POLL):
+                if not self._box.command.exists():
+                    break
+            word = word_of(left.content.decode(errors="replace"))
+            self._debts.drop(word) if self._withdraw() else self._debts.add(word, left.written_ns)
+
+    def _withdraw(self) -> bool:
+        """Whoever removes the command file has the command, so this fails if the program did."""
+        try:
+            self._box.command.unlink()
+        except OSError:
+            return False
+        return True

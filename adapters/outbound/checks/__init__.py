@@ -1,0 +1,1 @@
+"""Running a step's check in the project's folder."""

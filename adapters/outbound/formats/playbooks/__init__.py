@@ -1,0 +1,1 @@
+"""The parts of the playbook reader, and the published JSON Schema."""

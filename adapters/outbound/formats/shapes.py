@@ -1,0 +1,90 @@
+"""The base of every pydantic model that describes a definition file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cache
+from itertools import islice
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
+
+from waypost.adapters.outbound.formats.syntax import Key, plain_key
+from waypost.domain.core.vocabulary import Mode
+
+MOST_SUGGESTED = 200
+
+
+def _listed(value: object) -> object:
+    return [item for item in value if item is not None] if isinstance(value, list) else [value]
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+"""A list of texts, or one text standing for a list of one."""
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+AnyCase = BeforeValidator(_lowered)
+ModeName = Annotated[Mode, AnyCase]
+
+
+class Shape(BaseModel):
+    """Takes a key in any spelling, an empty value as an absent one, and keeps unknown keys."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = _known_keys(cls)
+        respelt: dict[str, Any] = {}
+        for written, value in data.items():
+            key = known.get(plain_key(written), str(written))
+            if isinstance(value, list) and isinstance(respelt.get(key), list):
+                respelt[key] = respelt[key] + value  # `skipConditions` beside `skip_conditions`
+            elif value is not None or _is_prose(key):
+                respelt[key] = value
+        return respelt
+
+
+def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
+    """Each unknown key that looks like a known one which is absent, with a warning."""
+    if isinstance(value, Shape):
+        fields = type(value).model_fields
+        absent = {
+            plain_key(fields[name].alias or name): fields[name].alias or name
+            for name in fields.keys() - value.model_fields_set
+        }
+        for key in value.model_extra or ():
+            if _is_prose(key) and getattr(value, key) is None:
+                advice = "If a comma cut it from the text before it, put that text in quotes."
+                yield (*where, key), f"'{key[:200]}' was read as a key, and is ignored. {advice}"
+            elif close := get_close_matches(plain_key(key), absent, n=1, cutoff=0.8):
+                yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
+        for name in value.model_fields_set & fields.keys():
+            yield from misspellings(getattr(value, name), (*where, fields[name].alias or name))
+    elif isinstance(value, list | dict):
+        for place, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from misspellings(item, (*where, place))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown name, or nothing."""
+    close = get_close_matches(name[:200], list(islice(known, MOST_SUGGESTED)), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def _is_prose(key: str) -> bool:
+    """Inside braces YAML ends a value at a comma, and takes the rest for a key with no value."""
+    return re.search(r"\S\s+\S|[.!?]$", key) is not None
+
+
+@cache
+def _known_keys(shape: type[BaseModel]) -> dict[str, str]:
+    keys = [field.alias or name for name, field in shape.model_fields.items()]
+    return {plain_key(key): key for key in keys}

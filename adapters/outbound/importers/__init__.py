@@ -1,0 +1,1 @@
+"""Readers for other programs' records of what agents did."""

@@ -1,0 +1,1 @@
+"""The providers through which the engine reaches a model."""

@@ -1,0 +1,1 @@
+"""Events as sentences, for the terminal and the report."""

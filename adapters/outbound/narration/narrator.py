@@ -1,0 +1,83 @@
+"""Events as a story: a line for each thing done, and nothing quoted twice."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from waypost.adapters.outbound.narration.phrases import phrase
+from waypost.application.wording import one_line
+from waypost.domain.core import events
+from waypost.domain.core.events import Event
+from waypost.domain.core.record import Record
+from waypost.domain.workflow.events import CheckFinished, CheckStarted
+
+_LEAD_ON = (events.ActionClosed, events.StepSkipped, events.BehaviorCompleted)
+
+
+class Line(Struct):
+    """The events of one command from version `first` to `last`. It is about `record`."""
+
+    record: Record
+    first: int
+    last: int
+    text: str
+    begins_command: bool
+
+
+class Narrator:
+    """Give it records in log order, in as many parts as suits."""
+
+    def __init__(self) -> None:
+        self._quoted: dict[str, set[str]] = {}
+        """By run, the words already shown since its step in hand was opened."""
+
+    def lines(self, records: Iterable[Record]) -> list[Line]:
+        told: list[Line] = []
+        for record in records:
+            text = phrase(self._news(record))
+            line = Line(record, record.version, record.version, text, bool(record.call))
+            while told and (joined := _joined(told[-1], line)):
+                told.pop()
+                line = joined
+            told.append(line)
+        return told
+
+    def _news(self, record: Record) -> Event:
+        """The event without a note that only repeats what the reader has just seen."""
+        quoted = self._quoted.get(record.run_id, set())
+        match event := record.event:
+            case events.ActionOpened():
+                self._quoted[record.run_id] = set()
+                if any(words and event.feedback.endswith(words) for words in quoted):
+                    return replace(event, feedback="")
+            case events.RunFinished():
+                self._quoted.pop(record.run_id, None)
+            case events.ActionClosed() | events.ApprovalRequested() | CheckStarted():
+                if event.note in quoted:
+                    return replace(event, note="")
+                quoted.add(event.note)
+            case CheckFinished():
+                quoted.add(event.output)
+        return event
+
+
+def _joined(before: Line, line: Line) -> Line | None:
+    """Following a recommendation goes without saying, and an opening ends the line before it."""
+    earlier, record = before.record, line.record
+    if (record.run_id, line.first) != (earlier.run_id, before.last + 1):
+        return None
+    match earlier.event, record.event:
+        case events.RunFinished(None, ""), events.RunReopened():  # it had only come to rest
+            return replace(line, first=before.first)
+        case _ if line.begins_command:
+            return None
+        case events.RunReopened(), events.ActionClosed() if before.first < before.last:
+            return replace(line, first=before.first, begins_command=before.begins_command)
+        case events.RecommendationFollowed(), event if not isinstance(event, events.Unreadable):
+            return replace(line, first=before.first, begins_command=before.begins_command)
+        case events.RecommendationIgnored(), events.ActionOpened(missing=()):
+            return replace(before, last=line.last)
+        case event, events.ActionOpened(step, ()) if isinstance(event, _LEAD_ON):
+            return replace(before, last=line.last, text=f"{before.text} → '{one_line(step)}'")
+    return None

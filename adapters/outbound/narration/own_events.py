@@ -1,0 +1,128 @@
+"""Words for the events that belong to one aggregate. A sealed value is never among them."""
+
+from waypost.application.wording import duration
+from waypost.domain.core.events import Event
+from waypost.domain.dialogue import events as dialogue
+from waypost.domain.guided import events as guided
+from waypost.domain.routine import events as routine
+from waypost.domain.workflow import events as workflow
+
+Words = tuple[str, str]
+"""What happened, and any text of the user's or a program's that goes with it."""
+
+_SETTLED = {
+    "held": "its condition held",
+    "not_held": "its condition did not hold",
+    "resend": "the caller chose to send it again",
+    "skip": "the caller chose to go on without it",
+}
+
+
+def words_for(event: Event) -> Words:
+    words = _of_workflow(event) or _of_guided(event) or _of_dialogue(event) or _of_routine(event)
+    return words or (type(event).__name__, "")
+
+
+def _of_workflow(event: Event) -> Words | None:
+    match event:
+        case workflow.PlanSet(strict, servers):
+            plan = "Set the run to skip steps that lack context" if strict else "Set the plan"
+            return plan, "" if servers is None else f"MCP servers: {', '.join(servers) or 'none'}"
+        case workflow.ContextDeclared(names):
+            return "Declared context", ", ".join(names)
+        case workflow.ProjectConfirmed():
+            return "The person confirmed the project", ""
+        case workflow.InstructionsFetched(step):
+            return f"Fetched the instructions for '{step}'", ""
+        case workflow.CheckStarted(step, note):
+            return f"Began to check '{step}'", note
+        case workflow.CheckFinished(step, "unverified", output):
+            return f"The check of '{step}' was not run", output
+        case workflow.CheckFinished(step, result, output):
+            return f"The check of '{step}' {result}", output
+    return None
+
+
+def _of_guided(event: Event) -> Words | None:
+    match event:
+        case guided.RecommendationAdjusted(recommended):
+            return "Recommended, in the light of history", ", ".join(recommended)
+        case guided.ModelReplied(action_type, response=response, tool=tool):
+            return f"The model chose '{action_type}'" + (tool and f" with {tool}"), response
+        case guided.ToolReturned(text):
+            return "The tool returned", text
+    return None
+
+
+def _of_dialogue(event: Event) -> Words | None:
+    match event:
+        case dialogue.TurnTaken(commands):
+            return "Took a turn", ", ".join(commands)
+        case dialogue.FlowStarted(flow):
+            return f"Started the flow '{flow}'", ""
+        case dialogue.FlowEnded(flow, how):
+            return f"Left the flow '{flow}' ({how})", ""
+        case dialogue.ConversationOpened():
+            return "Opened the conversation", ""
+        case dialogue.FlowQueued(flow):
+            return f"Put the flow '{flow}' next in line", ""
+        case dialogue.FlowResumed(flow):
+            return f"Went back to the flow '{flow}'", ""
+        case dialogue.Jumped(to):
+            return f"Went on to '{to}'", ""
+        case dialogue.SlotsCleared(slots):
+            return "Cleared", ", ".join(slots)
+        case dialogue.CorrectionTooLate(slot, action):
+            return f"Too late to correct '{slot}', which '{action}' has used", ""
+        case dialogue.HandedOff():
+            return "The user asked for a person", ""
+        case dialogue.SlotFilled(slot, _, source):
+            return f"Filled '{slot}' from the {source}", ""
+        case dialogue.SlotRejected(slot, _, validator):
+            why = f"by the validator '{validator}'" if validator else "for its type"
+            return f"Rejected a value for '{slot}' {why}", ""
+        case dialogue.FlowRewound(slot, step):
+            return f"Went back to '{step}' to correct '{slot}'", ""
+        case dialogue.ConfirmationAnswered(step, affirmed):
+            return f"The user said {'yes' if affirmed else 'no'} at '{step}'", ""
+        case dialogue.ActionRequested(action, number, _, by):
+            return f"Asked the {by} to run '{action}' (action {number})", ""
+        case dialogue.ActionAnswered(number):
+            return f"Action {number} returned", ""
+        case dialogue.ActionFailed(number):
+            return f"Action {number} failed", ""
+        case dialogue.MessageSent(_, question):
+            return "Asked the user a question" if question else "Told the user something", ""
+        case dialogue.LimitReached(limit, value, flow):
+            return f"Stopped the flow '{flow}' at the limit {limit} ({value:,})", ""
+        case dialogue.CallerWarned(warning):
+            return "Warned the caller", warning
+    return None
+
+
+def _of_routine(event: Event) -> Words | None:
+    match event:
+        case routine.RoutineBegun(max_loops):
+            return f"Set the routine going (passes allowed: {max_loops:,})", ""
+        case routine.RunTakenOver():
+            return "A process began to drive the run", ""
+        case routine.PassCompleted():
+            return "Reached the end of the steps", ""
+        case routine.LoopRepeated(loop):
+            return f"Went round the {loop} loop again", ""
+        case routine.LoopLeft():
+            return "Left the inner loop", ""
+        case routine.CommandSent(number, line):
+            return f"Sent command {number}", line
+        case routine.CommandAnswered(number, reply, waited_ms):
+            answer = f"Command {number} came back as '{reply.status}' after {duration(waited_ms)}"
+            return answer, reply.error or ""
+        case routine.CheckDue(step, check):
+            return f"Looked at the program's state for '{step}' ({check})", ""
+        case routine.CheckMade(_, held):
+            return ("The condition held", held) if held else ("No condition held", "")
+        case routine.DoubtSettled(step, how):
+            return f"Settled the doubt about '{step}'", _SETTLED[how]
+        case routine.StepRetried(step, error):
+            return f"Tried '{step}' again", error
+    return None

@@ -1,0 +1,55 @@
+"""The tables beside the library's own, and the store's identity and format."""
+
+from os import urandom
+
+from waypost.adapters.outbound.store.database import Statements
+from waypost.domain.core.errors import StoreError
+
+FORMAT = 1
+
+TABLES = ("stored_events", "waypost_store", "waypost_keys", "waypost_projections", "waypost_tokens")
+
+
+def create(sql: Statements, blob: str) -> None:
+    """Add whatever is missing. `blob` is the database's name for a column of bytes."""
+    for statement in (
+        "TABLE IF NOT EXISTS waypost_store (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        f"TABLE IF NOT EXISTS waypost_keys (run_id TEXT PRIMARY KEY, key {blob} NOT NULL)",
+        "TABLE IF NOT EXISTS waypost_projections "
+        f"(name TEXT, key TEXT, tag TEXT, state {blob} NOT NULL, PRIMARY KEY (name, key))",
+        "INDEX IF NOT EXISTS waypost_projections_by_tag ON waypost_projections (name, tag) "
+        "WHERE tag IS NOT NULL",
+        "TABLE IF NOT EXISTS waypost_tokens (name TEXT PRIMARY KEY, hash TEXT UNIQUE, "
+        "read_only INTEGER NOT NULL, created_at TEXT NOT NULL)",
+    ):
+        sql.query(f"CREATE {statement}")
+    sql.repeat(
+        "INSERT INTO waypost_store VALUES (?, ?) ON CONFLICT DO NOTHING",
+        [("id", urandom(16).hex()), ("format", str(FORMAT))],
+    )
+
+
+def is_ready(sql: Statements, tables: set[str], where: str) -> bool:
+    """Whether a database needs no set-up. One that this program must not touch is refused."""
+    if "waypost_store" not in tables:
+        unused = "stored_events" not in tables or not sql.query(
+            "SELECT 1 FROM stored_events LIMIT 1"
+        )
+        if tables <= {"stored_events"} and unused:
+            return False
+        raise StoreError(
+            "Not a waypost store",
+            f"{where} holds another program's data and was left alone. Choose another --store.",
+        )
+    facts = dict(sql.query("SELECT name, value FROM waypost_store"))
+    found = facts.get("format")
+    if found and found != str(FORMAT):
+        raise StoreError(
+            "Store is newer",
+            f"{where} has format {found}, and this waypost reads only format {FORMAT}. "
+            "Nothing was changed. Upgrade waypost to open it.",
+        )
+    if "stored_events" not in tables or not (found and isinstance(facts.get("id"), str)):
+        lost = "identity" if "stored_events" in tables else "events"
+        raise StoreError("Damaged store", f"{where} has lost its {lost}. Restore it from a backup.")
+    return tables.issuperset(TABLES)

@@ -1,0 +1,144 @@
+"""A store in one SQLite file, which any number of processes may share.
+
+The eventsourcing library creates the events table and its recorder can read it. Appends go
+through one connection of our own, as a single INSERT: the library's pool and its cache of one
+statement would cost more than everything else in a step but the disk sync.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from waypost.adapters.outbound.store import schema
+from waypost.adapters.outbound.store.database import LOCK_SECONDS, Parameters, Statements
+from waypost.application.ports import Conflict, NewRow
+from waypost.domain.core.errors import StoreError
+
+ROWS_PER_INSERT = 100
+
+_ADVICE = {
+    "SQLITE_BUSY": f"another program has kept it locked for {LOCK_SECONDS} seconds; try again",
+    "SQLITE_CANTOPEN": "it must be a file in a writable folder; choose another --store",
+    "SQLITE_CORRUPT": "it is damaged or cut short; restore it from a backup",
+    "SQLITE_FULL": "the disk is full; free some space and try again",
+    "SQLITE_IOERR": "the disk failed or is full",
+    "SQLITE_NOTADB": "it is cut short or no waypost store; restore it or choose another --store",
+    "SQLITE_READONLY": "it is read-only; check the permissions of the file and its folder",
+}
+
+
+class SqliteDatabase:
+    position = "rowid"
+    state = "CAST(coalesce(state, '') AS BLOB)"  # an edit by hand can leave text or NULL there
+
+    def __init__(self, path: Path | None) -> None:
+        """Open a store, creating it if need be. With no path it is empty and lives in memory."""
+        self.where = str(path or "The store")
+        self._lock = RLock()
+        try:
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._prepare(path)
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
+
+    def query(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        try:
+            with self._lock:
+                return self._connection.execute(sql, parameters).fetchall()
+        except (sqlite3.Error, UnicodeError, OverflowError) as error:
+            raise self._failure(error) from error
+
+    def repeat(self, sql: str, rows: Sequence[Parameters]) -> None:
+        try:
+            with self._lock:
+                self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[Statements]:
+        with self._lock:
+            self.query("BEGIN IMMEDIATE")
+            try:
+                yield self
+                self.query("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.rollback()
+
+    def append(self, rows: Sequence[NewRow]) -> Sequence[int]:
+        try:
+            with self._lock:
+                if len(rows) <= ROWS_PER_INSERT:
+                    values = [value for row in rows for value in row]
+                    last = self._connection.execute(_insert(len(rows)), values).lastrowid or 0
+                else:
+                    with self.transaction():
+                        self._connection.executemany(_insert(1), rows)
+                        last = self.query("SELECT last_insert_rowid()")[0][0]
+        except sqlite3.IntegrityError as error:
+            raise Conflict from error
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+        return range(last - len(rows) + 1, last + 1)
+
+    def scrub(self) -> None:
+        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise StoreError(
+                "Store is busy",
+                f"{self.where} is being read, so deleted data may remain in its write-ahead log. "
+                "Run the command again.",
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _prepare(self, path: Path | None) -> None:
+        self.query("PRAGMA synchronous = FULL")
+        self.query("PRAGMA secure_delete = ON")  # so that a deleted key leaves no copy behind
+        if path is None:
+            self._create(None)
+        elif not self._is_ready():
+            from filelock import FileLock
+
+            with FileLock(f"{path}.lock"):
+                if not self._is_ready():
+                    self._create(path)
+
+    def _is_ready(self) -> bool:
+        tables = self.query("SELECT name FROM sqlite_master WHERE type = 'table'")
+        ours = {name for (name,) in tables if not name.startswith("sqlite_")}
+        return schema.is_ready(self, ours, self.where)
+
+    def _create(self, path: Path | None) -> None:
+        from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
+
+        with closing(SQLiteDatastore(":memory:", originator_id_type="text")) as datastore:
+            statements = SQLiteApplicationRecorder(datastore).create_table_statements
+        if path:
+            self.query("PRAGMA journal_mode = WAL")
+        with self.transaction() as sql:
+            for statement in statements:
+                sql.query(statement)
+            schema.create(sql, "BLOB")
+
+    def _failure(self, error: Exception) -> StoreError:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if isinstance(error, UnicodeDecodeError):  # SQLite's own message quotes the damaged bytes
+            code = "SQLITE_CORRUPT"
+        advice = f": {_ADVICE[code]}" if code in _ADVICE else ""
+        return StoreError("Store unavailable", f"{self.where} cannot be used ({error}){advice}.")
+
+
+@cache
+def _insert(rows: int) -> str:
+    return "INSERT INTO stored_events VALUES " + ",".join(["(?,?,?,?)"] * rows)

@@ -1,0 +1,77 @@
+"""The bearer tokens of `serve --http`. They live in the store, so every replica knows them."""
+
+import re
+from datetime import UTC, datetime
+from hashlib import sha256
+from secrets import token_urlsafe
+
+from msgspec import Struct
+
+from waypost.adapters.outbound.store.database import Database
+from waypost.domain.core.errors import InvalidInput, NotFound, Refused
+
+_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+_SELECT = "SELECT name, read_only, created_at, hash IS NULL FROM waypost_tokens"
+
+
+class Token(Struct, frozen=True):
+    name: str
+    read_only: bool
+    created_at: datetime
+    revoked: bool
+
+
+class SqlTokens:
+    """A revoked token keeps its row, so that revoking the last one does not open the server."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, name: str, read_only: bool = False) -> str:
+        """Return the secret, of which only a hash is kept."""
+        if not _NAME.fullmatch(name):
+            raise InvalidInput(
+                "Invalid token name",
+                "A token's name is up to 64 letters, digits and . _ @ + -, such as ada or ci-bot.",
+            )
+        secret = f"wp_{token_urlsafe(32)}"
+        with self._database.transaction() as sql:
+            added = sql.query(
+                "INSERT INTO waypost_tokens VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET "
+                "hash = excluded.hash, read_only = excluded.read_only, "
+                "created_at = excluded.created_at WHERE waypost_tokens.hash IS NULL RETURNING name",
+                (name, _hash(secret), int(read_only), datetime.now(UTC).isoformat()),
+            )
+        if not added:
+            raise Refused(
+                "Token exists",
+                f"There is a token named '{name}'. To replace it, `waypost token revoke` it first.",
+            )
+        return secret
+
+    def revoke(self, name: str) -> None:
+        sql = "UPDATE waypost_tokens SET hash = NULL WHERE name = ? RETURNING name"
+        if not self._database.query(sql, (name,)):
+            raise NotFound(
+                "No such token", f"No token is named '{name}'. `waypost token list` shows them."
+            )
+
+    def all(self) -> list[Token]:
+        return sorted(map(_token, self._database.query(_SELECT)), key=lambda token: token.name)
+
+    def find(self, secret: str) -> Token | None:
+        rows = self._database.query(f"{_SELECT} WHERE hash = ?", (_hash(secret),))
+        return _token(rows[0]) if rows else None
+
+    def ever_issued(self) -> bool:
+        return bool(self._database.query("SELECT 1 FROM waypost_tokens LIMIT 1"))
+
+
+def _hash(secret: str) -> str:
+    """A secret is 256 random bits, so a salt or a slow hash would add nothing."""
+    return sha256(secret.encode()).hexdigest()
+
+
+def _token(row: tuple[str, int, str, int]) -> Token:
+    name, read_only, created_at, revoked = row
+    return Token(name, bool(read_only), datetime.fromisoformat(created_at), bool(revoked))

@@ -1,0 +1,1 @@
+"""Learning from the log: statistics, priors, findings, the report, the export and `diff`."""

@@ -1,0 +1,103 @@
+"""What an edit to a definition would have changed in the runs already recorded."""
+
+from msgspec import Struct, field
+
+from waypost.application.analytics.statistics import unknown_definition
+from waypost.application.audit import deciders
+from waypost.application.audit.rerun import Fork, first_fork, is_on_path
+from waypost.application.eventstore import definitions as pins
+from waypost.application.eventstore.paging import Progress, unwatched
+from waypost.application.workspace import Workspace
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import DamagedRun, NotFound
+from waypost.domain.core.vocabulary import Mode
+from waypost.projections.runs.summary import RunSummary
+
+
+class Change(Struct, frozen=True):
+    run_id: str
+    definition: str
+    task: str
+    fork: Fork
+
+
+class Diff(Struct):
+    runs: int = 0
+    """How many were compared. The erased, damaged and undefined are counted apart."""
+
+    changed: list[Change] = field(default_factory=list)
+    erased: int = 0
+    damaged: int = 0
+    undefined: dict[str, int] = field(default_factory=dict)
+    """Runs by the name of a definition that is no longer on disk."""
+
+    errors: list[str] = field(default_factory=list)
+    """Files that could not be read, when one of them may be why a definition is missing."""
+
+
+def diff(
+    workspace: Workspace,
+    definition: str | None = None,
+    mode: Mode | None = None,
+    progress: Progress = unwatched,
+) -> Diff:
+    """Feed each run's inputs to its definition as it stands on disk, under `mode` if given."""
+    survey = workspace.library.survey()
+    listed = workspace.overview.rows(lambda overview: overview.runs)
+    runs = [run for run in listed.values() if definition in (None, run.definition)]
+    if definition and not runs and definition not in survey.found:
+        raise unknown_definition(workspace, definition)
+    # A run that has lost its first event is listed nowhere, and could be of any definition.
+    unlisted = workspace.overview.rows(lambda overview: overview.damage).keys() - listed.keys()
+    result = Diff(damaged=sum(not run_id.startswith(pins.PREFIX) for run_id in unlisted))
+    for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
+        found = survey.found.get(run.definition)
+        if found is None or found.definition.kind != run.kind:
+            if definition or not _only_observed(workspace, run):
+                result.undefined[run.definition] = result.undefined.get(run.definition, 0) + 1
+        else:
+            _compare(workspace, run, found.definition, mode, result)
+        progress(done / len(runs))
+    if result.undefined:
+        broken = [problem for problem in survey.problems if problem.severity == "error"]
+        result.errors = [f"{p.path}:{p.line}: {p.message}" for p in broken]
+    if definition and result.undefined and not result.runs:
+        message = f"'{definition}' has runs, but no file defines it now, so nothing was compared."
+        raise NotFound("Unknown definition", " ".join([message, *result.errors[:1]]))
+    return result
+
+
+def _only_observed(workspace: Workspace, run: RunSummary) -> bool:
+    """Such a run never had a file, so none is missing."""
+    try:
+        return run.mode is Mode.OBSERVE and not workspace.runs.pins.get(run.digest).outline.stages
+    except DamagedRun:
+        return False
+
+
+def _compare(
+    workspace: Workspace, run: RunSummary, edited: Definition, mode: Mode | None, result: Diff
+) -> None:
+    if run.erased:
+        result.erased += 1
+        return
+    if run.damaged or edited.digest != run.digest or mode not in (None, run.mode):
+        try:
+            held, records = workspace.runs.history(run.run_id)
+        except DamagedRun:
+            result.damaged += 1
+            return
+        decide = deciders.under(workspace.limits, run.kind, records, workspace.keys)
+        if decide is None:
+            result.erased += 1
+            return
+        mode = mode or _mode_now(workspace, run.mode, held.run.definition, edited)
+        if fork := first_fork(records, edited, mode, decide, is_on_path):
+            result.changed.append(Change(run.run_id, run.definition, run.task, fork))
+    result.runs += 1
+
+
+def _mode_now(workspace: Workspace, had: Mode, pinned: Definition, edited: Definition) -> Mode:
+    """A run keeps its mode, unless it took that from the definition and the edit changed it."""
+    inherited = workspace.mode is None and had is (pinned.mode or Mode.ADVISE)
+    return (edited.mode or Mode.ADVISE) if inherited else had

@@ -1,0 +1,1 @@
+"""The log as tables. `adapters/outbound/parquet` writes them."""

@@ -1,0 +1,72 @@
+"""The rows that come from projections, with the same figures as `runs`, `stats` and `priors`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from waypost.application.analytics.definition_stats import describe
+from waypost.application.analytics.export.rows import AdherenceRow, PriorRow, RunRow, TransitionRow
+from waypost.application.analytics.findings.rules import Case
+from waypost.application.workspace import Workspace
+from waypost.domain.core.definition import Outline
+from waypost.domain.core.errors import DamagedRun
+from waypost.domain.core.vocabulary import END, START
+from waypost.projections.priors.backoff import Model
+from waypost.projections.priors.projection import Priors
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.statistics.totals import Totals
+
+MOST_STEPS_IN_FULL = 200
+"""Past this only the plausible next steps get a row, since all pairs would grow as the square."""
+
+
+def run_row(run: RunSummary, now: datetime) -> RunRow:
+    return RunRow(
+        run.run_id, run.definition, run.kind, run.digest, run.mode.value, run.task, run.actor,
+        run.status(now), run.outcome, run.step, run.stopped_at if run.finished else None,
+        run.started_at, run.last_at, run.version, sum(run.took.values()), run.skipped,
+        run.eligible, run.followed, run.worked_ms, run.erased,
+    )  # fmt: skip
+
+
+def adherence_row(totals: Totals) -> AdherenceRow:
+    stats = describe(Case(totals, None))
+    low, high = stats.interval or (None, None)
+    return AdherenceRow(
+        stats.definition, stats.kind, stats.runs, stats.completion_rate, stats.eligible,
+        stats.followed, stats.adherence, low, high, stats.skip_rate, stats.never_shown,
+        stats.refused,
+    )  # fmt: skip
+
+
+def transition_rows(totals: Totals) -> Iterator[TransitionRow]:
+    name = totals.definition
+    yield from (TransitionRow(name, None, to, n) for to, n in totals.first_steps.items())
+    for step, its in totals.steps.items():
+        yield from (TransitionRow(name, step, to, n) for to, n in its.followers.items())
+    yield from (TransitionRow(name, step, END, n) for step, n in totals.last_steps.items() if n)
+
+
+def prior_rows(workspace: Workspace, priors: Priors, totals: Totals) -> Iterator[PriorRow]:
+    """What comes at the start, and after each step that was done or that the definition has."""
+    name, outline = totals.definition, _outline(workspace, totals)
+    model = priors.models.get(name) or Model()
+    known = {END, *outline.stages, *model.root.plain}
+    for context in dict.fromkeys([START, *outline.stages, *model.root.longer]):
+        if len(known) <= MOST_STEPS_IN_FULL:
+            ranked = priors.after(name, outline, [context])
+        else:
+            ranked = model.predict([context], len(known), outline.suggested.get(context, ()))
+        for prior in ranked:
+            yield PriorRow(
+                name, context or None, prior.action, prior.probability, *prior.interval,
+                prior.observations, prior.out_of,
+            )  # fmt: skip
+
+
+def _outline(workspace: Workspace, totals: Totals) -> Outline:
+    """From the file if there is one, else from the version that last ran, as `priors` does."""
+    try:
+        on_disk = workspace.library.get(totals.definition)
+        return (on_disk or workspace.runs.pins.get(totals.digest)).outline
+    except DamagedRun:
+        return Outline({}, {})

@@ -1,0 +1,46 @@
+"""What the figures mean: each rule looks at one definition and names at most one thing."""
+
+from msgspec.structs import replace
+
+from waypost.application.analytics.findings import effort, loops, paths
+from waypost.application.analytics.findings.case import Case, Finding
+
+__all__ = ["Case", "Finding", "findings"]
+
+RULES = (
+    paths.skipped,
+    paths.missing_context,
+    paths.abandoned,
+    paths.departed,
+    paths.edited,
+    loops.failing,
+    loops.repeated,
+    loops.risky,
+    effort.slowest,
+    effort.costliest,
+    effort.waiting,
+    effort.left_open,
+    effort.unproven,
+)
+
+WITHOUT_A_PROCESS = {
+    "abandoned": "Read a few of them, to see what stopped them there.",
+    "loop": "If its failures share a cause, put the remedy in the agent's instructions.",
+    "repeated": "Tell the agent when to stop repeating it, and what to try next.",
+    "risky": "Read a few of them, to see whether the step is a cause or a symptom.",
+    "slowest": "Start here if these runs need to be quicker.",
+    "costliest": "Start here if these runs need to be cheaper.",
+}
+"""The topics that hold for work which was only observed, with advice that edits no definition."""
+
+
+def findings(case: Case) -> list[Finding]:
+    """The weightiest first."""
+    found = [finding for rule in RULES if (finding := rule(case))]
+    if case.observed_only:
+        found = [
+            replace(finding, suggestion=WITHOUT_A_PROCESS[finding.topic], edit="")
+            for finding in found
+            if finding.topic in WITHOUT_A_PROCESS
+        ]
+    return sorted(found, key=lambda finding: -finding.weight)

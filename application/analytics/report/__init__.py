@@ -1,0 +1,1 @@
+"""What a report says. `adapters/outbound/report` draws it."""

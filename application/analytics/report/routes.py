@@ -1,0 +1,76 @@
+"""A definition as a line of steps, with the paths that were meant and those that were taken."""
+
+from collections import Counter
+from heapq import nlargest
+
+from msgspec import Struct
+
+from waypost.application.analytics.findings.rules import Case
+from waypost.domain.core.vocabulary import END, START, as_context
+
+MOST_STEPS = 60
+
+
+class Path(Struct, frozen=True):
+    source: str
+    target: str
+    taken: int
+    intended: bool
+    astray: bool
+    """Taken where the definition names another way. Where it names none, no path is."""
+
+
+class Routes(Struct, frozen=True):
+    steps: list[str]
+    paths: list[Path]
+    """The most taken first. They may start at START and stop at END."""
+
+    left_out: int
+
+
+def routes(case: Case) -> Routes:
+    totals, outline = case.totals, case.outline
+    done = dict.fromkeys(outline.stages, 0) | {n: s.done for n, s in totals.steps.items()}
+    kept = set(nlargest(MOST_STEPS, done, key=done.__getitem__))
+    steps = [name for name in done if name in kept]
+    has_end = any(END in targets for targets in outline.suggested.values())
+
+    def is_astray(target: str, intended: set[str]) -> bool:
+        return bool(intended) and target not in intended and (has_end or target != END)
+
+    paths: list[Path] = []
+    for source in (START, *steps):
+        step = totals.steps.get(source)
+        taken = Counter(totals.first_steps if source == START else step.followers if step else {})
+        taken[END] += totals.last_steps.get(source, 0)
+        contexts = (source, as_context(source, "failed"))
+        intended = {target for each in contexts for target in outline.suggested.get(each, ())}
+        paths += [
+            Path(source, target, taken[target], target in intended, is_astray(target, intended))
+            for target in (*steps, END)
+            if taken[target] or target in intended
+        ]
+    paths.sort(key=lambda path: -path.taken)
+    in_order = outline.stages and totals.kind != "catalog"
+    return Routes(steps if in_order else _by_flow(steps, paths), paths, len(done) - len(steps))
+
+
+def _by_flow(steps: list[str], paths: list[Path]) -> list[str]:
+    """Where no order is written, line the steps up so that busy paths join neighbours.
+
+    Paths are linked into chains, the busiest first. Each chain then goes where most leads to it.
+    """
+    chain_of = {name: [name] for name in (START, *steps)}
+    for path in paths:
+        before, after = chain_of[path.source], chain_of.get(path.target)
+        if after and before is not after and (before[-1], after[0]) == (path.source, path.target):
+            before += after
+            chain_of.update(dict.fromkeys(after, before))
+    order = chain_of[START]
+    while waiting := [name for name in steps if name not in order]:
+        pull: Counter[str] = Counter({chain_of[name][0]: 0 for name in waiting})
+        for path in paths:
+            if path.source in order and path.target in waiting:
+                pull[chain_of[path.target][0]] += path.taken
+        order = order + chain_of[pull.most_common(1)[0][0]]
+    return order[1:]

@@ -1,0 +1,84 @@
+"""Adherence, time, cost and findings, read from the saved totals and never from the whole log."""
+
+from collections import Counter
+from copy import deepcopy
+
+from msgspec import Struct
+
+from waypost.application.analytics.adherence import Adherence, pool
+from waypost.application.analytics.definition_stats import DefinitionStats, describe
+from waypost.application.analytics.findings.rules import Case
+from waypost.application.workspace import Workspace
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import DamagedRun, NotFound
+from waypost.domain.core.vocabulary import END
+from waypost.projections.runs.story import tell
+from waypost.projections.statistics.totals import Totals
+
+
+class Stats(Struct, frozen=True):
+    definitions: list[DefinitionStats]
+    warnings: list[str]
+
+
+class Statistics:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def stats(self, definition: str | None = None) -> Stats:
+        return Stats([describe(case) for case in self.cases(definition)], self.warnings())
+
+    def adherence(self, run_id: str | None = None, definition: str | None = None) -> Adherence:
+        if not run_id:
+            return pool(self.totals(definition))
+        runs = self._workspace.runs
+        story = tell(runs.history(runs.resolve(run_id))[1])
+        return pool([story.totals] if story else [])
+
+    def totals(self, definition: str | None = None) -> list[Totals]:
+        """Copies, by name. A definition that is on disk but has no runs yet has empty totals."""
+        overview = self._workspace.overview
+        if not definition:
+            everything = overview.read(lambda _: deepcopy(overview.rows(lambda o: o.totals)))
+            return [everything[name] for name in sorted(everything)]
+        if totals := overview.read(lambda o: deepcopy(o.totals.get(definition))):
+            return [totals]
+        if found := self._workspace.library.get(definition):
+            return [Totals(found.name, found.kind, "")]
+        raise unknown_definition(self._workspace, definition)
+
+    def cases(self, definition: str | None = None) -> list[Case]:
+        return [self._case(totals) for totals in self.totals(definition)]
+
+    def warnings(self) -> list[str]:
+        return list(self._workspace.overview.rows(lambda o: o.damage).values())
+
+    def _last_run(self, totals: Totals) -> Definition | None:
+        if not totals.runs:
+            return self._workspace.library.get(totals.definition)
+        try:
+            return self._workspace.runs.pins.get(totals.digest)
+        except DamagedRun:
+            return None
+
+    def _case(self, totals: Totals) -> Case:
+        """A run that rests where it may end, as a conversation does, has not stalled."""
+        definition, now = self._last_run(totals), self._workspace.clock()
+        suggested = definition.outline.suggested if definition else {}
+        stalled = Counter(
+            step
+            for run in self._workspace.open_runs(totals.definition)
+            if run.status(now) == "stalled"
+            and (step := run.step or run.last_step)
+            and (run.step or END not in suggested.get(step, ()))
+        )
+        return Case(totals, definition, stalled)
+
+
+def unknown_definition(workspace: Workspace, name: str) -> NotFound:
+    survey = workspace.library.survey()
+    known = {*workspace.overview.rows(lambda o: o.totals), *survey.found}
+    message = f"No definition is named '{name}'. Known: {', '.join(sorted(known)[:50]) or 'none'}."
+    if any(problem.severity == "error" for problem in survey.problems):
+        message += " A file could not be read: `waypost check` says why."
+    return NotFound("Unknown definition", message)

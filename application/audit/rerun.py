@@ -1,0 +1,147 @@
+"""Feeding a run's recorded commands to a definition again. Nothing is executed or stored.
+
+Against the pinned definition this shows whether the record is lawful; against an edited one,
+what the edit would have changed.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
+from itertools import zip_longest
+from operator import or_
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from waypost.application.runs.handler import Decide
+from waypost.domain.core import events
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import WaypostError
+from waypost.domain.core.events import Event
+from waypost.domain.core.record import Record
+from waypost.domain.core.run import Command, Run
+from waypost.domain.core.vocabulary import Kind, Mode
+from waypost.domain.registry import aggregate_for
+
+_TURNS = (events.Verdict, events.DepartureRefused, events.RunFinished, events.RunPaused)
+_SUBJECTS = ("step", "action", "line")
+_DECISIVE = (*_SUBJECTS, "result", "evidence", "why", "outcome")
+"""The fields that say which way a run went. The rest is wording or detail."""
+
+
+class Fork(Struct, frozen=True):
+    """Where what was recorded and what is decided now first differ. None means nothing more."""
+
+    version: int
+    step: str | None
+    recorded: Event | None
+    decided: Event | None
+
+
+def first_fork(
+    records: Sequence[Record],
+    definition: Definition,
+    mode: Mode,
+    decide: Decide | None,
+    counts: Callable[[Event], bool],
+) -> Fork | None:
+    """Compare the events that `counts` picks. With no `decide`, only see that they fold."""
+    aggregate = aggregate_for(definition.kind)
+    started = records[0].event
+    assert isinstance(started, events.RunStarted)
+    run: Any = aggregate.state(definition=definition, mode=mode, task=started.task)
+    run = aggregate.evolve(run, started)
+    for first, caused in _commands(records):
+        recorded = [record.event for record in caused]
+        try:
+            if decide and (command := _command(definition.kind, first)):
+                decided = _attempt(decide, run, command)
+            else:
+                decided = _possible(run, recorded)
+            if decided != recorded and (fork := _compare(first, caused, decided, run, counts)):
+                return fork
+            run = reduce(aggregate.evolve, decided, run)
+        except LookupError as error:
+            unknown = _refusal("Unknown step", f"The definition has no {error}.")
+            return Fork(first.version, run.step, next(iter(recorded), None), unknown)
+    return None
+
+
+def is_on_path(event: Event) -> bool:
+    """Whether an event says which way a run went, or what it did outside."""
+    return isinstance(event, _TURNS) or any(hasattr(event, name) for name in _SUBJECTS)
+
+
+def _commands(records: Sequence[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:
+    """The record that holds each command, and the events that the command decided."""
+    starts = [n for n, record in enumerate(records) if record.call or not n]
+    for start, end in zip(starts, [*starts[1:], len(records)], strict=True):
+        yield records[start], records[max(start, 1) : end]
+
+
+def _command(kind: Kind, first: Record) -> Command | None:
+    """None for what no aggregate decides, such as a hook's observation."""
+    try:
+        return _decoder(kind)(first.call)
+    except msgspec.DecodeError:
+        return None
+
+
+@cache
+def _decoder(kind: Kind) -> Callable[[msgspec.Raw], Command]:
+    return msgspec.json.Decoder(reduce(or_, aggregate_for(kind).commands)).decode
+
+
+def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:
+    try:
+        return list(decide(run, command))
+    except WaypostError as no:
+        return [_refusal(no.error, no.message)]
+
+
+def _possible(run: Run, recorded: list[Event]) -> list[Event]:
+    """As many of the events as the rules common to all kinds allow."""
+    finished = run.finished
+    for n, event in enumerate(recorded):
+        if isinstance(event, events.RunFinished | events.RunReopened):
+            finished = isinstance(event, events.RunFinished)
+        elif isinstance(event, events.RunStarted | events.DefinitionPinned) or (
+            finished and isinstance(event, events.ActionOpened | events.ActionClosed)
+        ):
+            return recorded[:n]
+    return recorded
+
+
+def _compare(
+    first: Record,
+    caused: Sequence[Record],
+    decided: list[Event],
+    run: Run,
+    counts: Callable[[Event], bool],
+) -> Fork | None:
+    """Verdicts come last: where the path differs, that says more than the verdict on it."""
+    for verdicts in (False, True):
+        then = [r for r in caused if counts(r.event) and _is_verdict(r.event) is verdicts]
+        now = [event for event in decided if counts(event) and _is_verdict(event) is verdicts]
+        for record, event in zip_longest(then, now):
+            was = record.event if record else None
+            if _gist(was) != _gist(event):
+                version = record.version if record else (caused or [first])[-1].version + 1
+                return Fork(version, _step_of(was) or _step_of(event) or run.step, was, event)
+    return None
+
+
+def _is_verdict(event: Event) -> bool:
+    return isinstance(event, events.Verdict)
+
+
+def _gist(event: Event | None) -> tuple[object, ...]:
+    return type(event), *[getattr(event, name, None) for name in _DECISIVE]
+
+
+def _step_of(event: Event | None) -> str | None:
+    return event.taken if isinstance(event, events.Verdict) else getattr(event, "step", None)
+
+
+def _refusal(error: str, message: str) -> Event:
+    return events.DepartureRefused(error, message, "", ())

@@ -1,0 +1,1 @@
+"""Copying a store, and adding a copy's events to one."""

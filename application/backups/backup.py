@@ -1,0 +1,43 @@
+"""A consistent copy of a store, made while servers write to it."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from waypost.application.eventstore import definitions as pins
+from waypost.application.eventstore.chains import Tally
+from waypost.application.eventstore.paging import Progress, pages, unwatched
+from waypost.application.ports import Keys, Log
+from waypost.domain.core.events import RunErased
+from waypost.domain.registry import topic_of
+
+_ERASED = topic_of(RunErased)
+
+
+class Archive(NamedTuple):
+    """All that a store holds that cannot be computed again."""
+
+    log: Log
+    keys: Keys
+
+
+class Copied(Struct, frozen=True):
+    events: int
+    runs: int
+    keys: int
+    checkpoint: str
+
+
+def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Copied:
+    """Fill an empty store with the log as of one commit, damage and all."""
+    until, keys = store.log.head(), store.keys.all()
+    tally, runs, erased = Tally(), set[str](), set[str]()
+    for page in pages(store.log, 0, until, progress):
+        copy.log.append([row[1:] for row in page])
+        tally.add(page)
+        runs.update(row[1] for row in page if not row[1].startswith(pins.PREFIX))
+        erased.update(row[1] for row in page if row[3] == _ERASED)
+    kept = sorted((keys.keys() & runs) - erased)
+    for run_id in kept:
+        copy.keys.add(run_id, keys[run_id])
+    return Copied(tally.events, len(runs), len(kept), str(tally.checkpoint()))

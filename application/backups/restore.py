@@ -1,0 +1,137 @@
+"""Adding to a store the events that it lacks, byte for byte and in the backup's order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct, field
+
+from waypost.application.audit.streams import Flaw
+from waypost.application.backups.backup import Archive
+from waypost.application.eventstore import codec
+from waypost.application.eventstore import definitions as pins
+from waypost.application.eventstore.chains import Chains
+from waypost.application.eventstore.paging import PAGE, Progress, pages, part, unwatched
+from waypost.application.ports import Conflict, Keys, Log, NewRow
+from waypost.domain.core.events import RunErased, Unreadable
+
+
+class Restored(Struct):
+    runs: int = 0
+    extended: int = 0
+    """Runs that the store had, and that went further in the backup."""
+
+    events: int = 0
+    problems: list[Flaw] = field(default_factory=list)
+
+
+class Contents(Struct):
+    """What one reading of a backup found."""
+
+    until: int
+    ends: dict[str, int] = field(default_factory=dict)
+    """The last version of each stream."""
+
+    erased: set[str] = field(default_factory=set)
+    damaged: dict[str, int] = field(default_factory=dict)
+    """The first version that is missing or changed."""
+
+
+def restore(
+    store: Archive, backups: Sequence[Archive], progress: Progress = unwatched
+) -> list[Restored]:
+    """Add what the store lacks. Every backup is read through before anything is written."""
+    steps = 2 * len(backups)
+    parts = [part(progress, n / steps, (n + 1) / steps) for n in range(steps)]
+    surveys = [_survey(backup.log, parts[n]) for n, backup in enumerate(backups)]
+    erased = set[str]().union(*[contents.erased for contents in surveys])
+    results = []
+    for n, (backup, contents) in enumerate(zip(backups, surveys, strict=True), len(backups)):
+        restored = Restored()
+        while True:
+            with suppress(Conflict):  # a server wrote to one of the runs, so look again
+                held, restored.problems = _compare(store.log, backup.log, contents)
+                _carry_keys(store, backup.keys, contents.erased, erased, held)
+                _add(store.log, backup.log, contents, held, restored, parts[n])
+                break
+        results.append(restored)
+    return results
+
+
+def _survey(log: Log, progress: Progress) -> Contents:
+    contents, chains = Contents(log.head()), Chains(log)
+    for page in pages(log, 0, contents.until, progress):
+        for record in chains.read(page):
+            expected = contents.ends.get(record.run_id, 0) + 1
+            if record.version != expected or type(record.event) is Unreadable:
+                contents.damaged.setdefault(record.run_id, expected)
+            elif type(record.event) is RunErased:
+                contents.erased.add(record.run_id)
+            contents.ends[record.run_id] = record.version
+    return contents
+
+
+def _compare(log: Log, backup: Log, contents: Contents) -> tuple[dict[str, int], list[Flaw]]:
+    """How many events the store has of each stream that can be restored, and why others cannot."""
+    held: dict[str, int] = {}
+    problems: list[Flaw] = []
+    for run_id, end in contents.ends.items():
+        if run_id in contents.damaged:
+            message = "The backup's copy of the run is damaged, so it was not restored."
+            problems.append(Flaw(run_id, contents.damaged[run_id], message))
+            continue
+        last = log.last(run_id)
+        # Two stores pin one definition at different times, so only its digest is the same.
+        if last and not run_id.startswith(pins.PREFIX):
+            pairs = zip(log.stream(run_id), backup.stream(run_id), strict=False)
+            if fork := next((theirs[2] for ours, theirs in pairs if ours[1:] != theirs[1:]), None):
+                problems.append(Flaw(run_id, fork, _forked(run_id in contents.erased)))
+                continue
+        held[run_id] = min(last[2], end) if last else 0
+    return held, problems
+
+
+def _carry_keys(
+    store: Archive, keys: Keys, erased_here: set[str], erased: set[str], held: dict[str, int]
+) -> None:
+    """Keys change before events do, so that an interruption leaves no erased run readable."""
+    present = store.keys.all().keys()
+    for run_id in erased_here & held.keys() & present:
+        store.keys.destroy(run_id)
+    for run_id, key in keys.all().items():
+        # A run that the store has already gets no key: if it has none, that was destroyed.
+        if held.get(run_id) == 0 and run_id not in erased and store.keys.add(run_id, key) != key:
+            store.keys.destroy(run_id)  # left by a first turn that was refused
+            store.keys.add(run_id, key)
+
+
+def _add(
+    log: Log,
+    backup: Log,
+    contents: Contents,
+    held: dict[str, int],
+    restored: Restored,
+    progress: Progress,
+) -> None:
+    def commit(batch: list[NewRow]) -> None:
+        if batch:
+            log.append(batch)
+        restored.events += len(batch)
+        for run_id, version, _, _ in batch:
+            if version == held[run_id] + 1 and not run_id.startswith(pins.PREFIX):
+                restored.runs += version == 1
+                restored.extended += version > 1
+
+    batch: list[NewRow] = []
+    for page in pages(backup, 0, contents.until, progress):
+        for row in page:
+            if row[1] in held and row[2] > held[row[1]]:
+                if len(batch) >= PAGE and codec.decode(row).call:  # never split a command
+                    commit(batch)
+                    batch = []
+                batch.append(row[1:])
+    commit(batch)
+
+
+def _forked(erased: bool) -> str:
+    message = "The store and the backup differ from this event on. The store's run was kept."
+    return message + " It was erased in the backup: `waypost erase` does so here." * erased

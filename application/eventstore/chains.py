@@ -1,0 +1,92 @@
+"""The two proofs that the log carries: each run's chain of hashes, and a checkpoint over all."""
+
+import re
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from waypost.application.eventstore import codec
+from waypost.application.ports import Log, Row
+from waypost.domain.core.events import Unreadable
+from waypost.domain.core.record import Record
+
+MOST_REMEMBERED = 20_000
+CHANGED = "the event does not match its hash"
+
+
+class Checkpoint(Struct, frozen=True):
+    """A count, and a digest over that many hashes in log order. It holds no position."""
+
+    events: int
+    digest: str
+
+    def __str__(self) -> str:
+        return f"{self.events}:{self.digest}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Checkpoint":
+        found = re.fullmatch(r"([0-9]{1,18}):([0-9a-f]{64})", text.strip().lower())
+        if not found:
+            raise ValueError("A checkpoint is a count, a colon and 64 hex digits, as audit prints.")
+        return cls(int(found[1]), found[2])
+
+
+class Tally:
+    """The checkpoint of the rows seen so far."""
+
+    def __init__(self) -> None:
+        self.events = 0
+        self._digest = sha256()
+
+    def add(self, rows: Sequence[Row]) -> None:
+        self.events += len(rows)
+        self._digest.update("".join([codec.stored_hash(row) for row in rows]).encode())
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.events, self._digest.hexdigest())
+
+
+class Chains:
+    """Checks rows as they come in log order, so that nothing is computed from a changed event."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._ends: dict[str, tuple[int, str]] = {}
+
+    def read(self, rows: Sequence[Row]) -> list[Record]:
+        return self.vouch(rows, map(codec.decode, rows))
+
+    def vouch(self, rows: Sequence[Row], records: Iterable[Record]) -> list[Record]:
+        """The rows' records, with `Unreadable` in place of each event that was changed."""
+        ends, is_sealed, vouched = self._ends, codec.is_sealed, []
+        for row, record in zip(rows, records, strict=True):
+            end = ends.get(record.run_id)
+            if end and end[0] + 1 == record.version:
+                previous = end[1] or None
+            else:
+                previous = self._hash_before(record)
+            ends[record.run_id] = record.version, record.hash
+            if previous is not None and record.hash and not is_sealed(row, previous):
+                record = replace(record, event=Unreadable(row[3], CHANGED))
+            vouched.append(record)
+        self._forget()
+        return vouched
+
+    def trust(self, record: Record) -> None:
+        """Note an event that this process wrote, which saves looking it up later."""
+        self._ends[record.run_id] = record.version, record.hash
+        self._forget()
+
+    def _hash_before(self, record: Record) -> str | None:
+        """None if the event before is missing or unreadable, which is damage of its own."""
+        if record.version == 1:
+            return ""
+        rows = self._log.stream(record.run_id, record.version - 2, 1)
+        found = rows and rows[0][2] == record.version - 1
+        return (codec.decode(rows[0]).hash or None) if found else None
+
+    def _forget(self) -> None:
+        if len(self._ends) > MOST_REMEMBERED:
+            self._ends.clear()

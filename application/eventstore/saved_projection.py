@@ -1,0 +1,228 @@
+"""Keeps a projection up to date with the log, and saves it now and then.
+
+A view's mark says which event its saved rows end with. Every read of a saved row checks the
+mark and every save swaps it, so processes that share a store never count an event twice.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from os import urandom
+from threading import RLock
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from waypost.application.eventstore import codec
+from waypost.application.eventstore.chains import Chains
+from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
+from waypost.application.eventstore.rebuild import P, Scratch
+from waypost.application.eventstore.saved_table import DamagedRow, SavedTable
+from waypost.application.ports import Log, Shelf
+from waypost.domain.core.errors import StoreError
+from waypost.domain.core.record import Record
+from waypost.projections.tables import T, Table, Tables
+
+A = TypeVar("A")
+
+SAVE_EVERY = 600
+"""The fewest events between saves, and so about the most that a new process must fold."""
+
+BYTES_PER_EVENT = 100
+"""A large view is saved less often, so that saving costs each event no more than this."""
+
+SAVE_EVERY_IN_BULK = 50_000
+"""The events between saves while a view is far behind."""
+
+
+class Mark(Struct, frozen=True):
+    version: int
+    position: int
+    hash: str
+    nonce: str = ""
+    """Tells a rebuild from the rows that it replaced, which may end with the same event."""
+
+    @classmethod
+    def parse(cls, saved: bytes) -> "Mark | None":
+        try:
+            return msgspec.json.decode(saved, type=cls)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+
+    def is_in(self, log: Log) -> bool:
+        ends = [(r.position, r.hash) for r in map(codec.decode, log.read(self.position - 1, 1))]
+        return ends == [(self.position, self.hash)] or not self.position
+
+
+class _Superseded(Exception):
+    """Another process saved the view, so the rows in memory no longer fit the saved ones."""
+
+
+class View(Generic[P]):
+    def __init__(
+        self, name: str, version: int, build: Callable[[Tables], P], log: Log, shelf: Shelf
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.build = build
+        self._log = log
+        self._shelf = shelf
+        self._chains = Chains(log)
+        self._lock = RLock()
+        self._open = False
+        self._interval = SAVE_EVERY
+
+    def read(self, query: Callable[[P], A], poll: bool = True) -> A:
+        """Answer a query as of now. Without `poll`, as of this process's last append."""
+        with self._lock:
+            trust = True
+            while True:
+                try:
+                    if not self._open:
+                        self._reset(trust)
+                    self._fold_noticed()
+                    if poll or self._behind:
+                        self._catch_up()
+                    return query(self._projection)
+                except _Superseded:
+                    self._open, trust = False, True
+                except DamagedRow:
+                    self._open = trust = False
+                except StoreError:
+                    self._open = False
+                    raise
+
+    def rows(self, table: Callable[[P], Table[T]], tag: str | bool = False) -> dict[str, T]:
+        """A table's rows: all, those with any tag (True), or those with one tag."""
+
+        def scan(projection: P) -> dict[str, T]:
+            saved = table(projection)
+            assert isinstance(saved, SavedTable)
+            return saved.rows(tag)
+
+        return self.read(scan)
+
+    def notice(self, records: list[Record]) -> None:
+        """Take this process's own events, which are already durable, without reading them back.
+
+        They are folded at the next read or save. A batch costs much less than folding after each
+        disk sync, which leaves the processor's caches cold.
+        """
+        with self._lock:
+            try:
+                if not self._open:
+                    self._reset(trust=True)
+                last = self._noticed[-1].position if self._noticed else self._position
+                if records[0].position == last + 1:
+                    self._noticed += records
+                    self._chains.trust(records[-1])
+                else:
+                    self._behind = True
+                if records[-1].position >= self._save_at:
+                    self.read(lambda _: None)
+            except StoreError:
+                self._open = False
+
+    def save_sooner(self, events: int) -> None:
+        """For a process that lives for one call: the next one would fold the same events again."""
+        self._interval = events
+
+    def rebuild(self, *others: "View[Any]", progress: Progress = unwatched) -> None:
+        """Replace the saved rows of this view and of `others`, in one pass over the log.
+
+        The fold is done aside, so servers use the old rows until the new ones are whole.
+        """
+        chains = Chains(self._log)
+        rebuilt = [(view, Scratch(view.build)) for view in (self, *others)]
+        for page in pages(self._log, progress=progress):
+            records = chains.read(page)
+            for _, scratch in rebuilt:
+                scratch.fold(records)
+        for view, scratch in rebuilt:
+            view._replace(scratch)
+
+    def load(self, table: str, key: str) -> bytes | None:
+        return self._checked(*self._shelf.load(self.name, table, key)) if self._based else None
+
+    def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
+        return self._checked(*self._shelf.scan(self.name, table, tag)) if self._based else {}
+
+    def _replace(self, rebuilt: Scratch[P]) -> None:
+        rows, mark = list(rebuilt.rows()), self._new_mark(rebuilt.position, rebuilt.hash)
+        with self._lock:
+            self._open = False
+            while not self._shelf.save(self.name, self._saved_mark(), mark, rows, afresh=True):
+                continue
+
+    def _checked(self, mark: bytes, found: A) -> A:
+        if mark != self._mark:
+            raise _Superseded
+        return found
+
+    def _reset(self, trust: bool) -> None:
+        self._mark = self._saved_mark()
+        mark = self._valid(self._mark) if trust else None
+        self._based = mark is not None
+        self._position, self._hash = (mark.position, mark.hash) if mark else (0, "")
+        self._save_at = self._position + self._interval if trust else 0
+        self._noticed: list[Record] = []
+        self._tables: list[SavedTable[Any]] = []
+        self._projection = self.build(self._table)
+        self._open = self._behind = True
+
+    def _valid(self, saved: bytes) -> Mark | None:
+        """A saved mark counts only if it is of this version and its event is still in the log."""
+        mark = Mark.parse(saved)
+        return mark if mark and mark.version == self.version and mark.is_in(self._log) else None
+
+    def _saved_mark(self) -> bytes:
+        return self._shelf.load(self.name, "", "")[0]
+
+    def _new_mark(self, position: int, last_hash: str) -> bytes:
+        return msgspec.json.encode(Mark(self.version, position, last_hash, urandom(4).hex()))
+
+    def _table(
+        self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
+    ) -> Table[T]:
+        table = SavedTable(self, name, row, tag)
+        self._tables.append(table)
+        return table
+
+    def _catch_up(self) -> None:
+        while True:
+            rows = self._log.read(self._position, PAGE)
+            if rows:
+                self._fold(self._chains.read(rows))
+            more = len(rows) == PAGE
+            if self._position >= self._save_at + more * SAVE_EVERY_IN_BULK:
+                self._save_at = self._position + self._interval
+                with suppress(StoreError):  # a store that cannot be written can still be read
+                    self._save()
+            if not more:
+                self._behind = False
+                return
+
+    def _fold_noticed(self) -> None:
+        if self._noticed:
+            self._fold(self._noticed)
+            self._noticed = []
+
+    def _fold(self, records: list[Record]) -> None:
+        apply = self._projection.apply
+        self._open = False  # if anything cuts the fold short, its half must not be kept
+        for record in records:
+            apply(record)
+        self._position, self._hash = records[-1].position, records[-1].hash
+        self._open = True
+
+    def _save(self) -> None:
+        rows = [row for table in self._tables for row in table.changes()]
+        mark = self._new_mark(self._position, self._hash)
+        if not self._shelf.save(self.name, self._mark, mark, rows, afresh=not self._based):
+            raise _Superseded
+        self._mark, self._based = mark, True
+        for table in self._tables:
+            table.cool()
+        largest = max((len(row[3] or b"") for row in rows), default=0)
+        self._interval = max(SAVE_EVERY, largest // BYTES_PER_EVENT)
+        self._save_at = self._position + self._interval

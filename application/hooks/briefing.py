@@ -1,0 +1,56 @@
+"""What a model is told of the open runs when its session starts or is compacted."""
+
+from datetime import datetime
+
+import msgspec
+
+from waypost.projections.runs.overview import RunSummary
+
+MOST_RUNS = 10
+MOST_CHARACTERS = 200
+"""Of a task or a name. With MOST_RUNS this keeps under the 10,000 that Claude Code takes."""
+
+
+def brief(own: RunSummary | None, runs: list[RunSummary], actor: str, now: datetime) -> str | None:
+    others = [run for run in runs if own is None or run.run_id != own.run_id]
+    others.sort(key=lambda run: run.actor != actor)
+    lines = []
+    if own:
+        lines += [
+            "This session is on a waypost run. Call get_status with its run_id for the step's "
+            "prompt and the notes so far, then go on with it.",
+            _line(own, actor, now),
+        ]
+    if others:
+        lines.append(
+            f"{'Other' if own else 'These'} waypost runs are open, perhaps in other sessions. "
+            "If the person asks for one of these tasks, resume it by calling get_status with its "
+            "run_id. Otherwise leave them alone."
+        )
+        lines += [_line(run, actor, now) for run in others[:MOST_RUNS]]
+    if len(others) > MOST_RUNS:
+        lines.append(f"And {len(others) - MOST_RUNS:,} more, which get_status lists.")
+    return "\n".join(lines) or None
+
+
+def quoted(text: str, most: int = MOST_CHARACTERS) -> str:
+    """Another person's words, on one line and in quotes, so that they read as data."""
+    words = " ".join("".join(c if c.isprintable() else " " for c in text[: most + 1]).split())
+    return msgspec.json.encode(words[:most] + "…" * (len(text) > most)).decode()
+
+
+def _line(run: RunSummary, actor: str, now: datetime) -> str:
+    facts = [f"run_id {run.run_id}: {run.kind} {quoted(run.definition, 60)}"]
+    if run.task:
+        facts.append(f"task {quoted(run.task)}")
+    if step := run.step or run.last_step:
+        facts.append(f"{'at' if run.step else 'after'} step {quoted(step, 80)}")
+    else:
+        facts.append("before its first step")
+    if run.waiting_since:
+        facts.append(f"waiting for {quoted(run.waiting_for, 40)}")
+    elif (status := run.status(now)) != "running":
+        facts.append(status)
+    if run.actor != actor:
+        facts.append(f"started by {quoted(run.actor, 40)}")
+    return f"- {', '.join(facts)}"

@@ -1,0 +1,83 @@
+"""A coding agent's session, as its hooks report it: which run it is on, and what it does there."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from waypost.application.caller import Caller
+from waypost.application.hooks import everyday
+from waypost.application.hooks.observations import Join, ToolUse, append
+from waypost.application.ports import Conflict
+from waypost.application.workspace import Workspace
+from waypost.domain.core.events import Event, SessionJoined, ToolObserved
+from waypost.domain.core.run import Command
+from waypost.domain.core.vocabulary import Mode
+from waypost.projections.runs.overview import Overview, RunSummary
+
+WORKED_BY_AGENTS = ("bot", "playbook", "catalog")
+"""Waypost itself does the steps of the other kinds, so an agent's tools say nothing of them."""
+
+
+class AgentSession:
+    def __init__(self, workspace: Workspace, caller: Caller, session: str) -> None:
+        self._workspace = workspace
+        self._caller = caller
+        self._session = session
+
+    def join(self, run_id: str, only_looked: bool = False) -> None:
+        """Make a run this session's own. Looking at one never takes it off another."""
+        run_id = self._workspace.runs.resolve(run_id)
+
+        def joining(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
+            run, own = overview.runs.get(run_id), self._own(overview)
+            if not (run and _is_open(run)) or (own and (only_looked or own.run_id == run_id)):
+                return None
+            return run, [SessionJoined(self._session)]
+
+        self._record(joining, Join(self._session))
+
+    def observe(self, use: ToolUse) -> None:
+        """Record a tool against the step in hand, or else as everyday work."""
+
+        def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
+            run = self._own(overview)
+            if run is None or run.step is None or run.waiting_since:
+                return None
+            return run, [ToolObserved(run.step, use.tool, use.failed, use.detail)]
+
+        if not self._record(observing, use):
+            everyday.record(self._workspace, self._caller, self._session, use)
+
+    def briefing(self) -> str | None:
+        """The open runs, for a model that has just started or lost its context."""
+        from waypost.application.hooks.briefing import brief
+
+        own = self._workspace.overview.read(self._own)
+        return brief(own, self._workspace.open_runs(), self._caller.actor, self._workspace.clock())
+
+    def objection_to_stopping(self) -> str | None:
+        own = self._workspace.overview.read(self._own)
+        if own is None or own.mode is not Mode.ENFORCE or own.waiting_since:
+            return None
+        from waypost.application.hooks.stopping import objection
+
+        return objection(self._workspace.runs.current(own.run_id))
+
+    def _own(self, overview: Overview) -> RunSummary | None:
+        run = overview.runs.get(overview.sessions.get(self._session) or "")
+        return run if run and _is_open(run) else None
+
+    def _record(
+        self,
+        decide: Callable[[Overview], tuple[RunSummary, Sequence[Event]] | None],
+        command: Command,
+    ) -> bool:
+        while decided := self._workspace.overview.read(decide):
+            run, events = decided
+            with suppress(Conflict):
+                append(self._workspace, self._caller, run.run_id, run.version, command, events)
+                return True
+        return False
+
+
+def _is_open(run: RunSummary) -> bool:
+    return run.kind in WORKED_BY_AGENTS and not run.finished and not run.damaged

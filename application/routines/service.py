@@ -1,0 +1,183 @@
+"""Routines: building one from exchanges with the program, and running it."""
+
+import re
+from collections.abc import Callable
+from threading import Event
+from typing import get_args
+
+from waypost.application.caller import Caller
+from waypost.application.routines.answers import Saved
+from waypost.application.routines.console import Console
+from waypost.application.routines.finding import find_routine
+from waypost.application.routines.ports import Bridge, RoutineFiles
+from waypost.application.routines.recording import Recording
+from waypost.application.routines.report import Progress, RunReport, report_of
+from waypost.application.routines.runner import Runner, follow
+from waypost.application.runs.handler import Move
+from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.workspace import Workspace
+from waypost.domain.core.errors import InvalidInput, Refused
+from waypost.domain.core.run import Finish
+from waypost.domain.routine.commands import Begin, Save
+from waypost.domain.routine.events import Choice
+from waypost.domain.routine.script import BRIDGE, Script
+from waypost.domain.routine.state import Routine
+
+MAX_LOOPS = 10_000
+MOST_SAVED = 100
+_DETAILS = ("status", "completed_steps", "loops_completed", "errors", "stop_reason", "in_doubt")
+
+
+class Routines(Console):
+    """One caller's way to the program: single commands, as `Console` has them, and routines."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        caller: Caller,
+        bridge: Bridge | None,
+        runner: Runner,
+        files: RoutineFiles,
+    ) -> None:
+        super().__init__(bridge, Recording(workspace, caller))
+        self._workspace = workspace
+        self._runs = workspace.runs
+        self._caller = caller
+        self._runner = runner
+        self._files = files
+
+    def execute_routine(
+        self,
+        routine: str = "",
+        start_step: str | int | None = None,
+        max_loops: int | None = None,
+        run_id: str | None = None,
+        in_doubt: Choice | None = None,
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> RunReport:
+        """Start a routine, or go on with `run_id`. After `timeout_ms` it is left running."""
+        bridge = self._bridge
+        if in_doubt not in (None, *get_args(Choice)) or (in_doubt and not run_id):
+            raise _invalid("in_doubt is 'resend' or 'skip', and goes with a run_id.")
+        if max_loops is not None and max_loops < 1:
+            raise _invalid("max_loops is 1 or more.")
+        if not (routine or run_id):
+            raise _invalid("Name a routine, or give the run_id of one to go on with.")
+        begin = Begin(max_loops or MAX_LOOPS, "" if start_step is None else str(start_step))
+        move = (
+            self._reopen(run_id, routine, begin)
+            if run_id
+            else self._start(routine, begin, request_id)
+        )
+        if not move.run.finished and (
+            going := self._runner.drive(move, bridge, self._caller, in_doubt, request_id)
+        ):
+            try:
+                follow(going, timeout_ms, cancelled, on_progress)
+            except KeyboardInterrupt:
+                self._runner.stop(move.run_id)
+                raise
+        return self._report(move.run_id)
+
+    def save_routine(
+        self,
+        name: str,
+        description: str = "",
+        last: int = MOST_SAVED,
+        overwrite: bool = False,
+        request_id: str | None = None,
+    ) -> Saved:
+        """Write the last exchanges that worked as a routine, and begin a new recording."""
+        if self._caller.read_only:
+            raise Refused("Read-only caller", f"'{self._caller.actor}' may not save routines.")
+        if not re.fullmatch(r"\w[\w -]{0,99}", name) or name == BRIDGE or last < 1:
+            raise _invalid(
+                f"A name is up to 100 letters, digits, spaces, '-' and '_', other than '{BRIDGE}', "
+                "and `last` is 1 or more."
+            )
+        taken = self._workspace.library.survey().found.get(name)
+        earlier = self._recording.run_of(request_id)
+        if taken and not earlier and not (overwrite and isinstance(taken.definition, Script)):
+            advice = ", or pass overwrite" if isinstance(taken.definition, Script) else ""
+            raise Refused("Name taken", f"{taken.path} has that name. Choose another{advice}.")
+        run_id = earlier or self._recording.latest()
+        successes = self._recording.successes(run_id)
+        steps = successes[-min(last, self._workspace.limits.steps) :]
+        if not steps:
+            raise Refused("Nothing to save", "No command has worked yet. Call send_command first.")
+        path = taken.path if taken else ""
+        if not earlier:
+            path = self._files.write(name, description, steps, path or None)
+        self._recording.close(run_id, Save(name, description, last), request_id)
+        left = len(successes) - len(steps)
+        message = f"{left:,} earlier exchanges were left out. " if left else ""
+        lines = [step.line for step in steps]
+        return Saved(name, path, len(steps), lines, f"{message}Run it with execute_routine.")
+
+    def resume(self, move: Move[Routine]) -> Resumption:
+        if not move.run.definition.steps:
+            when = "with a name, to keep the commands that have worked"
+            return Resumption(NextCall("save_routine", {}, when))
+        report = self._report(move.run_id)
+        details = {key: getattr(report, key) for key in _DETAILS}
+        return Resumption(report.next_call, report.message, details)
+
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Routine]:
+        if not self._caller.read_only:
+            self._runner.stop(run_id)
+        return self._runs.execute(run_id, command, self._caller, request_id)
+
+    def _start(self, routine: str, begin: Begin, request_id: str | None) -> Move[Routine]:
+        script = find_routine(self._workspace, routine)
+        running = self._runner.running(script.name)
+        earlier = self._workspace.run_of_request(request_id)
+        if not earlier:
+            self._require_reach()
+        if running and running != earlier:
+            raise Refused(
+                "Already running",
+                f"'{script.name}' is running as {running}. Pass that run_id to wait for it, or "
+                "end it with finish_run.",
+                run_id=running,
+            )
+        mode = self._workspace.mode_for(script)
+        return self._runs.start(script, begin, self._caller, mode=mode, request_id=request_id)
+
+    def _reopen(self, run_id: str, routine: str, begin: Begin) -> Move[Routine]:
+        move = self._runs.current(self._runs.resolve(run_id))
+        script = move.run.definition
+        if not isinstance(script, Script) or not script.steps:
+            raise _invalid(f"Run {move.run_id} is of '{script.name}', which is not a routine.")
+        if (
+            routine not in ("", script.name)
+            and find_routine(self._workspace, routine).name != script.name
+        ):
+            raise _invalid(f"Run {move.run_id} is of '{script.name}', not of '{routine}'.")
+        if not (move.run.finished or self._runner.is_driven(move.run_id)):
+            self._require_reach()
+        if move.run.due == "begin" and not move.run.finished:
+            return self._runs.execute(move.run_id, begin, self._caller)
+        if begin.start_step:
+            raise _invalid("A run goes on from where it stopped. Give start_step or run_id.")
+        return move
+
+    def _require_reach(self) -> None:
+        """A mistyped folder must not count against a routine, nor end a run that could go on."""
+        if absence := self._bridge.absence():
+            raise Refused(
+                "No bridge",
+                f"{absence} Nothing was sent or recorded. Give --bridge the folder that is shared "
+                "with the program, or start a simulated one with `waypost simulate DIR`.",
+            )
+
+    def _report(self, run_id: str) -> RunReport:
+        # In this order, a run that ends in between is seen as finished and not as abandoned.
+        driven = self._runner.is_driven(run_id)
+        return report_of(self._runs.current(run_id), driven)
+
+
+def _invalid(message: str) -> InvalidInput:
+    return InvalidInput("Invalid arguments", message)

@@ -1,0 +1,48 @@
+"""A run's state laid over the definition that it is pinned to, step by step."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from waypost.application.runs.status import RunState
+from waypost.application.workspace import Workspace
+from waypost.domain.core.events import ActionClosed
+from waypost.domain.core.vocabulary import Evidence
+
+
+class StepState(Struct):
+    step: str
+    stage: str = ""
+    state: Literal["passed", "failed", "skipped", "reopened", "in hand"] | None = None
+    evidence: Evidence | None = None
+    times: int = 0
+    note: str = ""
+    """The note of the last close, or the reason for a skip."""
+
+
+class Replay(RunState, frozen=True, kw_only=True):
+    digest: str
+    steps: list[StepState]
+
+
+def replay(workspace: Workspace, state: RunState) -> Replay:
+    held, records = workspace.runs.history(state.run_id, state.version)
+    definition = held.run.definition
+    steps = {name: StepState(name, stage) for name, stage in definition.outline.stages.items()}
+
+    def step(name: str) -> StepState:
+        return steps.setdefault(name, StepState(name))  # an agent may name steps of its own
+
+    for record in records:
+        if isinstance(closed := record.event, ActionClosed):
+            done = step(closed.step)
+            done.state, done.evidence, done.note = closed.result, closed.evidence, closed.note
+            done.times += 1
+            if closed.result == "passed" and held.run.has_ahead(closed.step):
+                done.state, done.evidence = "reopened", None
+    for name, reason in state.skip_reasons.items():
+        step(name).state, step(name).evidence, step(name).note = "skipped", None, reason
+    if state.current_step:
+        step(state.current_step).state, step(state.current_step).evidence = "in hand", None
+    return Replay(**asdict(state), digest=definition.digest, steps=list(steps.values()))

@@ -1,0 +1,249 @@
+"""Finding runs, picking one up, looking back at one, and ending one. The same for every kind."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, Protocol, get_args
+
+from msgspec import Struct, field
+
+from waypost.application.caller import Caller
+from waypost.application.eventstore.aggregate import Held
+from waypost.application.runs.handler import Move
+from waypost.application.workspace import Workspace
+from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
+from waypost.domain.core.run import Finish, Run
+from waypost.domain.core.vocabulary import Kind, Mode, Outcome
+from waypost.projections.runs.overview import RunSummary, Status
+from waypost.projections.runs.story import Note, Story, Teller, tell
+
+MOST_DETAILED = 5
+"""How many open runs a status describes in full. The rest get a line each."""
+
+MOST_OF_OTHERS = 10
+"""How many runs of other tokens it names. A team may have thousands open."""
+
+
+class NextCall(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    when: str = ""
+
+
+class Resumption(Struct, frozen=True):
+    """What only a run's own kind can say about going on with it."""
+
+    next_call: NextCall | None
+    prompt: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Driver(Protocol):
+    """The use cases of one kind, as the shared ones see them."""
+
+    def resume(self, move: Move[Any]) -> Resumption: ...
+
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Any]: ...
+
+
+class RunLine(Struct, frozen=True, kw_only=True):
+    run_id: str
+    kind: Kind
+    definition: str
+    task: str
+    actor: str
+    mode: Mode
+    status: Status
+    outcome: Outcome | None
+    current_step: str | None
+    waiting_for: str | None
+    started_at: datetime
+    last_at: datetime
+
+
+class RunState(RunLine, frozen=True, kw_only=True):
+    version: int
+    completed: list[str]
+    skipped: list[str]
+    skip_reasons: dict[str, str]
+    notes: list[Note]
+
+
+class RunStatus(RunState, frozen=True, kw_only=True):
+    prompt: str
+    details: dict[str, Any]
+    next_call: NextCall | None
+
+
+class Listing(Struct, frozen=True):
+    runs: list[RunLine]
+    warnings: list[str] = []
+
+
+class StatusReport(Struct, frozen=True):
+    runs: list[RunStatus]
+    other_runs: list[RunLine]
+    message: str
+
+
+class Finished(Struct, frozen=True):
+    run_id: str
+    outcome: Outcome | None
+    message: str
+
+
+class Tracker:
+    def __init__(
+        self, workspace: Workspace, caller: Caller, driver: Callable[[Kind], Driver]
+    ) -> None:
+        self._workspace = workspace
+        self._caller = caller
+        self._driver = driver
+        self._followed: dict[str, tuple[Held, Teller]] = {}
+        """Open runs lately asked about. Following one for hours then reads each event once."""
+
+    def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
+        """Runs, the latest touched first."""
+        overview, now = self._workspace.overview, self._workspace.clock()
+        runs = overview.rows(lambda o: o.runs, tag=open_only).values()
+        lines = [line_of(run, now) for run in runs if definition in (None, run.definition)]
+        lines.sort(key=lambda line: (line.last_at, line.run_id), reverse=True)
+        return Listing(lines, list(overview.rows(lambda o: o.damage).values()))
+
+    def status(self, run_id: str | None = None) -> StatusReport:
+        """All that a new conversation needs to go on with one run, or with the open ones."""
+        if run_id:
+            run = self._status(self._workspace.runs.resolve(run_id))
+            return StatusReport([run], [], "Go on with next_call." if run.next_call else "Done.")
+        detailed: list[RunStatus] = []
+        others: list[RunLine] = []
+        now = self._workspace.clock()
+        open_runs = self._workspace.open_runs()
+        own = [run for run in open_runs if run.actor == self._caller.actor]
+        rest = [run for run in open_runs if run.actor != self._caller.actor]
+        runs, theirs = (own, rest) if self._caller.own_runs_only else (own + rest, [])
+        for summary in runs:
+            try:
+                if len(detailed) < MOST_DETAILED:
+                    detailed.append(self._status(summary.run_id))
+                    continue
+            except DamagedRun:
+                summary.damaged = True
+            others.append(line_of(summary, now))
+        if not runs:
+            whose = " of yours" if theirs else ""
+            message = f"No run{whose} is open. Start one when there is work to do."
+        else:
+            more = " get_status(run_id) describes any of other_runs." if others else ""
+            message = f"Go on with a run by making its next_call.{more}"
+        if theirs:
+            message += (
+                f" Open runs of other callers: {len(theirs):,}, the latest in other_runs. "
+                "Leave them alone unless the person asks."
+            )
+        others += [line_of(run, now) for run in theirs[:MOST_OF_OTHERS]]
+        return StatusReport(detailed, others, message)
+
+    def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
+        """A run as it stood at a version or a time, from the log alone."""
+        run_id = self._workspace.runs.resolve(run_id)
+        if to is not None and to < 1:
+            raise InvalidInput("No such version", "Versions start at 1.")
+        held, records = self._workspace.runs.history(run_id, to)
+        if to is not None and to > len(records):
+            raise InvalidInput("No such version", f"Run {run_id} ends at version {len(records)}.")
+        if at is not None:
+            by_then = next((n for n, record in enumerate(records) if record.at > at), None)
+            if by_then is not None:
+                held, records = self._workspace.runs.history(run_id, by_then)
+        story = tell(records)
+        if story is None:
+            raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
+        now = self._workspace.clock() if to is None and at is None else story.summary.last_at
+        return RunState(**_state(story, held.run, at or now))
+
+    def finish(
+        self, run_id: str, outcome: Outcome, reason: str = "", request_id: str | None = None
+    ) -> Finished:
+        if outcome not in get_args(Outcome):
+            raise InvalidInput(
+                "Unknown outcome", f"'{outcome}' is none of {', '.join(get_args(Outcome))}."
+            )
+        runs = self._workspace.runs
+        run_id = runs.resolve(run_id)
+        driver = self._driver(runs.definition_of(run_id).kind)
+        move = driver.finish(run_id, Finish(outcome, reason), request_id)
+        return Finished(run_id, move.run.outcome, "The outcome is recorded. Nothing more to call.")
+
+    def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
+        """End every idle run that can be ended, and only then complain of any that cannot."""
+        since = self._workspace.clock() - idle
+        finished: list[Finished] = []
+        left: list[str] = []
+        for run in self._workspace.open_runs():
+            try:
+                if run.last_at <= since and not run.damaged:
+                    finished.append(self.finish(run.run_id, outcome, reason))
+            except (DamagedRun, Refused) as refusal:
+                left.append(f"{run.run_id}: {refusal.message}")
+        if left:
+            counts = f"Idle runs ended: {len(finished):,}. Left open: {len(left):,}."
+            raise Refused("Runs left open", "\n".join([counts, *left]), runs=finished)
+        return finished
+
+    def _status(self, run_id: str) -> RunStatus:
+        # Taken out while in use, so that two threads never fold into one story.
+        followed = self._followed.pop(run_id, None)
+        held, teller = followed or (self._workspace.runs.unfolded(run_id), Teller())
+        for record in held.follow(self._workspace.log):
+            teller.apply(record)
+        story = teller.story()
+        assert story is not None
+        state = _state(story, held.run, self._workspace.clock())
+        move = Move(run_id, held.run, (), held.version)
+        if not move.run.finished:
+            going_on = self._driver(story.summary.kind).resume(move)
+            if len(self._followed) >= 2 * MOST_DETAILED:
+                self._followed.clear()
+            self._followed[run_id] = held, teller
+        else:
+            going_on = Resumption(None if move.run.outcome else ask_outcome(run_id))
+        return RunStatus(
+            **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
+        )
+
+
+def ask_outcome(run_id: str) -> NextCall:
+    when = "now, with outcome 'success' or 'failure', whichever is true of the work"
+    return NextCall("finish_run", {"run_id": run_id}, when)
+
+
+def line_of(run: RunSummary, now: datetime) -> RunLine:
+    return RunLine(**_line(run, now))
+
+
+def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
+    return {
+        "run_id": run.run_id,
+        "kind": run.kind,
+        "definition": run.definition,
+        "task": run.task,
+        "actor": run.actor,
+        "mode": run.mode,
+        "status": run.status(now),
+        "outcome": run.outcome,
+        "current_step": run.step,
+        "waiting_for": run.waiting_for if run.waiting_since else None,
+        "started_at": run.started_at,
+        "last_at": run.last_at,
+    }
+
+
+def _state(story: Story, run: Run, now: datetime) -> dict[str, Any]:
+    skipped = {step: why for step, why in story.skipped.items() if not run.has_ahead(step)}
+    return _line(story.summary, now) | {
+        "version": story.summary.version,
+        "completed": [step for step in story.completed if not run.has_ahead(step)],
+        "skipped": list(skipped),
+        "skip_reasons": skipped,
+        "notes": story.notes,
+    }

@@ -1,0 +1,1 @@
+"""What all kinds of run share: the vocabulary, the core events, and errors."""

@@ -1,0 +1,101 @@
+"""What the four aggregates have in common: a run starts, holds a step, and finishes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import Refused
+from waypost.domain.core.events import (
+    ActionClosed,
+    ActionOpened,
+    Event,
+    OutcomeSet,
+    RecommendationFollowed,
+    RecommendationIgnored,
+    RunFinished,
+    RunReopened,
+    StepSkipped,
+)
+from waypost.domain.core.vocabulary import Mode, Outcome
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """The state of a run: a fold over its own events. Each aggregate adds fields to it."""
+
+    definition: Definition
+    mode: Mode
+    task: str = ""
+    step: str | None = None
+    finished: bool = False
+    outcome: Outcome | None = None
+
+    def has_ahead(self, step: str) -> bool:
+        """Whether a step is yet to come, so that an earlier close or skip of it is void."""
+        return False
+
+
+class Command(Struct, frozen=True, omit_defaults=True, tag_field="command"):
+    """A caller's inputs. They are stored with the first event that they cause."""
+
+
+class Finish(Command, frozen=True, tag="finish"):
+    outcome: Outcome
+    reason: str = ""
+
+
+R = TypeVar("R", bound=Run)
+
+
+class Aggregate(NamedTuple, Generic[R]):
+    """All that the log needs to know of a kind of run."""
+
+    definition: type[Definition]
+    state: type[R]
+    commands: tuple[type[Command], ...]
+    topics: Mapping[str, type[Event]]
+    decide: Callable[[R, Any], Sequence[Event]]
+    evolve: Callable[[R, Event], R]
+
+
+def evolve(run: R, event: Event) -> R:
+    """Fold the core events. An aggregate's own fold ends by calling this."""
+    match event:
+        case ActionOpened(step):
+            return replace(run, step=step)
+        case ActionClosed(step) | StepSkipped(step) if step == run.step:
+            return replace(run, step=None)
+        case RunFinished(outcome):
+            return replace(run, finished=True, outcome=outcome, step=None)
+        case OutcomeSet(outcome):
+            return replace(run, outcome=outcome)
+        case RunReopened():
+            return replace(run, finished=False, outcome=None)
+    return run
+
+
+def finish(run: Run, command: Finish) -> list[Event]:
+    """End a run, or say how one that has ended turned out."""
+    if not run.finished:
+        return [RunFinished(command.outcome, command.reason)]
+    if run.outcome == command.outcome:
+        return []
+    return [OutcomeSet(command.outcome, command.reason)]
+
+
+def require_open(run: Run) -> None:
+    if run.finished:
+        raise Refused(
+            "Run finished",
+            f"This run of '{run.definition.name}' has finished. Start a new one to do more.",
+        )
+
+
+def judge(run: Run, recommended: tuple[str, ...], taken: str) -> list[Event]:
+    """Give the one verdict that a move earns, or none where nothing was recommended."""
+    if run.mode is Mode.OBSERVE or not recommended:
+        return []
+    verdict = RecommendationFollowed if taken in recommended else RecommendationIgnored
+    return [verdict(recommended, taken)]

@@ -1,0 +1,108 @@
+"""Each definition's model of the next step, learned from the steps that its runs did."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct, field
+
+from waypost.domain.core.definition import Outline
+from waypost.domain.core.events import ActionClosed, RunFinished, RunReopened, RunStarted
+from waypost.domain.core.record import Record
+from waypost.domain.core.vocabulary import END, START, as_context
+from waypost.projections.priors.backoff import COMMONEST, DEPTH, Model, Prior
+from waypost.projections.statistics.totals import MOST_NAMES
+from waypost.projections.tables import Tables, in_memory
+
+
+class Trail(Struct, array_like=True):
+    """What the model needs to know of an open run: its last steps, and its own habits."""
+
+    definition: str
+    recent: list[str] = field(default_factory=lambda: [START])
+    habits: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def extend(self, step: str, context: str) -> None:
+        if len(self.habits) < MOST_NAMES:
+            habit = self.habits.setdefault(self.recent[-1], {})
+            if step in habit or len(habit) < 8 * COMMONEST:
+                habit[step] = habit.get(step, 0) + 1
+        self.recent.append(context)
+        del self.recent[:-DEPTH]
+
+    def extended(self, step: str, context: str) -> "Trail":
+        """Where one more step would lead, with only the habit that matters there."""
+        habit = dict(self.habits.get(context, {}))
+        ahead = Trail(self.definition, self.recent[:], {context: habit})
+        ahead.extend(step, context)
+        return ahead
+
+
+class Priors:
+    VERSION = 1
+
+    def __init__(self, table: Tables = in_memory) -> None:
+        self.models = table("models", Model)
+        self.trails = table("trails", Trail)
+
+    def apply(self, record: Record) -> None:
+        event = record.event
+        if type(event) is ActionClosed:
+            if trail := self.trails.get(record.run_id):
+                self._model(trail.definition).learn(trail.recent, event.step)
+                trail.extend(event.step, as_context(event.step, event.result))
+        elif type(event) is RunStarted:
+            self.trails[record.run_id] = Trail(event.definition)
+        elif type(event) is RunFinished:
+            if trail := self.trails.get(record.run_id):
+                self._model(trail.definition).learn(trail.recent, END)
+                del self.trails[record.run_id]
+        elif type(event) is RunReopened:
+            trail = Trail(event.definition, [START, *event.after][-DEPTH:])
+            self._model(trail.definition).unlearn(trail.recent, END)
+            self.trails[record.run_id] = trail
+
+    def after(self, definition: str, outline: Outline, steps: Sequence[str]) -> list[Prior]:
+        """Every step's chance after a tail at an unknown position; with none, at the start."""
+        model = self.models.get(definition) or Model()
+        tail = list(steps) or [START]
+        suggested = outline.suggested.get(tail[-1], ())
+        known = {END, *outline.stages, *suggested, *model.root.plain}
+        return model.predict(tail, len(known), suggested, among=known)
+
+    def next_in(
+        self, run_id: str, outline: Outline, top: int, among: Iterable[str] | None = None
+    ) -> list[Prior]:
+        """The likeliest next steps of an open run."""
+        trail = self.trails.get(run_id)
+        return [] if trail is None else self.next_on(trail, outline, top, among)
+
+    def next_on(
+        self,
+        trail: Trail,
+        outline: Outline,
+        top: int | None = None,
+        among: Iterable[str] | None = None,
+        size: int | None = None,
+    ) -> list[Prior]:
+        """The likeliest steps after a trail. `size` overrides the number of possible steps."""
+        model, last = self.models.get(trail.definition) or Model(), trail.recent[-1]
+        suggested = outline.suggested.get(last, ())
+        size = size or _alphabet_size(model, outline, suggested)
+        return model.predict(trail.recent, size, suggested, trail.habits.get(last), among, top)
+
+    def followers(self, trail: Trail) -> Mapping[str, int]:
+        """How often each step has directly followed a trail's last one, in any run."""
+        context = (self.models.get(trail.definition) or Model()).root.longer.get(trail.recent[-1])
+        return context.plain if context else {}
+
+    def _model(self, definition: str) -> Model:
+        model = self.models.get(definition)
+        if model is None:
+            model = self.models[definition] = Model()
+        return model
+
+
+def _alphabet_size(model: Model, outline: Outline, suggested: Sequence[str]) -> int:
+    """Count the steps that are known at all, in time linear in the smaller of the two sets."""
+    seen, written = model.root.plain, outline.stages
+    others = [step for step in {END, *suggested} if step not in seen and step not in written]
+    return len(seen) + len(written) - len(seen.keys() & written.keys()) + len(others)

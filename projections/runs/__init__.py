@@ -1,0 +1,1 @@
+"""Where each run stands, and what happened in it."""

@@ -1,0 +1,1 @@
+"""What is counted for each definition, and the arithmetic on those counts."""

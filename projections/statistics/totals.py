@@ -1,0 +1,228 @@
+"""What is counted for a definition and for each of its steps. Every count here is bounded."""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
+from waypost.domain.core.vocabulary import Kind
+from waypost.projections.statistics.durations import Durations
+
+MOST_NAMES = 20_000
+MOST_PATHS = 200_000
+MOST_REASONS = 20
+MOST_ROUNDS = 20
+MOST_DAYS = 1_000
+MOST_VERSIONS = 50
+OTHER = "(other)"
+"""Takes the counts of names past a bound, since agents can invent names without end."""
+
+LOOPING = 3
+"""A run that does a step this many times is going round."""
+
+
+def count(counts: dict[str, int], name: str, by: int = 1, most: int = MOST_NAMES) -> int:
+    """Add to a name's count, and return what it now is."""
+    if name not in counts and len(counts) >= most:
+        name = OTHER
+    counts[name] = total = counts.get(name, 0) + by
+    return total
+
+
+class StepTotals(Struct, array_like=True):
+    done: int = 0
+    failed: int = 0
+    verified: int = 0
+    observed: int = 0
+    retries: int = 0
+    skipped: int = 0
+    skipped_by_caller: int = 0
+    eligible: int = 0
+    followed: int = 0
+    abandoned: int = 0
+    cost_usd: float | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    time: Durations = field(default_factory=Durations)
+    """Working time. A visit that was left open is counted apart."""
+
+    waits: Durations = field(default_factory=Durations)
+    skip_reasons: dict[str, int] = field(default_factory=dict)
+    missing: dict[str, int] = field(default_factory=dict)
+    outcomes: dict[str, int] = field(default_factory=dict)
+    """How the runs that took this step turned out."""
+
+    followers: dict[str, int] = field(default_factory=dict)
+    instead: dict[str, int] = field(default_factory=dict)
+    """What was done when this step was recommended and not taken."""
+
+    reached: int = 0
+    priced: int = 0
+    left_open: int = 0
+    left_open_ms: float = 0.0
+    runs: int = 0
+    looping_runs: int = 0
+    looping_outcomes: dict[str, int] = field(default_factory=dict)
+    most_rounds: int = 0
+    setbacks: int = 0
+    """Stretches of one or more failures. Those that ended in a pass are in `fixes`."""
+
+    fixes: dict[int, int] = field(default_factory=dict)
+    """How often it passed after so many failures."""
+
+    caught: int = 0
+    """Claims of success that a check disproved."""
+
+    capped: int = 0
+    rejected: int = 0
+    approvals: Durations = field(default_factory=Durations)
+
+    def add_arrival(self, missing: tuple[str, ...]) -> None:
+        self.reached += 1
+        for name in missing:
+            count(self.missing, name, most=MOST_REASONS)
+
+    def add_close(self, closed: ActionClosed, ms: float | None, left_open: bool = False) -> None:
+        self.done += 1
+        if closed.result == "failed":
+            self.failed += 1
+            self.caught += closed.evidence == "verified"
+        if closed.evidence == "verified":
+            self.verified += 1
+        elif closed.evidence == "observed":
+            self.observed += 1
+        self.retries += closed.retries
+        if left_open:
+            self.left_open += 1
+            self.left_open_ms += ms or 0.0
+        elif ms is not None:
+            self.time.add(ms)
+        if closed.waited_ms is not None:
+            self.waits.add(closed.waited_ms)
+        if closed.cost:
+            self.add_cost(closed.cost)
+
+    def add_cost(self, cost: Cost) -> None:
+        if cost.usd is not None:
+            self.cost_usd = (self.cost_usd or 0.0) + cost.usd
+            self.priced += 1
+        self.input_tokens += cost.input_tokens or 0
+        self.output_tokens += cost.output_tokens or 0
+
+    def add_round(self, nth: int) -> None:
+        """Count that one run did this step for the nth time."""
+        if nth == 1:
+            self.runs += 1
+        elif nth == LOOPING:
+            self.looping_runs += 1
+        if nth > self.most_rounds:
+            self.most_rounds = nth
+
+    def add_fix(self, rounds: int) -> None:
+        rounds = min(rounds, MOST_ROUNDS)
+        self.fixes[rounds] = self.fixes.get(rounds, 0) + 1
+
+    def add_skip(self, skipped: StepSkipped) -> None:
+        self.skipped += 1
+        self.skipped_by_caller += skipped.by == "caller"
+        count(self.skip_reasons, skipped.reason[:200], most=MOST_REASONS)
+
+
+class Tally(Struct, array_like=True, gc=False):
+    """Enough for adherence and the skip rate."""
+
+    eligible: int = 0
+    followed: int = 0
+    done: int = 0
+    skipped: int = 0
+
+
+class Version(Struct, array_like=True):
+    """The runs of one digest. Versions are numbered as the log first meets them."""
+
+    number: int
+    first_at: datetime
+    runs: int = 0
+    outcomes: dict[str, int] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+
+
+class Totals(Struct, array_like=True):
+    """All versions of a definition pool here. `digest` is that of the latest run."""
+
+    definition: str
+    kind: Kind
+    digest: str
+    runs: int = 0
+    eligible: int = 0
+    followed: int = 0
+    never_shown: int = 0
+    refused: int = 0
+    outcomes: dict[str, int] = field(default_factory=dict)
+    """Finished runs by outcome, "unknown" among them."""
+
+    first_steps: dict[str, int] = field(default_factory=dict)
+    last_steps: dict[str, int] = field(default_factory=dict)
+    steps: dict[str, StepTotals] = field(default_factory=dict)
+    paths: int = 0
+    days: dict[int, Tally] = field(default_factory=dict)
+    """By the ordinal of the date in UTC."""
+
+    versions: dict[str, Version] = field(default_factory=dict)
+    refused_turns: dict[str, StepTotals] = field(default_factory=dict)
+    """A model's turns that were paid for and became no step, by the step that they asked for."""
+
+    def step(self, name: str) -> StepTotals:
+        totals = self.steps.get(name)
+        if totals is None:
+            name = name if len(self.steps) < MOST_NAMES else OTHER
+            totals = self.steps.setdefault(name, StepTotals())
+        return totals
+
+    def tallies(self, digest: str, at: datetime) -> tuple[Tally, ...]:
+        """Where an event is tallied: its day, and its version unless that was let go."""
+        day = self.days.get(at.toordinal())
+        if day is None:
+            day = self.days[at.toordinal()] = Tally()
+            if len(self.days) > MOST_DAYS:
+                del self.days[min(self.days)]
+        version = self.versions.get(digest)
+        return (day, version.tally) if version else (day,)
+
+    def add_run(self, kind: Kind, digest: str, at: datetime) -> None:
+        self.kind, self.digest, self.runs = kind, digest, self.runs + 1
+        if digest not in self.versions:
+            latest = next(reversed(self.versions.values()), None)
+            self.versions[digest] = Version(latest.number + 1 if latest else 1, at)
+            if len(self.versions) > MOST_VERSIONS:
+                del self.versions[next(iter(self.versions))]
+        self.versions[digest].runs += 1
+
+    def add_path(self, before: str | None, step: str) -> None:
+        followers = self.first_steps if before is None else self.step(before).followers
+        if step not in followers:
+            step = step if self.paths < MOST_PATHS else OTHER
+            self.paths += step not in followers
+        followers[step] = followers.get(step, 0) + 1
+
+    def add_refused_turn(self, paid: Paid) -> None:
+        fits = paid.step in self.refused_turns or len(self.refused_turns) < MOST_NAMES
+        turns = self.refused_turns.setdefault(paid.step if fits else OTHER, StepTotals())
+        turns.done += 1
+        turns.add_cost(paid.cost or Cost())
+        if paid.duration_ms is not None:
+            turns.time.add(paid.duration_ms)
+
+    def add_verdict(self, verdict: Verdict, followed: bool, step: str | None) -> None:
+        """Count a verdict, and hold it to the account of `step` if the move concerned one."""
+        self.eligible += 1
+        self.followed += followed
+        if not verdict.shown:
+            self.never_shown += 1
+        if step is not None:
+            totals = self.step(step)
+            totals.eligible += 1
+            if followed:
+                totals.followed += 1
+            else:
+                count(totals.instead, verdict.taken, most=MOST_REASONS)
