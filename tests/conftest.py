@@ -3,7 +3,19 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Place
+pytest_plugins = [
+    f"tests.fixtures.{name}"
+    for name in (
+        "project",
+        "postgres",
+        "catalogs",
+        "dialogues",
+        "hooks",
+        "init",
+        "routines",
+        "servers",
+    )
+]
 
 settings.register_profile(
     "seeded",
@@ -27,10 +39,3 @@ def _no_outside_settings(monkeypatch):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
-
-
-@pytest.fixture
-def place(tmp_path):
-    """An empty project."""
-    with Place(tmp_path / "project") as place:
-        yield place

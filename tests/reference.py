@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 import msgspec
 
-from tests.support import ROOT, Place
+from tests.fixtures.project import ROOT, Place
 from waypost.adapters.inbound.cli.options import project_options
 from waypost.adapters.inbound.cli.root import waypost as root
 from waypost.adapters.inbound.mcp.resources import TEMPLATES

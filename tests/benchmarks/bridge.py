@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from time import sleep
 
 from tests.benchmarks.measuring import in_turns, ratio, show, spread, timed
-from tests.routines.rig import mailbox, simulating
-from tests.support import Place
+from tests.fixtures.project import Place
+from tests.fixtures.routines import mailbox, simulating
 
 COMMAND = "QUERY_INVENTORY"
 EXCHANGES = 20

@@ -9,8 +9,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.measuring import in_turns, ratio, show, spread, timed
-from tests.dialogues.rig import TILL, YES, Talk, give, start
-from tests.support import Place
+from tests.fixtures.dialogues import TILL, YES, Talk, give, start
+from tests.fixtures.project import Place
 
 ROUNDS = 15
 PAYMENT = [start("pay"), give("payee", "Ada"), give("amount", 20), YES, give("memo", "Lunch")]

@@ -18,8 +18,8 @@ from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.measuring import in_turns, ratio, show, spread
-from tests.claude_code import payload, tool_use
-from tests.support import WAYPOST, Place
+from tests.fixtures.claude_code import payload, tool_use
+from tests.fixtures.project import WAYPOST, Place
 from waypost.application.hooks.observations import ToolUse
 from waypost.application.hooks.session import AgentSession
 

@@ -18,9 +18,9 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, in_turns, ratio, show, spread
-from tests.postgres import running_postgres
-from tests.support import Place, of_type
-from tests.team.rig import is_listening, replica, until
+from tests.fixtures.postgres import running_postgres
+from tests.fixtures.project import Place, of_type
+from tests.fixtures.servers import is_listening, replica, until
 
 CLIENTS, ROUNDS = 50, 5
 BARE = """

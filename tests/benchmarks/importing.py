@@ -5,8 +5,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, in_turns, ratio, show, spread, timed, walk
-from tests.guidance.rig import REPAIR, log_of, read
-from tests.support import Place
+from tests.fixtures.catalogs import REPAIR, log_of, read
+from tests.fixtures.project import Place
 from waypost.application.guidance.importing import import_runs
 
 ROUNDS, LIVE_RUNS = 3, 50

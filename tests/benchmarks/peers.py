@@ -11,7 +11,7 @@ from typing import TypedDict
 from uuid import uuid4
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
-from tests.support import Place
+from tests.fixtures.project import Place
 from waypost.application.eventstore import codec
 
 NAMES = [f"step_{n}" for n in range(STEPS)]

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 import waypost
 from tests.benchmarks.measuring import show
-from tests.guidance.chains import KINDS, coverage
-from tests.guidance.rig import read
+from tests.fixtures.catalogs import read
+from tests.fixtures.markov_chains import KINDS, coverage
 from waypost.application.analytics.evaluation import evaluate
 from waypost.application.guidance.importing import import_runs
 

@@ -25,8 +25,8 @@ from eventsourcing.system import NotificationLogReader
 
 import waypost
 from tests.benchmarks.measuring import ratio, show, spread
-from tests.record.rig import large
-from tests.support import Place
+from tests.fixtures.project import Place
+from tests.fixtures.stores import large
 from waypost.adapters.outbound.parquet.export import export
 from waypost.adapters.outbound.parquet.writer import TableWriter
 from waypost.application.analytics.export.rows import EventRow

@@ -4,8 +4,8 @@ import sys
 from tempfile import TemporaryDirectory
 from time import process_time
 
-from tests.histories import crowd
-from tests.support import Place
+from tests.fixtures.histories import crowd
+from tests.fixtures.project import Place
 from waypost.adapters.outbound.report.page import render
 from waypost.application.analytics.report.contents import gather
 

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
 from tests.benchmarks.measuring import show
-from tests.routines.rig import simulating
-from tests.support import Place
+from tests.fixtures.project import Place
+from tests.fixtures.routines import simulating
 
 ROUTINE = """
 steps: [{action: QUERY_INVENTORY}]

@@ -10,7 +10,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, in_turns, ratio, show, spread, walk
-from tests.support import WAYPOST, Place
+from tests.fixtures.project import WAYPOST, Place
 
 EVENTS, DEFINITIONS, ROUNDS, RUNS = 1_000_000, 200, 11, 10
 BARE = """

@@ -4,8 +4,8 @@ import sys
 import pytest
 from mcp.types import ElicitResult, ErrorData
 
-from tests.playbooks import Walk, define, step
-from tests.support import of_type
+from tests.fixtures.playbooks import Walk, define, step
+from tests.fixtures.project import of_type
 
 EXAMPLE = """\
 name: Fix a bug

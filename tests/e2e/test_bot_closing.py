@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from tests.bots import SIX, STATE_FILE, history, write, write_bot
+from tests.fixtures.bots import SIX, STATE_FILE, history, write, write_bot
 
 pytestmark = pytest.mark.anyio
 

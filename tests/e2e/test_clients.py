@@ -11,8 +11,8 @@ from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 from mcp.shared.exceptions import MCPError
 
-from tests.claude_code import payload
-from tests.support import WAYPOST, Agent
+from tests.fixtures.claude_code import payload
+from tests.fixtures.project import WAYPOST, Agent
 from waypost.adapters.inbound.cli.root import waypost as cli
 
 THEIRS = '{\n  "theme": "dark",\n  "%s": {\n    "docs": {"command": "docs-server"}\n  }\n}\n'

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from tests.playbooks import Walk, define
+from tests.fixtures.playbooks import Walk, define
 
 
 def test_reading_commands_create_no_store(place):

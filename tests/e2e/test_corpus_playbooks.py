@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import shared
+from tests.fixtures.project import shared
 
 pytestmark = pytest.mark.anyio
 

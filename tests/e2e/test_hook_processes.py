@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.claude_code import Session, tool_use
-from tests.support import ROOT, WAYPOST, of_type
+from tests.fixtures.claude_code import Session, tool_use
+from tests.fixtures.project import ROOT, WAYPOST, of_type
 
 BOOK = "steps: [{id: look, prompt: Look.}, {id: mend, prompt: Mend.}]"
 

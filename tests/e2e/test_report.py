@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.histories import Team, crowd
-from tests.support import ROOT, shared
+from tests.fixtures.histories import Team, crowd
+from tests.fixtures.project import ROOT, shared
 
 MARKUP = "</title><b id=mine>\"bold\" & 'plain'</b> {{ 7 * 7 }}"
 

@@ -3,8 +3,8 @@ import json
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from tests.bots import behavior_folder, write, write_bot
-from tests.playbooks import Walk, define
+from tests.fixtures.bots import behavior_folder, write, write_bot
+from tests.fixtures.playbooks import Walk, define
 
 pytestmark = pytest.mark.anyio
 CORE = ["get_status", "finish_run", "get_adherence", "get_priors"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.fixtures.routines import Game
 from tests.promises.interface import promised
-from tests.routines.rig import Game
 
 CHECKPOINT = "427:f51094a5d2daf3a69ae1a0cf84967fd1d217609bb85b2467743e45071ce8d588"
 

@@ -1,0 +1,161 @@
+"""What only PostgreSQL needs: schemas, URLs, passwords, and commits whose answer is lost."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg
+import pytest
+from eventsourcing.persistence import OperationalError
+
+import waypost
+from tests.fixtures.postgres import PASSWORD
+from tests.fixtures.project import Place
+from tests.fixtures.servers import LONG, skips
+from waypost.adapters.outbound.store import postgres as adapter
+from waypost.adapters.outbound.store.opening import open_store
+
+
+def test_projects_get_a_schema_each_and_a_copy_at_any_path_finds_its_own(postgres, tmp_path):
+    with Place(tmp_path / "Shop API") as shop, Place(tmp_path / "blog") as blog:
+        shop.define("long.yml", LONG)
+        with waypost.open(shop.folder, store=postgres.url) as app:
+            run_id = app.playbooks.select("long").run_id
+        assert (shop.folder / ".waypost/postgres-schema").read_text() == "waypost_shop_api\n"
+        assert blog.open(store=postgres.url).runs.listing().runs == []
+
+        elsewhere = shutil.copytree(shop.folder, tmp_path / "srv" / "app")
+        (elsewhere / ".waypost/postgres-schema").write_bytes(b"\xef\xbb\xbfwaypost_shop_api\r\n")
+        with waypost.open(elsewhere, store=postgres.url) as replica:
+            assert [run.run_id for run in replica.runs.listing().runs] == [run_id]
+
+    with Place(tmp_path / "other" / "shop-api") as namesake:
+        with pytest.raises(waypost.InvalidInput, match=r"add \?schema=waypost_shop_api"):
+            namesake.open(store=postgres.url)
+        joined = namesake.open(store=f"{postgres.url}?schema=waypost_shop_api")
+        assert joined.runs.listing().runs[0].run_id == run_id
+
+
+def test_first_starts_that_race_agree_on_the_projects_schema(postgres, tmp_path):
+    def store_id(_):
+        with closing(open_store(postgres.url, tmp_path)) as store:
+            return store.log.id
+
+    with ThreadPoolExecutor(6) as pool:
+        assert len(set(pool.map(store_id, range(6)))) == 1
+
+
+def test_reading_makes_neither_a_schema_nor_a_file(postgres, tmp_path):
+    before = postgres.sql("SELECT nspname FROM pg_namespace ORDER BY 1")
+    open_store(postgres.url, tmp_path, create=False).close()
+    assert postgres.sql("SELECT nspname FROM pg_namespace ORDER BY 1") == before
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://waypost:hunter2@{server}/postgres", "password authentication failed"),
+        ("postgres://waypost@{server}/postgres?password=hunter2", "authentication failed"),
+        ("postgresql://waypost:{password}@{server}/nowhere", '"nowhere" does not exist'),
+        ("postgresql://waypost:{password}@{server}/postgres?sslmode=require", "support SSL"),
+        ("postgresql://waypost:{password}@{server}/postgres?schema=a;b", "a schema's name"),
+        ("postgresql://waypost:{password}@{server}/postgres?shema=a", "cannot be read"),
+        ("postgresql://waypost:hunter2%zz@{server}/postgres", "percent-encode"),
+        ("postgresql://waypost:a@hunter2@{server}/postgres", "percent-encode"),
+        ("postgresql://waypost:hunter2/b@{server}/postgres", "percent-encode"),
+        ("postgresql://127.0.0.1:hunter2", "cannot be read"),
+        ("postgresql+psycopg://waypost:hunter2@{server}/postgres", "starts postgresql://"),
+        ("postgresql:/waypost:hunter2@{server}/postgres", "starts postgresql://"),
+        ("host=127.0.0.1 password=hunter2", "starts postgresql://"),
+    ],
+)
+def test_a_url_that_fails_names_the_cause_and_never_the_password(postgres, place, url, cause):
+    with pytest.raises(waypost.WaypostError, match=cause) as raised:
+        place.open(store=url.format(server=f"127.0.0.1:{postgres.port}", password=PASSWORD))
+    assert "hunter2" not in raised.value.message
+    assert PASSWORD not in raised.value.message
+
+
+def test_a_schema_may_be_named_by_a_word_of_sql(postgres, tmp_path):
+    with closing(open_store(f"{postgres.url}?schema=default", tmp_path)) as store:
+        store.log.append([("a", 1, "t", b"")])
+    assert postgres.sql('SELECT originator_id FROM "default".stored_events') == [("a",)]
+
+
+def test_a_locale_that_ignores_case_and_hyphens_still_completes_run_ids(postgres, tmp_path):
+    postgres.sql("CREATE DATABASE worded TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+    with closing(open_store(postgres.url.replace("/postgres", "/worded"), tmp_path)) as store:
+        store.log.append([(run_id, 1, "t", b"") for run_id in ("ab1", "aB2", "ab3")])
+        assert store.log.run_ids("ab", 6) == ["ab1", "ab3"]
+
+
+def test_a_role_needs_only_its_own_schema_and_its_commits_are_always_synced(postgres, tmp_path):
+    postgres.sql("CREATE ROLE modest LOGIN PASSWORD 'p@ss/word'")
+    postgres.sql("ALTER ROLE modest SET synchronous_commit = off")
+    url = f"postgresql://modest:p%40ss%2Fword@127.0.0.1:{postgres.port}/postgres?schema=modest"
+    with pytest.raises(waypost.StoreError, match=r"permission denied.*ask its owner"):
+        open_store(url, tmp_path)
+    postgres.sql("CREATE SCHEMA modest AUTHORIZATION modest")
+    with closing(open_store(url, tmp_path)) as store:
+        assert store.database.query("SHOW synchronous_commit") == [("on",)]
+
+
+def test_a_destroyed_key_is_gone_from_the_tables_file(postgres, tmp_path):
+    with closing(open_store(postgres.fresh(), tmp_path)) as store:
+
+        def on_disk():
+            postgres.sql("CHECKPOINT")
+            [(path,)] = store.database.query("SELECT pg_relation_filepath('waypost_keys')")
+            return (postgres.data / path).read_bytes()
+
+        store.keys.add("a", b"the secret of a")
+        store.keys.add("b", b"the secret of b")
+        assert b"the secret of a" in on_disk()
+        with psycopg.connect(postgres.url) as reader:
+            reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+            with pytest.raises(waypost.StoreError, match="again"):
+                store.keys.destroy("a")
+        store.keys.destroy("a")
+        assert b"the secret of a" not in on_disk()
+        assert b"the secret of b" in on_disk()
+
+
+class TestAConnectionThatBreaksDuringACommit:
+    """Skipping is not idempotent: a command that is decided twice passes over two steps."""
+
+    @pytest.fixture(autouse=True)
+    def _run(self, postgres, place, monkeypatch):
+        place.define("long.yml", LONG)
+        url = postgres.fresh()
+        self.app, self.other = place.open(store=url), place.open(store=url)
+        self.run_id = self.app.playbooks.next_step(workflow_id="long").run_id
+        self.tries = []
+        self.insert = insert = adapter._insert_once
+
+        def breaking(*arguments):
+            if not self.tries:
+                return insert(*arguments)
+            self.tries.pop(0)(*arguments)
+            raise OperationalError from psycopg.OperationalError("server closed the connection")
+
+        monkeypatch.setattr(adapter, "_insert_once", breaking)
+
+    @pytest.mark.parametrize("committed", [True, False])
+    def test_takes_the_step_once_whether_or_not_it_committed(self, committed):
+        self.tries = [self.insert if committed else lambda *_: None]
+        assert self.app.playbooks.skip_step(self.run_id, "mine").step.id == "s1"
+        assert skips(self.other) == ["mine"]
+        assert self.app.runs.listing().runs == self.other.runs.listing().runs
+
+    def test_does_not_take_another_writers_step_for_its_own(self):
+        self.tries = [lambda *_: self.other.playbooks.skip_step(self.run_id, "theirs")]
+        assert self.app.playbooks.skip_step(self.run_id, "mine").step.id == "s2"
+        assert skips(self.other) == ["theirs", "mine"]
+
+    def test_says_so_when_it_cannot_tell_and_a_repeat_is_harmless(self):
+        self.tries = [self.insert, lambda *_: None]
+        with pytest.raises(waypost.StoreError, match="may or may not be recorded"):
+            self.app.playbooks.skip_step(self.run_id, "mine", request_id="r")
+        assert self.app.playbooks.skip_step(self.run_id, "mine", request_id="r").step.id == "s1"
+        assert skips(self.other) == ["mine"]

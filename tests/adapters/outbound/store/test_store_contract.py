@@ -1,0 +1,248 @@
+"""What every store must do. Each test runs on SQLite and on PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from threading import Barrier
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from waypost.adapters.outbound.store.opening import open_store
+from waypost.application.ports import Conflict
+from waypost.domain.core.errors import InvalidInput, NotFound, Refused, StoreError
+
+
+@pytest.fixture
+def opening(location, tmp_path):
+    """Each call stands for another process."""
+    with ExitStack() as stack:
+        yield lambda **how: stack.enter_context(closing(open_store(location, tmp_path, **how)))
+
+
+def rows(run_id, *versions):
+    return [(run_id, version, "test.v1", b'{"n":%d}' % version) for version in versions]
+
+
+def at_once(function, times):
+    barrier = Barrier(times)
+
+    def call(n):
+        barrier.wait()
+        return function(n)
+
+    with ThreadPoolExecutor(times) as pool:
+        return list(pool.map(call, range(times)))
+
+
+def test_appended_rows_come_back_byte_for_byte_by_run_and_by_position(opening):
+    log, other = opening().log, opening().log
+    assert (log.head(), log.last("a"), log.read(0, 10), log.stream("a")) == (0, None, [], [])
+    sent = [*rows("a", 1, 2), ("b", 1, "test.v1", bytes(range(256))), *rows("a", 3)]
+    positions = [*log.append(sent[:3]), *log.append(sent[3:])]
+    stored = [(position, *row) for position, row in zip(positions, sent, strict=True)]
+
+    assert other.id == log.id
+    assert other.read(0, 10) == stored
+    assert other.read(positions[0], 2) == stored[1:3]
+    assert other.stream("a", after=1) == [stored[1], stored[3]]
+    assert (other.last("a"), other.head()) == (stored[3], positions[3])
+
+
+@pytest.mark.parametrize("size", [3, 2_000])
+def test_a_conflict_anywhere_in_a_batch_appends_none_of_it(opening, size):
+    log = opening().log
+    log.append(rows("taken", 1))
+    batch = rows("new", *range(1, size))
+    with pytest.raises(Conflict):
+        log.append([*batch, *rows("taken", 1)])
+    assert log.stream("new") == []
+    assert list(log.append(batch)) == [row[0] for row in log.stream("new")]
+
+
+def test_of_writers_racing_for_one_version_exactly_one_wins(opening):
+    logs = [opening().log for _ in range(4)]
+
+    def wins(n):
+        try:
+            return bool(logs[n].append(rows("run", 1, 2)))
+        except Conflict:
+            return False
+
+    assert sum(at_once(wins, 4)) == 1
+
+
+def test_a_reader_that_follows_busy_writers_misses_nothing(opening):
+    logs = [opening().log for _ in range(4)]
+    seen = []
+
+    def work(n):
+        for version in range(1, 41):
+            if n:
+                logs[n].append(rows(f"run-{n}", version))
+            else:
+                seen.extend(logs[0].read(seen[-1][0] if seen else 0, 1_000))
+
+    at_once(work, 4)
+    assert seen + logs[0].read(seen[-1][0] if seen else 0, 1_000) == logs[0].read(0, 1_000)
+    assert len(logs[0].read(0, 1_000)) == 120
+
+
+def test_run_ids_are_completed_from_a_prefix(opening):
+    log = opening().log
+    for run_id in ("ab1", "ab2", "a-b", "aB3", "ac", "a%", "b"):
+        log.append(rows(run_id, 1, 2))
+    assert log.run_ids("ab", 6) == ["ab1", "ab2"]
+    assert log.run_ids("a", 3) == ["a%", "a-b", "aB3"]
+    assert log.run_ids("a%", 6) == ["a%"]
+    assert log.run_ids("z", 6) == log.run_ids("a\0", 6) == log.stream("a\0") == []
+
+
+def test_the_shelf_saves_only_over_the_mark_that_was_seen(opening):
+    shelf, other = opening().shelf, opening().shelf
+    first = [("t", "a", "open", b"1"), ("t", "b", None, b"2"), ("u", "a", "x", b"3")]
+    assert not shelf.save("v", b"never saved", b"m1", first, afresh=False)
+    assert shelf.save("v", b"", b"m1", first, afresh=True)
+    assert not other.save("v", b"", b"m2", [("t", "a", None, b"lost")], afresh=True)
+    assert other.load("v", "t", "a") == (b"m1", b"1")
+    assert other.load("v", "t", "z") == (b"m1", None)
+    assert other.scan("v", "t") == (b"m1", {"a": b"1", "b": b"2"})
+    assert other.scan("v", "t", True) == other.scan("v", "t", "open") == (b"m1", {"a": b"1"})
+
+    assert other.save("v", b"m1", b"m2", [("t", "a", None, None)], afresh=False)
+    assert shelf.scan("v", "t") == (b"m2", {"b": b"2"})
+    assert shelf.save("v", b"m2", b"m3", [], afresh=True)
+    assert shelf.scan("v", "u") == (b"m3", {})
+
+
+def test_of_processes_saving_a_view_at_once_exactly_one_wins(opening):
+    shelves = [opening().shelf for _ in range(4)]
+    seen = b""
+    for turn in range(3):
+
+        def save(n, seen=seen, turn=turn):
+            mark = b"%d %d" % (turn, n)
+            return shelves[n].save("v", seen, mark, [("t", "k", None, mark)], afresh=False)
+
+        assert sum(at_once(save, 4)) == 1
+        seen, state = shelves[0].load("v", "t", "k")
+        assert state == seen
+
+
+def test_any_text_serves_as_a_key_or_a_tag(opening):
+    shelf = opening().shelf
+
+    @settings(max_examples=30)
+    @given(st.sets(st.text("\0\1\2%?'\\é🙂 aA", min_size=1, max_size=4), min_size=1))
+    def check(texts):
+        saved = [("t", text, text, text.encode()) for text in texts]
+        assert shelf.save("v", shelf.load("v", "", "")[0], b"m", saved, afresh=True)
+        assert shelf.scan("v", "t")[1] == {text: text.encode() for text in texts}
+        for text in texts:
+            assert shelf.load("v", "t", text)[1] == text.encode()
+            assert list(shelf.scan("v", "t", text)[1]) == [text]
+
+    check()
+
+
+def test_a_run_keeps_its_first_key_until_it_is_destroyed(opening):
+    keys, other = opening().keys, opening().keys
+    assert keys.add("a", b"first") == other.add("a", b"second") == b"first"
+    keys.add("b", b"kept")
+    other.destroy("a")
+    assert (keys.get("a"), keys.all()) == (None, {"b": b"kept"})
+
+
+def test_a_token_is_stored_as_a_hash_and_can_be_revoked_and_replaced(opening):
+    store, other = opening(), opening().tokens
+    assert not other.ever_issued()
+    secret = store.tokens.add("ada", read_only=True)
+    assert (other.find(secret).name, other.find(secret).read_only) == ("ada", True)
+    assert other.find(secret[:-1]) is other.find("") is None
+    assert secret[3:] not in repr(store.database.query("SELECT * FROM waypost_tokens"))
+    with pytest.raises(Refused, match="revoke"):
+        other.add("ada")
+    with pytest.raises(InvalidInput):
+        other.add("ada/1")
+    with pytest.raises(NotFound):
+        other.revoke("bob")
+
+    other.revoke("ada")
+    assert store.tokens.find(secret) is None
+    assert store.tokens.ever_issued()
+    assert not store.tokens.find(other.add("ada")).read_only
+
+
+def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(opening):
+    store = opening()
+    with pytest.raises(StoreError), store.database.transaction() as sql:
+        sql.query("INSERT INTO waypost_keys VALUES (?, ?)", ("a", b"key"))
+        sql.query("SELECT * FROM no_such_table")
+    assert store.keys.all() == {}
+
+
+def test_first_starts_that_race_all_open_the_same_store(opening):
+    assert len(set(at_once(lambda _: opening().log.id, 8))) == 1
+
+
+def test_reading_creates_no_store(opening):
+    first, second = opening(create=False), opening(create=False)
+    assert first.log.head() == 0
+    assert first.log.id != second.log.id
+    opening().log.append(rows("a", 1))
+    assert opening(create=False).log.last("a")
+
+
+def test_a_newer_format_is_refused_and_left_as_it_was(opening):
+    newer = opening().database
+    newer.append(rows("a", 1))
+    newer.query("UPDATE waypost_store SET value = '2' WHERE name = 'format'")
+    newer.query("DROP TABLE waypost_keys")
+    before = [newer.query(f"SELECT * FROM {table}") for table in ("waypost_store", "stored_events")]
+
+    with pytest.raises(StoreError, match=r"has format 2.*Upgrade waypost"):
+        opening()
+    assert before == [newer.query(f"SELECT * FROM {t}") for t in ("waypost_store", "stored_events")]
+    with pytest.raises(StoreError):
+        newer.query("SELECT * FROM waypost_keys")
+
+
+def test_another_programs_events_are_left_alone(opening):
+    theirs = opening().database
+    theirs.append(rows("a", 1))
+    for table in ("store", "keys", "projections", "tokens"):
+        theirs.query(f"DROP TABLE waypost_{table}")
+    with pytest.raises(StoreError, match="another program's data"):
+        opening()
+
+
+def test_a_store_that_lost_its_events_is_not_quietly_made_again(opening):
+    opening().database.query("DROP TABLE stored_events")
+    with pytest.raises(StoreError, match="lost its events"):
+        opening()
+
+
+def test_the_librarys_stock_recorder_reads_our_events(place, location, request):
+    from eventsourcing import postgres, sqlite
+
+    place.define("one.yml", {"name": "One", "steps": [{"id": "a", "prompt": "Do it."}]})
+    app = place.open(store=location)
+    run_id = app.playbooks.next_step(workflow_id="one").run_id
+    if "://" in location:
+        from tests.fixtures.postgres import PASSWORD
+
+        datastore = postgres.PostgresDatastore(
+            "postgres", "127.0.0.1", request.getfixturevalue("postgres").port, "waypost", PASSWORD,
+            schema=location.partition("schema=")[2], originator_id_type="text",
+        )  # fmt: skip
+        recorder = postgres.PostgresApplicationRecorder(datastore)
+    else:
+        datastore = sqlite.SQLiteDatastore(location, originator_id_type="text")
+        recorder = sqlite.SQLiteApplicationRecorder(datastore)
+    with closing(datastore):
+        theirs = [
+            (n.id, n.originator_id, n.originator_version, n.topic, n.state)
+            for n in recorder.select_notifications(None, 100)
+        ]
+        assert theirs == app.workspace.log.read(0, 100)
+        assert next(event.topic for event in recorder.select_events(run_id)) == "run.started.v1"

@@ -1,0 +1,263 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+from tests.fixtures.every_kind import investigate
+from tests.fixtures.playbooks import Walk, define, step
+from tests.fixtures.project import ROOT, WAYPOST
+from tests.fixtures.servers import until
+from tests.fixtures.stores import (
+    assert_export_equals_stats,
+    busy,
+    edit_text,
+    large,
+    outside_reader,
+    plain_runs,
+    small_disk,
+    tamper,
+)
+from waypost.adapters.outbound.parquet.export import export
+from waypost.adapters.outbound.parquet.swap import DRAFTS, replacing_all
+from waypost.application.analytics.export.rows import TABLES
+from waypost.domain.core.errors import InvalidInput, Refused, WaypostError
+
+PAGE = (ROOT / "docs/export.md").read_text("utf-8")
+
+
+@pytest.fixture
+def out(place):
+    return place.folder / "out"
+
+
+def files(folder):
+    return {file.name: file.read_bytes() for file in folder.rglob("*.parquet")}
+
+
+def test_events_are_the_lines_of_the_log_command(place, out):
+    large(place, 100)
+    investigate(place)
+    done = place.json("export", out)
+    lines = [json.loads(line) for line in place.cli("log", "--json").stdout.splitlines()]
+    rows = outside_reader(out)("FROM events")
+    assert done["rows"]["events.parquet"] == len(lines) == done["position"]
+    assert [row | {"data": json.loads(row["data"])} for row in rows] == [
+        line | {"at": datetime.fromisoformat(line["at"])} for line in lines
+    ]
+
+
+def test_duckdb_counts_what_stats_and_priors_say(place, out, monkeypatch):
+    monkeypatch.setattr("waypost.application.eventstore.paging.PAGE", 97)
+    monkeypatch.setattr("waypost.application.eventstore.rebuild.PACK_EVERY", 200)
+    monkeypatch.setattr("waypost.adapters.outbound.parquet.writer.GROUP_BYTES", 50_000)
+    app = large(place, 1_500)
+    export(app.workspace, out)
+    assert_export_equals_stats(app, out)
+    query, moves = outside_reader(out), {}
+    for row in query("FROM transitions WHERE from_step IS NOT NULL AND to_step <> 'END'"):
+        moves.setdefault(row["from_step"], {})[row["to_step"]] = row["times"]
+    assert moves == app.statistics.adherence(definition="book").transitions
+    for after in (None, "build", "test:failed"):
+        rows = query("FROM priors WHERE after IS NOT DISTINCT FROM ?", after)
+        assert [(row["action"], row["probability"], row["observations"]) for row in rows] == [
+            (prior.action, prior.probability, prior.observations)
+            for prior in app.priors("book", [after] if after else []).next
+        ]
+
+
+def test_a_step_has_its_evidence_and_its_working_time_without_the_wait(place, out):
+    proven = step("a", verify={"files": ["proof"]}, approval="required")
+    place.define("book.json", {"phases": [{"phase": "make", "steps": [proven, step("b")]}]})
+    (place.folder / "proof").touch()
+    app, start = place.open(), datetime(2026, 3, 1, tzinfo=UTC)
+    minutes = [0]
+    app.workspace.runs._clock = lambda: start + timedelta(minutes=minutes[0])
+    walk = Walk(app)
+    walk.to(0)
+    minutes[0] = 5
+    walk.to(1, note="Done")
+    minutes[0] = 600
+    walk.answer(True)
+    walk.to(1)
+    walk.skip("No time")
+    export(app.workspace, out)
+    a, b = outside_reader(out)("FROM steps")
+    assert (a["stage"], a["result"], a["evidence"], a["note"]) == (
+        "make",
+        "passed",
+        "verified",
+        "Done",
+    )
+    assert (a["started_at"], a["ended_at"] - start) == (start, timedelta(minutes=600))
+    assert (a["working_ms"], a["cost_usd"]) == (300_000, None)
+    assert (b["result"], b["skipped_by"], b["note"]) == ("skipped", "caller", "No time")
+
+
+def test_increments_add_up_to_the_whole(place, out):
+    plain_runs(place, 2)
+    app = place.open()
+    walk = Walk(app)
+    walk.to(0)
+    first = export(app.workspace, out / "1")
+    walk.through(1, 2)
+    second = export(app.workspace, out / "2", since=first.position)
+    export(app.workspace, out / "all")
+    one, two, whole = (outside_reader(out / name) for name in ("1", "2", "all"))
+    for table in ("events", "steps"):
+        assert one(f"FROM {table}") + two(f"FROM {table}") == whole(f"FROM {table}")
+    assert two("FROM runs") == whole("FROM runs WHERE run_id = ?", walk.id)
+    assert two("FROM adherence") == whole("FROM adherence")
+    assert export(app.workspace, out / "3", second.position).rows["events.parquet"] == 0
+    with pytest.raises(InvalidInput, match="ends at position"):
+        export(app.workspace, out / "4", second.position + 1)
+
+
+def test_all_files_end_at_one_position_while_servers_write(place, out):
+    app = large(place, 6_000)
+    with busy(place):
+        done = export(app.workspace, out)
+    query = outside_reader(out)
+    assert query("SELECT max(position) last FROM events") == [{"last": done.position}]
+    assert query(
+        "SELECT count_if(type = 'RunStarted') runs, count_if(type = 'ActionClosed') done, "
+        "count_if(type = 'RecommendationFollowed') followed FROM events"
+    ) == query(
+        "SELECT (SELECT count(*) FROM runs) runs, (SELECT count(evidence) FROM steps) done, "
+        "(SELECT sum(followed) FROM adherence) followed"
+    )
+    positions = {pq.read_metadata(out / name).metadata[b"waypost.position"] for name in done.rows}
+    assert positions == {b"%d" % done.position}
+
+
+def test_a_full_disk_or_a_kill_leaves_the_previous_export_whole(place, out):
+    plain_runs(place, 1)
+    export(place.open().workspace, out)
+    (out / "notes.txt").write_text("Mine")
+    before, app = files(out), large(place, 20_000)
+
+    full = place.cli("export", out, code=1, preexec_fn=small_disk(40_000))
+    assert "cannot be written" in full.stderr
+    assert files(out) == before
+    assert not (out / DRAFTS).exists()
+
+    with subprocess.Popen([WAYPOST, "export", out], cwd=place.folder) as exporting:
+        until((out / DRAFTS / "new").exists)
+        exporting.kill()
+    assert (out / DRAFTS).exists()
+    assert files(out) == before
+
+    export(app.workspace, out)
+    assert_export_equals_stats(app, out)
+    assert not (out / DRAFTS).exists()
+    assert (out / "notes.txt").read_text() == "Mine"
+
+
+def replace_with(folder, content):
+    with replacing_all(folder, ["a.parquet", "b.parquet", "c.parquet"]) as drafts:
+        for draft in drafts.values():
+            draft.write_bytes(content)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_kill_between_any_two_renames_leaves_one_export_whole(out, tmp_path, monkeypatch):
+    replace_with(out, b"old")
+    killed, rename = [], Path.replace
+
+    def keep_what_a_kill_would_leave(path, target):
+        rename(path, target)
+        killed.append(shutil.copytree(out, tmp_path / f"kill-{len(killed)}", symlinks=True))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", keep_what_a_kill_would_leave)
+        replace_with(out, b"new")
+    left = [list(files(folder).values()) for folder in killed]
+    assert left == [[b"old"] * 3] * 4 + [[b"new"] * 3] * 4
+    for folder, before in zip(killed, left, strict=True):
+        with pytest.raises(TypeError):
+            replace_with(folder, None)
+        assert list(files(folder).values()) == before
+        assert [file.is_symlink() for file in folder.iterdir()] == [False] * 3
+
+
+def test_a_file_system_without_links_still_gets_its_export(out, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    replace_with(out, b"old")
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    replace_with(out, b"new")
+    assert [file.read_bytes() for file in out.iterdir()] == [b"new"] * 3
+
+
+def test_a_damaged_run_is_exported_as_such_with_a_warning(place, out):
+    changed, garbled, _ = plain_runs(place)
+    edit_text(place, changed, 4, "First", "Forged")
+    tamper(place, "UPDATE stored_events SET state = x'00'", garbled, 4)
+    app = place.open()
+    assert len(export(app.workspace, out).warnings) == 2
+    query = outside_reader(out)
+    assert query("SELECT run_id, \"at\" FROM events WHERE type = 'Unreadable'") == [
+        {"run_id": garbled, "at": None}
+    ]
+    assert len(query("FROM runs WHERE status = 'damaged'")) == 2
+    assert_export_equals_stats(app, out)
+
+
+def test_priors_of_a_long_definition_do_not_grow_as_its_square(place, out):
+    define(place, *[f"s{n}" for n in range(1_000)])
+    walk = Walk(place.open())
+    walk.through(*range(30))
+    assert export(walk.app.workspace, out).rows["priors.parquet"] < 12_000
+    assert outside_reader(out)("FROM priors WHERE after = 's500' LIMIT 1")[0]["action"] == "s501"
+
+
+def test_a_folder_that_cannot_be_made_is_a_clear_error(place, out):
+    out.touch()
+    with pytest.raises(WaypostError, match="cannot be written"):
+        export(place.open().workspace, out / "below")
+
+
+def test_a_mistyped_store_does_not_empty_an_export(place, out):
+    plain_runs(place, 1)
+    export(place.open().workspace, out)
+    before = files(out)
+    with pytest.raises(Refused, match="was kept"):
+        export(place.open(store=place.folder / "typo.db").workspace, out)
+    assert files(out) == before
+
+
+def test_an_empty_log_gives_the_documented_columns_and_types(place, out):
+    assert set(export(place.open().workspace, out).rows.values()) == {0}
+    names = {"string": "text", "int64": "integer", "double": "float", "bool": "boolean"}
+    names["timestamp[us, tz=UTC]"] = "timestamp"
+    for table in TABLES:
+        section = PAGE.split(f"### {table}.parquet\n")[1].split("\n#")[0]
+        documented = {
+            column: kind
+            for columns, kind in re.findall(r"^\| (`.*?) \| (\w+) \|", section, re.M)
+            for column in re.findall(r"`(\w+)`", columns)
+        }
+        schema = pq.read_schema(out / f"{table}.parquet")
+        assert documented == {field.name: names[str(field.type)] for field in schema}
+        assert schema.metadata[b"waypost.schema_version"] == b"1"
+
+
+def test_the_manuals_five_queries_have_answers(place):
+    app = large(place, 600)
+    investigate(place)
+    export(app.workspace, place.folder / "export")
+    with chdir(place.folder):
+        queries = re.findall(r"^```sql\n(.*?)^```", PAGE, re.M | re.S)
+        answers = [duckdb.connect().sql(query).to_arrow_table().to_pylist() for query in queries]
+    assert [bool(answer) for answer in answers] == [True] * 5
+    stats = {each.definition: each for each in app.statistics.stats().definitions}
+    assert sum(week["moves"] for week in answers[0]) == sum(s.eligible for s in stats.values())
+    assert sum(row["times"] for row in answers[1]) == sum(s.skipped for s in stats["book"].steps)

@@ -1,0 +1,15 @@
+import shlex
+
+from tests.e2e.test_doc_examples import blocks
+
+
+def test_the_examples_of_the_catalog_engine_and_import_pages_run(place, monkeypatch):
+    monkeypatch.chdir(place.folder)
+    place.define("triage.yml", blocks("docs/catalogs.md", "yaml")[0])
+    assert not place.open().workspace.library.survey().problems
+    for page in ("docs/catalogs.md", "docs/engine.md"):
+        exec(blocks(page, "python")[0], {})
+    (place.folder / "tickets.csv").write_text(blocks("docs/importing.md", "csv")[0])
+    commands = blocks("docs/importing.md", "sh")[0] + blocks("docs/priors.md", "sh")[0]
+    printed = [place.cli(*shlex.split(c, comments=True)[1:]).stdout for c in commands.splitlines()]
+    assert "2 runs, 5 steps" in printed[0]

@@ -1,0 +1,44 @@
+import re
+
+import pytest
+
+from tests.fixtures.project import ROOT
+from tests.reference import PAGES, commands, topics
+
+MANUAL = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_reference_page_matches_the_code(name):
+    assert (ROOT / name).read_text("utf-8") == PAGES[name](), "run: python -m tests.reference"
+
+
+def test_no_two_events_share_a_name():
+    names = [event.__name__ for named in topics().values() for event in named.values()]
+    assert sorted(names) == sorted(set(names))
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in MANUAL:
+        for target in re.findall(r"\]\((?!\w+:|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme
+    ] == []
+
+
+def test_every_command_line_in_the_manual_uses_real_flags():
+    flags = {
+        path: {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
+        for path, command in commands()
+    }
+    checked = 0
+    for page in MANUAL:
+        for line in re.findall(
+            r"(?:`|\$ |^|uv run )(waypost [a-z][^`\n|#]*)", page.read_text("utf-8"), re.M
+        ):
+            if path := next((path for path in flags if f"{line} ".startswith(f"{path} ")), None):
+                assert set(re.findall(r" (--[a-z-]+)", line)) <= flags[path], f"{page.name}: {line}"
+                checked += 1
+    assert checked > 50

@@ -1,3 +1,0 @@
-from tests.postgres import location, postgres
-
-__all__ = ["location", "postgres"]
