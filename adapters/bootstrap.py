@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from waypost.application.routines.ports import Bridge
     from waypost.application.routines.runner import Runner
     from waypost.application.routines.service import Routines
-    from waypost.application.runs.status import Driver, Tracker
+    from waypost.application.runs.status import KindService, RunService
     from waypost.application.workflows.verification import Verifier
 
 _DRIVERS: dict[Kind, str] = {
@@ -54,7 +54,7 @@ class Project:
         self.closing.callback(store.close)
         self.workspace = Workspace(
             store.log,
-            store.shelf,
+            store.projection_store,
             store.keys,
             FileLibrary(settings.definitions, settings.limits, settings.home),
             partial(datetime.now, UTC),
@@ -141,10 +141,10 @@ class App:
         return Routines(self.workspace, self.caller, project.bridge, project.runner, files)
 
     @cached_property
-    def runs(self) -> Tracker:
-        from waypost.application.runs.status import Tracker
+    def runs(self) -> RunService:
+        from waypost.application.runs.status import RunService
 
-        return Tracker(self.workspace, self.caller, self._driver)
+        return RunService(self.workspace, self.caller, self._driver)
 
     @cached_property
     def statistics(self) -> Statistics:
@@ -172,8 +172,8 @@ class App:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _driver(self, kind: Kind) -> Driver:
-        driver: Driver = getattr(self, _DRIVERS[kind])
+    def _driver(self, kind: Kind) -> KindService:
+        driver: KindService = getattr(self, _DRIVERS[kind])
         return driver
 
 

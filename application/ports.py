@@ -41,7 +41,7 @@ class Log(Protocol):
     def run_ids(self, prefix: str, limit: int) -> list[str]: ...
 
 
-class Shelf(Protocol):
+class ProjectionStore(Protocol):
     """Saved projections. Each read also gives the view's mark, from the same moment."""
 
     def load(self, view: str, table: str, key: str) -> tuple[bytes, bytes | None]: ...

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import TypeVar
 
 from waypost.application.eventstore import codec, paging
-from waypost.application.eventstore.saved_projection import View
-from waypost.application.ports import Keys, Library, Log, Row, Shelf
+from waypost.application.eventstore.saved_projection import SavedProjection
+from waypost.application.ports import Keys, Library, Log, ProjectionStore, Row
 from waypost.application.runs.handler import Runs
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput, NotFound
@@ -23,7 +23,7 @@ class Workspace:
     def __init__(
         self,
         log: Log,
-        shelf: Shelf,
+        projection_store: ProjectionStore,
         keys: Keys,
         library: Library,
         clock: Callable[[], datetime],
@@ -31,15 +31,18 @@ class Workspace:
         mode: Mode | None = None,
     ) -> None:
         self.log = log
-        self.shelf = shelf
+        self.projection_store = projection_store
         self.keys = keys
         self.library = library
         self.clock = clock
         self.limits = limits
         self.mode = mode
-        self.overview = View("overview", Overview.VERSION, Overview, log, shelf)
-        self.priors = View("priors", Priors.VERSION, Priors, log, shelf)
+        self.overview = SavedProjection(
+            "overview", Overview.VERSION, Overview, log, projection_store
+        )
+        self.priors = SavedProjection("priors", Priors.VERSION, Priors, log, projection_store)
         self.runs = Runs(log, clock, self.notice)
+        self.pinned = self.runs.pins
 
     def notice(self, records: list[Record]) -> None:
         self.overview.notice(records)

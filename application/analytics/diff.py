@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from waypost.application.analytics.statistics import unknown_definition
 from waypost.application.audit import deciders
 from waypost.application.audit.rerun import Fork, first_fork, is_on_path
-from waypost.application.eventstore import definitions as pins
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, unwatched
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
@@ -49,7 +49,7 @@ def diff(
         raise unknown_definition(workspace, definition)
     # A run that has lost its first event is listed nowhere, and could be of any definition.
     unlisted = workspace.overview.rows(lambda overview: overview.damage).keys() - listed.keys()
-    result = Diff(damaged=sum(not run_id.startswith(pins.PREFIX) for run_id in unlisted))
+    result = Diff(damaged=sum(not run_id.startswith(DEFINITION_PREFIX) for run_id in unlisted))
     for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
         found = survey.found.get(run.definition)
         if found is None or found.definition.kind != run.kind:
@@ -70,7 +70,7 @@ def diff(
 def _only_observed(workspace: Workspace, run: RunSummary) -> bool:
     """Such a run never had a file, so none is missing."""
     try:
-        return run.mode is Mode.OBSERVE and not workspace.runs.pins.get(run.digest).outline.stages
+        return run.mode is Mode.OBSERVE and not workspace.pinned.get(run.digest).outline.stages
     except DamagedRun:
         return False
 

@@ -41,7 +41,7 @@ def definition_named(workspace: Workspace, definition: str) -> Definition:
     if found := workspace.library.get(definition):
         return found
     if totals := workspace.overview.read(lambda overview: overview.totals.get(definition)):
-        return workspace.runs.pins.get(totals.digest)
+        return workspace.pinned.get(totals.digest)
     raise unknown_definition(workspace, definition)
 
 

@@ -9,8 +9,8 @@ from waypost.domain.core.errors import Refused
 from waypost.domain.guided.catalog import ActionType, Catalog
 from waypost.projections.statistics.totals import OTHER, StepTotals
 
-LEAST_SHARE = 0.05
-MOST_SUGGESTED = 5
+MIN_SHARE = 0.05
+MAX_SUGGESTED = 5
 
 
 def learned_catalog(workspace: Workspace, name: str) -> Catalog:
@@ -44,5 +44,5 @@ def learned_catalog(workspace: Workspace, name: str) -> Catalog:
 
 def _usual_after(step: StepTotals) -> list[str]:
     counts = step.followers
-    commonest = nsmallest(MOST_SUGGESTED, counts, key=lambda name: (-counts[name], name))
-    return [name for name in commonest if counts[name] >= LEAST_SHARE * step.done]
+    commonest = nsmallest(MAX_SUGGESTED, counts, key=lambda name: (-counts[name], name))
+    return [name for name in commonest if counts[name] >= MIN_SHARE * step.done]

@@ -57,7 +57,7 @@ class Statistics:
         if not totals.runs:
             return self._workspace.library.get(totals.definition)
         try:
-            return self._workspace.runs.pins.get(totals.digest)
+            return self._workspace.pinned.get(totals.digest)
         except DamagedRun:
             return None
 

@@ -11,7 +11,7 @@ from waypost.domain.core.events import Answered
 from waypost.domain.workflow.commands import Answer
 from waypost.domain.workflow.state import Workflow
 
-MOST_NAMED = 10
+MAX_NAMED = 10
 
 
 class Pending(Struct, frozen=True):
@@ -35,8 +35,8 @@ class Pending(Struct, frozen=True):
             return (
                 f"'{self.step}' keeps failing. Approve for more rounds, or reject to end the run."
             )
-        names = ", ".join(f"'{name}'" for name in self.skipped[:MOST_NAMED])
-        more = f" and {rest:,} more" if (rest := len(self.skipped) - MOST_NAMED) > 0 else ""
+        names = ", ".join(f"'{name}'" for name in self.skipped[:MAX_NAMED])
+        more = f" and {rest:,} more" if (rest := len(self.skipped) - MAX_NAMED) > 0 else ""
         caution = names and f" It skipped {names}{more} on the way."
         return f"The agent says that '{self.step}' is done.{caution} Approving lets it close."
 
@@ -54,17 +54,17 @@ class Approvals:
         self._caller = caller
 
     def pending(self, run_id: str) -> Pending:
-        move = self._runs.current(self._runs.resolve(run_id))
-        run = move.run
+        update = self._runs.current(self._runs.resolve(run_id))
+        run = update.run
         if not isinstance(run, Workflow) or not run.waiting:
             raise Refused(
                 "Nothing to approve",
-                f"Run {move.run_id} is not waiting for a person. `waypost runs` shows which are.",
+                f"Run {update.run_id} is not waiting for a person. `waypost runs` shows which are.",
             )
-        step, visit = run.in_hand, run.visit
+        step, visit = run.current_step, run.visit
         why: Literal["gate", "cap"] = "cap" if visit.capped else "gate"
         return Pending(
-            move.run_id, run.definition.name, run.task, step.name, visit.number,
+            update.run_id, run.definition.name, run.task, step.name, visit.number,
             why, step.prompt, visit.note, visit.check, tuple(run.named(run.missed)),
         )  # fmt: skip
 

@@ -4,22 +4,22 @@ from bisect import bisect_right
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from waypost.application.audit.streams import Flaw
-from waypost.application.eventstore.rebuild import Scratch
-from waypost.application.eventstore.saved_projection import Mark, View
+from waypost.application.audit.streams import LogProblem
+from waypost.application.eventstore.rebuild import Rebuild
+from waypost.application.eventstore.saved_projection import SavedProjection, TrackingPosition
 from waypost.application.eventstore.saved_table import DamagedRow
-from waypost.application.ports import Log, Shelf
+from waypost.application.ports import Log, ProjectionStore
 from waypost.domain.core.record import Record
 from waypost.projections.runs.summary import RunSummary
 
-MOST_NAMED = 20
+MAX_NAMED = 20
 _REMEDY = "`waypost audit --rebuild` replaces them."
 
 
 class _Copy(NamedTuple):
     """One table's rows, or its tagged ones. A server may save between two copies."""
 
-    mark: Mark
+    mark: TrackingPosition
     table: str
     tagged: bool
     rows: dict[str, bytes]
@@ -28,18 +28,20 @@ class _Copy(NamedTuple):
 class SavedCheck:
     """A view that was never saved, or was saved by another version, has nothing to check."""
 
-    def __init__(self, view: View[Any], log: Log, shelf: Shelf) -> None:
+    def __init__(
+        self, view: SavedProjection[Any], log: Log, projection_store: ProjectionStore
+    ) -> None:
         self._name = view.name
         self._log = log
-        self._rebuilt = Scratch(view.build)
+        self._rebuilt = Rebuild(view.build)
         self._copies: list[_Copy] = []
         self._differing: set[str] = set()
-        self._lost: list[Flaw] = []
+        self._lost: list[LogProblem] = []
         self._unsound: str | None = None
         for table in self._rebuilt.tables:
             for tagged in (False, True):
-                saved, rows = shelf.scan(view.name, table, tagged)
-                mark = Mark.parse(saved)
+                saved, rows = projection_store.scan(view.name, table, tagged)
+                mark = TrackingPosition.parse(saved)
                 if mark and mark.version == view.version:
                     self._copies.append(_Copy(mark, table, tagged, rows))
                     if not mark.is_in(log):
@@ -61,19 +63,19 @@ class SavedCheck:
                 return
             self._compare(self._copies.pop())
 
-    def flaws(self, log_is_damaged: bool) -> list[Flaw]:
+    def problems(self, log_is_damaged: bool) -> list[LogProblem]:
         """A damaged log explains a difference, so then only what the log has lost is named."""
         while self._copies:
             self._compare(self._copies.pop())
         if self._lost or log_is_damaged:
             return self._lost
         if self._unsound or not self._differing:
-            return [Flaw(None, None, self._unsound)] if self._unsound else []
-        named = ", ".join(sorted(self._differing)[:MOST_NAMED])
-        if len(self._differing) > MOST_NAMED:
-            named += f" and {len(self._differing) - MOST_NAMED:,} more"
+            return [LogProblem(None, None, self._unsound)] if self._unsound else []
+        named = ", ".join(sorted(self._differing)[:MAX_NAMED])
+        if len(self._differing) > MAX_NAMED:
+            named += f" and {len(self._differing) - MAX_NAMED:,} more"
         message = f"Saved {self._name} rows differ from a rebuild: {named}. {_REMEDY}"
-        return [Flaw(None, None, message)]
+        return [LogProblem(None, None, message)]
 
     def _compare(self, copy: _Copy) -> None:
         self._rebuilt.pack()
@@ -93,7 +95,7 @@ class SavedCheck:
         version = last[2] if last else 0
         if version < listed.version:
             message = f"The events from here to {listed.version} were once listed, and are missing."
-            self._lost.append(Flaw(listed.run_id, version + 1, message))
+            self._lost.append(LogProblem(listed.run_id, version + 1, message))
 
     def _decoded(self, table: str, state: bytes | None) -> object:
         with suppress(DamagedRow):
@@ -101,7 +103,7 @@ class SavedCheck:
         return None
 
 
-def _cut_off(mark: Mark) -> str:
+def _cut_off(mark: TrackingPosition) -> str:
     return (
         f"The saved projections end with an event at position {mark.position:,} that is no "
         "longer in the log. The log was cut or rewritten."

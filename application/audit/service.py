@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from waypost.application.audit.saved import SavedCheck
-from waypost.application.audit.streams import Flaw, flaws_of
-from waypost.application.eventstore import definitions as pins
+from waypost.application.audit.streams import LogProblem, problems_of
 from waypost.application.eventstore.chains import Chains, Checkpoint, Tally
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, pages, part, unwatched
-from waypost.application.eventstore.saved_projection import View
+from waypost.application.eventstore.saved_projection import SavedProjection
 from waypost.application.ports import Row
 from waypost.application.workspace import Workspace
 
@@ -22,7 +22,7 @@ class Audit(Struct, frozen=True):
     events: int
     runs: int
     checkpoint: str
-    problems: list[Flaw]
+    problems: list[LogProblem]
 
 
 def audit(
@@ -30,8 +30,8 @@ def audit(
 ) -> Audit:
     """Read the log in order for the checkpoint and the projections, then each run on its own."""
     # Saved rows are copied first, so that they cannot be ahead of the part that is read.
-    views: list[View[Any]] = [workspace.overview, workspace.priors]
-    saved = [SavedCheck(view, workspace.log, workspace.shelf) for view in views]
+    views: list[SavedProjection[Any]] = [workspace.overview, workspace.priors]
+    saved = [SavedCheck(view, workspace.log, workspace.projection_store) for view in views]
     until, tally, chains = workspace.log.head(), Tally(), Chains(workspace.log)
     streams: dict[str, None] = {}
     found = Tally().checkpoint()
@@ -43,16 +43,18 @@ def audit(
             records = chains.read(page)
             for check in behind:
                 check.fold(records)
-    flaws: list[Flaw] = []
+    problems: list[LogProblem] = []
     for done, run_id in enumerate(streams, 1):
-        flaws += flaws_of(workspace, run_id, until)
+        problems += problems_of(workspace, run_id, until)
         progress(_READING + (1 - _READING) * done / len(streams))
     for check in saved:
-        flaws += check.flaws(log_is_damaged=any(flaw.run_id for flaw in flaws))
+        problems += check.problems(log_is_damaged=any(problem.run_id for problem in problems))
     if expect and expect != found:
-        flaws.append(Flaw(None, None, _unexpected(expect, tally.events)))
-    runs = sum(not run_id.startswith(pins.PREFIX) for run_id in streams)
-    return Audit(not flaws, tally.events, runs, str(tally.checkpoint()), list(dict.fromkeys(flaws)))
+        problems.append(LogProblem(None, None, _unexpected(expect, tally.events)))
+    runs = sum(not run_id.startswith(DEFINITION_PREFIX) for run_id in streams)
+    return Audit(
+        not problems, tally.events, runs, str(tally.checkpoint()), list(dict.fromkeys(problems))
+    )
 
 
 def rebuild(workspace: Workspace, progress: Progress = unwatched) -> None:

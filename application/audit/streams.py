@@ -8,7 +8,7 @@ from msgspec import Struct
 from waypost.application.audit import deciders
 from waypost.application.audit.rerun import Fork, first_fork, is_on_path
 from waypost.application.eventstore import codec
-from waypost.application.eventstore import definitions as pins
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.ports import Row
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import digest_of
@@ -16,34 +16,36 @@ from waypost.domain.core.errors import DamagedRun, StoreError
 from waypost.domain.core.events import TOPICS, DefinitionPinned, Event, RunStarted, Unreadable
 from waypost.domain.core.record import Record
 
-MOST_NAMED = 100
-"""A longer gap is one flaw, since a changed version number can open a gap of any size."""
+MAX_NAMED = 100
+"""A longer gap is one problem, since a changed version number can open a gap of any size."""
 
 _NAMING = ("step", "result", "evidence", "outcome", "error")
 _BEFORE_ANY_VERSION = -(2**31)
 
 
-class Flaw(Struct, frozen=True):
-    """A flaw of the whole log or of a projection has no run and no version."""
+class LogProblem(Struct, frozen=True):
+    """A problem of the whole log or of a projection has no run and no version."""
 
     run_id: str | None
     version: int | None
     message: str
 
 
-def flaws_of(workspace: Workspace, run_id: str, until: int) -> list[Flaw]:
+def problems_of(workspace: Workspace, run_id: str, until: int) -> list[LogProblem]:
     rows = [row for row in workspace.log.stream(run_id, _BEFORE_ANY_VERSION) if row[0] <= until]
     if not rows:
-        return [Flaw(None, None, f"The log holds an event under a malformed run id, {run_id!r}.")]
+        return [
+            LogProblem(None, None, f"The log holds an event under a malformed run id, {run_id!r}.")
+        ]
     records = [codec.decode(row) for row in rows]
-    if flaws := list(_breaks(run_id, rows, records)):
-        return flaws
-    if run_id.startswith(pins.PREFIX):
+    if problems := list(_breaks(run_id, rows, records)):
+        return problems
+    if run_id.startswith(DEFINITION_PREFIX):
         return [_bad_pin(record) for record in records if not _is_true_pin(record)]
     return _unlawful(workspace, run_id, records)
 
 
-def _breaks(run_id: str, rows: Sequence[Row], records: Sequence[Record]) -> Iterator[Flaw]:
+def _breaks(run_id: str, rows: Sequence[Row], records: Sequence[Record]) -> Iterator[LogProblem]:
     version, position = 0, 0
     previous: str | None = ""
     for row, record in zip(rows, records, strict=True):
@@ -51,19 +53,27 @@ def _breaks(run_id: str, rows: Sequence[Row], records: Sequence[Record]) -> Iter
             yield from _missing(run_id, range(version + 1, record.version))
             previous = None  # the hash that this event was sealed to is lost
         if isinstance(record.event, Unreadable):
-            yield Flaw(run_id, record.version, f"The event cannot be read: {record.event.why}.")
+            yield LogProblem(
+                run_id, record.version, f"The event cannot be read: {record.event.why}."
+            )
         elif previous is not None and not codec.is_sealed(row, previous):
-            yield Flaw(run_id, record.version, "The event was changed: its hash does not match.")
+            yield LogProblem(
+                run_id, record.version, "The event was changed: its hash does not match."
+            )
         elif record.position < position:
-            yield Flaw(run_id, record.version, "The event stands before the one that it follows.")
+            yield LogProblem(
+                run_id, record.version, "The event stands before the one that it follows."
+            )
         if record.version > 0:
             version, position, previous = record.version, record.position, record.hash or None
 
 
-def _missing(run_id: str, versions: range) -> list[Flaw]:
-    if len(versions) > MOST_NAMED:
-        return [Flaw(run_id, versions[0], f"The events from here to {versions[-1]} are missing.")]
-    return [Flaw(run_id, version, "The event is missing.") for version in versions]
+def _missing(run_id: str, versions: range) -> list[LogProblem]:
+    if len(versions) > MAX_NAMED:
+        return [
+            LogProblem(run_id, versions[0], f"The events from here to {versions[-1]} are missing.")
+        ]
+    return [LogProblem(run_id, version, "The event is missing.") for version in versions]
 
 
 def _is_true_pin(record: Record) -> bool:
@@ -71,29 +81,35 @@ def _is_true_pin(record: Record) -> bool:
     return (
         isinstance(pinned, DefinitionPinned)
         and record.version == 1
-        and record.run_id == pins.PREFIX + pinned.digest == pins.PREFIX + digest_of(pinned.body)
+        and record.run_id
+        == DEFINITION_PREFIX + pinned.digest
+        == DEFINITION_PREFIX + digest_of(pinned.body)
     )
 
 
-def _bad_pin(record: Record) -> Flaw:
-    return Flaw(record.run_id, record.version, "The pinned definition does not match its digest.")
+def _bad_pin(record: Record) -> LogProblem:
+    return LogProblem(
+        record.run_id, record.version, "The pinned definition does not match its digest."
+    )
 
 
-def _unlawful(workspace: Workspace, run_id: str, records: list[Record]) -> list[Flaw]:
+def _unlawful(workspace: Workspace, run_id: str, records: list[Record]) -> list[LogProblem]:
     started = records[0].event
     if not isinstance(started, RunStarted):
-        return [Flaw(run_id, 1, f"The run begins with {records[0].type}, not RunStarted.")]
+        return [LogProblem(run_id, 1, f"The run begins with {records[0].type}, not RunStarted.")]
     try:
-        definition = workspace.runs.pins.get(started.digest)
+        definition = workspace.pinned.get(started.digest)
     except (DamagedRun, msgspec.DecodeError):
-        pin = pins.PREFIX + started.digest
-        return [Flaw(run_id, 1, f"The run's pinned definition, {pin}, is missing or changed.")]
+        pin = DEFINITION_PREFIX + started.digest
+        return [
+            LogProblem(run_id, 1, f"The run's pinned definition, {pin}, is missing or changed.")
+        ]
     try:
         decide = deciders.as_then(definition.kind, records, workspace.keys)
     except StoreError as error:
-        return [Flaw(run_id, 1, error.message)]
+        return [LogProblem(run_id, 1, error.message)]
     fork = first_fork(records, definition, started.mode, decide, _is_decided)
-    return [Flaw(run_id, fork.version, _illegal(fork))] if fork else []
+    return [LogProblem(run_id, fork.version, _illegal(fork))] if fork else []
 
 
 def _is_decided(event: Event) -> bool:

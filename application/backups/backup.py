@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from waypost.application.eventstore import definitions as pins
 from waypost.application.eventstore.chains import Tally
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, pages, unwatched
 from waypost.application.ports import Keys, Log
 from waypost.domain.core.events import RunErased
@@ -35,7 +35,7 @@ def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Co
     for page in pages(store.log, 0, until, progress):
         copy.log.append([row[1:] for row in page])
         tally.add(page)
-        runs.update(row[1] for row in page if not row[1].startswith(pins.PREFIX))
+        runs.update(row[1] for row in page if not row[1].startswith(DEFINITION_PREFIX))
         erased.update(row[1] for row in page if row[3] == _ERASED)
     kept = sorted((keys.keys() & runs) - erased)
     for run_id in kept:

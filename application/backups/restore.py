@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from msgspec import Struct, field
 
-from waypost.application.audit.streams import Flaw
+from waypost.application.audit.streams import LogProblem
 from waypost.application.backups.backup import Archive
 from waypost.application.eventstore import codec
-from waypost.application.eventstore import definitions as pins
 from waypost.application.eventstore.chains import Chains
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import PAGE, Progress, pages, part, unwatched
 from waypost.application.ports import Conflict, Keys, Log, NewRow
 from waypost.domain.core.events import RunErased, Unreadable
@@ -21,7 +21,7 @@ class Restored(Struct):
     """Runs that the store had, and that went further in the backup."""
 
     events: int = 0
-    problems: list[Flaw] = field(default_factory=list)
+    problems: list[LogProblem] = field(default_factory=list)
 
 
 class Contents(Struct):
@@ -70,21 +70,21 @@ def _survey(log: Log, progress: Progress) -> Contents:
     return contents
 
 
-def _compare(log: Log, backup: Log, contents: Contents) -> tuple[dict[str, int], list[Flaw]]:
+def _compare(log: Log, backup: Log, contents: Contents) -> tuple[dict[str, int], list[LogProblem]]:
     """How many events the store has of each stream that can be restored, and why others cannot."""
     held: dict[str, int] = {}
-    problems: list[Flaw] = []
+    problems: list[LogProblem] = []
     for run_id, end in contents.ends.items():
         if run_id in contents.damaged:
             message = "The backup's copy of the run is damaged, so it was not restored."
-            problems.append(Flaw(run_id, contents.damaged[run_id], message))
+            problems.append(LogProblem(run_id, contents.damaged[run_id], message))
             continue
         last = log.last(run_id)
         # Two stores pin one definition at different times, so only its digest is the same.
-        if last and not run_id.startswith(pins.PREFIX):
+        if last and not run_id.startswith(DEFINITION_PREFIX):
             pairs = zip(log.stream(run_id), backup.stream(run_id), strict=False)
             if fork := next((theirs[2] for ours, theirs in pairs if ours[1:] != theirs[1:]), None):
-                problems.append(Flaw(run_id, fork, _forked(run_id in contents.erased)))
+                problems.append(LogProblem(run_id, fork, _forked(run_id in contents.erased)))
                 continue
         held[run_id] = min(last[2], end) if last else 0
     return held, problems
@@ -117,7 +117,7 @@ def _add(
             log.append(batch)
         restored.events += len(batch)
         for run_id, version, _, _ in batch:
-            if version == held[run_id] + 1 and not run_id.startswith(pins.PREFIX):
+            if version == held[run_id] + 1 and not run_id.startswith(DEFINITION_PREFIX):
                 restored.runs += version == 1
                 restored.extended += version > 1
 

@@ -7,7 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch
@@ -68,19 +68,21 @@ def aside_reply(bot: Process, step: Step) -> ActionReply:
     )
 
 
-def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
-    run, bot = move.run, move.run.definition
+def action_reply(update: RunUpdate[Workflow], priors: str | None) -> ActionReply:
+    run, bot = update.run, update.run.definition
     if run.finished:
-        message = f"{_ending(run)} {_after_the_end(move)}"
-        return ActionReply("completed", None, None, {"instructions": message}, message, move.run_id)
-    step = run.in_hand
+        message = f"{_ending(run)} {_after_the_end(update)}"
+        return ActionReply(
+            "completed", None, None, {"instructions": message}, message, update.run_id
+        )
+    step = run.current_step
     data = instructions_for(bot, step)
     if run.visit.feedback:
         data["feedback"] = run.visit.feedback
     if step.needs_confirmation:
         data["requires_confirmation"] = run.unconfirmed
     close = tool_name(bot, "close_current_action")
-    message = waiting.explain(move.run_id, run, close) or (
+    message = waiting.explain(update.run_id, run, close) or (
         f"{'Read data.feedback first. ' if run.visit.feedback else ''}Follow the instructions. "
         f"Call {close} only after the person has reviewed the work."
     )
@@ -92,38 +94,38 @@ def action_reply(move: Move[Workflow], priors: str | None) -> ActionReply:
     status: Status = "waiting" if waiting.waiting_for(run) else "in_progress"
     status = "requires_confirmation" if run.unconfirmed else status
     return ActionReply(
-        status, step.stage, step.bare_name, data, message, move.run_id, _skipped(move), priors
+        status, step.stage, step.bare_name, data, message, update.run_id, _skipped(update), priors
     )
 
 
-def unmet(move: Move[Workflow], asked: Fetch, new_run: bool) -> tuple[str, ...]:
+def unmet(update: RunUpdate[Workflow], asked: Fetch, new_run: bool) -> tuple[str, ...]:
     """Say so when the action handed out is not the one that was asked for."""
-    run = move.run
+    run = update.run
     if run.finished:
         return ()
     under_way = run.position > 0 or run.visit.number > 1
-    if new_run and under_way and not any(isinstance(e, RunStarted) for e in move.events):
+    if new_run and under_way and not any(isinstance(e, RunStarted) for e in update.events):
         return ("No new run was started, as this one is open. finish_run ends it.",)
-    now = run.in_hand
+    now = run.current_step
     if asked.step in ("", now.name) and asked.stage in ("", now.stage):
         return ()
     why = "needs a person's approval first" if run.is_gate(run.position) else "comes next instead"
     return (f"'{asked.step or asked.stage}' was not opened: '{now.name}' {why}.",)
 
 
-def close_reply(move: Move[Workflow], named: str) -> CloseReply:
-    run, bot = move.run, move.run.definition
-    caveat = waiting.unverified(run, move.events).strip()
+def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
+    run, bot = update.run, update.run.definition
+    caveat = waiting.unverified(run, update.events).strip()
     reply = CloseReply(
         status="completed",
         message="",
         next_call=f"Call {tool_name(bot, 'tool')} for the instructions.",
-        run_id=move.run_id,
-        skipped=_skipped(move),
+        run_id=update.run_id,
+        skipped=_skipped(update),
         warnings=(caveat,) if caveat else (),
     )
     if run.finished:
-        reply = replace(reply, message=_ending(run), next_call=_after_the_end(move))
+        reply = replace(reply, message=_ending(run), next_call=_after_the_end(update))
         if not (run.closed and _reached_end(run)):
             return reply
         last = bot.steps[run.closed.bit_length() - 1]
@@ -133,7 +135,7 @@ def close_reply(move: Move[Workflow], named: str) -> CloseReply:
         return replace(
             reply, completed_action=last.bare_name, completed_behavior=last.stage, message=message
         )
-    now = run.in_hand
+    now = run.current_step
     if held_up := waiting.waiting_for(run):
         close = tool_name(bot, "close_current_action")
         return replace(
@@ -141,15 +143,15 @@ def close_reply(move: Move[Workflow], named: str) -> CloseReply:
             status="waiting",
             current_action=now.bare_name,
             waiting_for=held_up,
-            message=waiting.explain(move.run_id, run, close),
+            message=waiting.explain(update.run_id, run, close),
             next_call=f"Call {close} again.",
         )
     reply = replace(reply, next_action=now.bare_name)
     failed = None if run.routed_from is None else bot.steps[run.routed_from]
-    if not move.events and not (failed and named in (failed.name, failed.bare_name)):
+    if not update.events and not (failed and named in (failed.name, failed.bare_name)):
         message = f"Action '{named}' was already closed. The current action is '{now.bare_name}'."
         return replace(reply, completed_action=named, message=message)
-    closed = next((event for event in move.events if isinstance(event, ActionClosed)), None)
+    closed = next((event for event in update.events if isinstance(event, ActionClosed)), None)
     if closed is None or closed.result == "failed":
         what = run.visit.feedback or f"'{bot.name_at(run.last_failed)}' is recorded as failed."
         message = f"{what} The current action is '{now.bare_name}'."
@@ -179,13 +181,13 @@ def _ending(run: Workflow) -> str:
     return f"{waiting.last_word(run)}The run was ended as {run.outcome}."
 
 
-def _after_the_end(move: Move[Workflow]) -> str:
-    tool = tool_name(move.run.definition, "tool")
-    ask = f"Call finish_run with run_id '{move.run_id}' and outcome 'success' or 'failure'. "
-    return ("" if move.run.outcome else ask) + (
+def _after_the_end(update: RunUpdate[Workflow]) -> str:
+    tool = tool_name(update.run.definition, "tool")
+    ask = f"Call finish_run with run_id '{update.run_id}' and outcome 'success' or 'failure'. "
+    return ("" if update.run.outcome else ask) + (
         f'For the next piece of work, call {tool} with parameters {{"new_run": true}}.'
     )
 
 
-def _skipped(move: Move[Workflow]) -> tuple[str, ...]:
-    return tuple(event.step for event in move.events if isinstance(event, StepSkipped))
+def _skipped(update: RunUpdate[Workflow]) -> tuple[str, ...]:
+    return tuple(event.step for event in update.events if isinstance(event, StepSkipped))

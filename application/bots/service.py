@@ -9,7 +9,7 @@ from waypost.application.analytics.forecasts import dissent
 from waypost.application.bots import replies, state_file
 from waypost.application.bots.replies import ActionReply, CloseReply
 from waypost.application.caller import Caller
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, Resumption
 from waypost.application.workflows.verification import Verifier
 from waypost.application.workspace import Workspace
@@ -60,12 +60,12 @@ class Bots:
             step, "" if step else unnumbered(behavior), _is_true(given.get("confirm")), waived
         )
         if run_id:
-            move = self._runs.execute(run_id, command, self._caller, request_id)
+            update = self._runs.execute(run_id, command, self._caller, request_id)
         else:
-            move = self._start(process, count + 1, command, task, request_id)
-        reply = replies.action_reply(move, dissent(self._workspace, move.run_id, move.run))
-        warnings += replies.unmet(move, command, new_run)
-        return replace(reply, warnings=warnings + self._project(move))
+            update = self._start(process, count + 1, command, task, request_id)
+        reply = replies.action_reply(update, dissent(self._workspace, update.run_id, update.run))
+        warnings += replies.unmet(update, command, new_run)
+        return replace(reply, warnings=warnings + self._project(update))
 
     def close_current_action(
         self,
@@ -86,19 +86,19 @@ class Bots:
         waived, warnings = self._waived(self._process(bot, run_id))
         action = state_file.plain_name(bot, action)
         command = Close(action, result, note, waived)
-        move = self._verifier.carry_out(run_id, command, self._caller, request_id)
-        reply = replies.close_reply(move, action)
-        return replace(reply, warnings=reply.warnings + warnings + self._project(move))
+        update = self._verifier.carry_out(run_id, command, self._caller, request_id)
+        reply = replies.close_reply(update, action)
+        return replace(reply, warnings=reply.warnings + warnings + self._project(update))
 
-    def resume(self, move: Move[Workflow]) -> Resumption:
-        reply = replies.action_reply(move, None)
-        next_call = NextCall(replies.tool_name(move.run.definition, "tool"), {}, "now")
-        return Resumption(next_call, move.run.in_hand.prompt, {"message": reply.message})
+    def resume(self, update: RunUpdate[Workflow]) -> Resumption:
+        reply = replies.action_reply(update, None)
+        next_call = NextCall(replies.tool_name(update.run.definition, "tool"), {}, "now")
+        return Resumption(next_call, update.run.current_step.prompt, {"message": reply.message})
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Workflow]:
-        move = self._runs.execute(run_id, command, self._caller, request_id)
-        self._project(move)
-        return move
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
+        update = self._runs.execute(run_id, command, self._caller, request_id)
+        self._project(update)
+        return update
 
     def _id(self, bot: str, number: int) -> str:
         return self._runs.id_for("bot", bot, str(number))
@@ -124,7 +124,7 @@ class Bots:
 
     def _start(
         self, process: Process, number: int, command: Command, task: str, request_id: str | None
-    ) -> Move[Workflow]:
+    ) -> RunUpdate[Workflow]:
         return self._runs.start(
             process,
             command,
@@ -159,16 +159,16 @@ class Bots:
         except InvalidInput as unreadable:
             return (), (f"{unreadable.message} No action is skipped.",)
 
-    def _project(self, move: Move[Workflow]) -> tuple[str, ...]:
+    def _project(self, update: RunUpdate[Workflow]) -> tuple[str, ...]:
         """Rewrite the state file from the log. The step is committed, so a failure only warns."""
-        bot = move.run.definition
+        bot = update.run.definition
 
         def from_the_log(old: state_file.State) -> state_file.State:
             held, records = self._runs.history(self._id(bot.name, self._count(bot.name)))
             return state_file.projected(old, held.run, records, self._workspace.clock())
 
         try:
-            if move.events:
+            if update.events:
                 self._files.update_state(bot, from_the_log)
         except WaypostError as failure:
             return (f"The step is recorded, but the state file is stale. {failure.message}",)

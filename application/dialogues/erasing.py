@@ -10,7 +10,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, NotFound, Refused
 from waypost.domain.dialogue.commands import Erase
 
-SHORTEST_PREFIX = 6
+MIN_PREFIX_LENGTH = 6
 """A mistyped conversation id such as `c1` must not be taken for the start of another's run id."""
 
 
@@ -32,7 +32,7 @@ def find(workspace: Workspace, conversation: str) -> str:
     if named:
         return next(iter(named))
     with suppress(NotFound):
-        if len(conversation) >= SHORTEST_PREFIX:
+        if len(conversation) >= MIN_PREFIX_LENGTH:
             run_id = workspace.runs.resolve(conversation)
             if workspace.keys.get(run_id):
                 return run_id
@@ -41,7 +41,7 @@ def find(workspace: Workspace, conversation: str) -> str:
     raise NotFound(
         "No such conversation",
         "No conversation has that id. Give its conversation_id, or at least "
-        f"{SHORTEST_PREFIX} characters of its run id from `waypost runs`.",
+        f"{MIN_PREFIX_LENGTH} characters of its run id from `waypost runs`.",
     )
 
 

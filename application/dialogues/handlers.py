@@ -10,7 +10,7 @@ import msgspec
 from waypost.application.wording import storable
 from waypost.domain.dialogue.exchange import Ruling
 
-LONGEST_ERROR = 2_000
+MAX_ERROR_LENGTH = 2_000
 
 Function = Callable[..., Any]
 
@@ -47,7 +47,7 @@ class Handlers:
         try:
             return Ruling(bool(_awaited(validator(value))))
         except ValueError as error:
-            return Ruling(False, complaint=storable(str(error)[:LONGEST_ERROR]))
+            return Ruling(False, complaint=storable(str(error)[:MAX_ERROR_LENGTH]))
         except (Exception, SystemExit) as error:  # noqa: BLE001 - users' code can raise anything
             warning = f"The validator '{name}' raised {type(error).__name__}, which counts as a no."
             return Ruling(False, warning=warning)
@@ -79,4 +79,4 @@ def _awaited(result: Any) -> Any:
 
 
 def _described(error: BaseException) -> str:
-    return storable(f"{type(error).__name__}: {error}"[:LONGEST_ERROR])
+    return storable(f"{type(error).__name__}: {error}"[:MAX_ERROR_LENGTH])

@@ -9,14 +9,14 @@ from waypost.application.runs.handler import ID_LENGTH
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput
 
-LONGEST = 1_000
+MAX_LENGTH = 1_000
 
 
 def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
     """The caller's conversation, begun or not. Anyone's can be named by its whole run id."""
-    if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= LONGEST):
+    if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= MAX_LENGTH):
         raise InvalidInput(
-            "Invalid arguments", f"A conversation_id is 1 to {LONGEST:,} characters."
+            "Invalid arguments", f"A conversation_id is 1 to {MAX_LENGTH:,} characters."
         )
     own = _id(workspace, conversation_id, caller.actor)
     if workspace.runs.exists(own):

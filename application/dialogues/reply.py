@@ -14,7 +14,7 @@ from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Act, Collect, Confirm
 
 Standing = Literal["idle", "waiting", "outcome_unknown", "handed_off", "finished", "erased"]
-MOST_EXAMPLES = 8
+MAX_EXAMPLES = 8
 IN_DOUBT = "I was interrupted, so whether that went through is unknown. It needs checking."
 
 
@@ -131,7 +131,7 @@ def _waiting(run_id: str, top: Frame, vault: Vault) -> Waiting | None:
 
 
 def _card(flow: Flow) -> FlowCard:
-    return FlowCard(flow.name, flow.description, [*flow.examples[:MOST_EXAMPLES]], [*flow.slots])
+    return FlowCard(flow.name, flow.description, [*flow.examples[:MAX_EXAMPLES]], [*flow.slots])
 
 
 def _line(flow: Flow) -> str:

@@ -13,7 +13,7 @@ from waypost.application.dialogues.naming import run_of
 from waypost.application.dialogues.reply import TurnReply, idempotency_key, reply_to, standing
 from waypost.application.dialogues.taking_turns import floor
 from waypost.application.dialogues.vault import KeyVault, new_key
-from waypost.application.runs.handler import Decide, Move
+from waypost.application.runs.handler import Decide, RunUpdate
 from waypost.application.runs.status import NextCall, Resumption
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, LimitExceeded, NotFound
@@ -69,7 +69,7 @@ class Dialogues:
             if len(turn.commands.sealed) > (most := self._workspace.limits.call_bytes) + 100:
                 raise LimitExceeded("call_bytes", most, "The turn's size")
             deciding = self._deciding(vault)
-            move = self._runs.start(
+            update = self._runs.start(
                 script,
                 turn,
                 self._caller,
@@ -78,7 +78,9 @@ class Dialogues:
                 request_id=request_id,
                 decide=deciding,
             )
-            run = self._end_of_turn(move) if move.repeated else self._act(move, vault, deciding)
+            run = (
+                self._end_of_turn(update) if update.repeated else self._act(update, vault, deciding)
+            )
         reply = reply_to(run_id, run, vault)
         if stop := run.stopped:
             what = f"The flow '{stop.flow}' was stopped: {_WHAT[stop.limit]}"
@@ -95,18 +97,18 @@ class Dialogues:
         """Destroy a conversation's key. It is named by its conversation id or its run id."""
         return erasing.erase(self._workspace, self._caller, conversation)
 
-    def resume(self, move: Move[Dialogue]) -> Resumption:
-        run, key = move.run, self._workspace.keys.get(move.run_id)
+    def resume(self, update: RunUpdate[Dialogue]) -> Resumption:
+        run, key = update.run, self._workspace.keys.get(update.run_id)
         if run.erased or not key or not run.conversation_id:
-            arguments = {"run_id": move.run_id, "outcome": "abandoned"}
+            arguments = {"run_id": update.run_id, "outcome": "abandoned"}
             return Resumption(NextCall("finish_run", arguments, "now"), details={"erased": True})
         if self._caller.read_only:
             return Resumption(None, details={"flow": run.top.flow.name if run.top else None})
         vault = KeyVault(key)
-        reply = standing(move.run_id, run, vault)
+        reply = standing(update.run_id, run, vault)
         name = vault.open(run.conversation_id)
-        if self._run_id(name) != move.run_id:  # from this caller, that id means another one
-            name = move.run_id
+        if self._run_id(name) != update.run_id:  # from this caller, that id means another one
+            name = update.run_id
         turn: dict[str, Any] = {"conversation_id": name, "commands": []}
         details = {"flow": reply.flow, "waiting_for": reply.waiting_for, "message": reply.next}
         next_call = NextCall(
@@ -114,7 +116,7 @@ class Dialogues:
         )
         return Resumption(next_call, "\n".join(reply.messages), details)
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Dialogue]:
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Dialogue]:
         return self._runs.execute(run_id, command, self._caller, request_id)
 
     def _run_id(self, conversation_id: str) -> str:
@@ -161,10 +163,10 @@ class Dialogues:
         )
         return partial(decide, outside=outside)
 
-    def _act(self, move: Move[Dialogue], vault: KeyVault, deciding: Decide) -> Dialogue:
+    def _act(self, update: RunUpdate[Dialogue], vault: KeyVault, deciding: Decide) -> Dialogue:
         """Run each handler whose intent this very call has logged, and never any other."""
-        while isinstance(asked := move.events[-1], ActionRequested) and asked.by == "handler":
-            key = idempotency_key(move.run_id, asked.number)
+        while isinstance(asked := update.events[-1], ActionRequested) and asked.by == "handler":
+            key = idempotency_key(update.run_id, asked.number)
             try:
                 outputs = self._handlers.run(asked.action, vault.open(asked.inputs), key)
                 result = RecordResult(asked.number, vault.seal(outputs, "outputs"))
@@ -173,17 +175,17 @@ class Dialogues:
                     raise HandlerFailed(LimitExceeded("call_bytes", most, what).message)
             except HandlerFailed as failure:
                 result = RecordResult(asked.number, vault.seal(str(failure), "error"), failed=True)
-            move = self._runs.execute(move.run_id, result, self._caller, decide=deciding)
-        return move.run
+            update = self._runs.execute(update.run_id, result, self._caller, decide=deciding)
+        return update.run
 
-    def _end_of_turn(self, move: Move[Dialogue]) -> Dialogue:
+    def _end_of_turn(self, update: RunUpdate[Dialogue]) -> Dialogue:
         """A repeated request stands for its whole turn, handlers' results included."""
-        if not (move.run.top and move.run.top.in_doubt):
-            return move.run
-        held, records = self._runs.history(move.run_id)
-        later = (r.version for r in records[move.version :] if isinstance(r.event, TurnTaken))
+        if not (update.run.top and update.run.top.in_doubt):
+            return update.run
+        held, records = self._runs.history(update.run_id)
+        later = (r.version for r in records[update.version :] if isinstance(r.event, TurnTaken))
         if following := next(later, None):
-            held = self._runs.history(move.run_id, following - 1)[0]
+            held = self._runs.history(update.run_id, following - 1)[0]
         run: Dialogue = held.run
         return run
 

@@ -12,7 +12,7 @@ from waypost.application.ports import Log, Row
 from waypost.domain.core.events import Unreadable
 from waypost.domain.core.record import Record
 
-MOST_REMEMBERED = 20_000
+MAX_REMEMBERED = 20_000
 CHANGED = "the event does not match its hash"
 
 
@@ -88,5 +88,5 @@ class Chains:
         return (codec.decode(rows[0]).hash or None) if found else None
 
     def _forget(self) -> None:
-        if len(self._ends) > MOST_REMEMBERED:
+        if len(self._ends) > MAX_REMEMBERED:
             self._ends.clear()

@@ -15,7 +15,7 @@ PACK_EVERY = 50_000
 """Events between packings. As bytes, a finished run takes a quarter of the memory."""
 
 
-class Scratch(Generic[P]):
+class Rebuild(Generic[P]):
     def __init__(self, build: Callable[[Tables], P]) -> None:
         self.tables: dict[str, SavedTable[Any]] = {}
         self.position, self.hash = 0, ""

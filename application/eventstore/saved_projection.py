@@ -16,9 +16,9 @@ from msgspec import Struct
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
-from waypost.application.eventstore.rebuild import P, Scratch
+from waypost.application.eventstore.rebuild import P, Rebuild
 from waypost.application.eventstore.saved_table import DamagedRow, SavedTable
-from waypost.application.ports import Log, Shelf
+from waypost.application.ports import Log, ProjectionStore
 from waypost.domain.core.errors import StoreError
 from waypost.domain.core.record import Record
 from waypost.projections.tables import T, Table, Tables
@@ -35,7 +35,7 @@ SAVE_EVERY_IN_BULK = 50_000
 """The events between saves while a view is far behind."""
 
 
-class Mark(Struct, frozen=True):
+class TrackingPosition(Struct, frozen=True):
     version: int
     position: int
     hash: str
@@ -43,7 +43,7 @@ class Mark(Struct, frozen=True):
     """Tells a rebuild from the rows that it replaced, which may end with the same event."""
 
     @classmethod
-    def parse(cls, saved: bytes) -> "Mark | None":
+    def parse(cls, saved: bytes) -> "TrackingPosition | None":
         try:
             return msgspec.json.decode(saved, type=cls)
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -58,15 +58,20 @@ class _Superseded(Exception):
     """Another process saved the view, so the rows in memory no longer fit the saved ones."""
 
 
-class View(Generic[P]):
+class SavedProjection(Generic[P]):
     def __init__(
-        self, name: str, version: int, build: Callable[[Tables], P], log: Log, shelf: Shelf
+        self,
+        name: str,
+        version: int,
+        build: Callable[[Tables], P],
+        log: Log,
+        projection_store: ProjectionStore,
     ) -> None:
         self.name = name
         self.version = version
         self.build = build
         self._log = log
-        self._shelf = shelf
+        self._projection_store = projection_store
         self._chains = Chains(log)
         self._lock = RLock()
         self._open = False
@@ -127,13 +132,13 @@ class View(Generic[P]):
         """For a process that lives for one call: the next one would fold the same events again."""
         self._interval = events
 
-    def rebuild(self, *others: "View[Any]", progress: Progress = unwatched) -> None:
+    def rebuild(self, *others: "SavedProjection[Any]", progress: Progress = unwatched) -> None:
         """Replace the saved rows of this view and of `others`, in one pass over the log.
 
         The fold is done aside, so servers use the old rows until the new ones are whole.
         """
         chains = Chains(self._log)
-        rebuilt = [(view, Scratch(view.build)) for view in (self, *others)]
+        rebuilt = [(view, Rebuild(view.build)) for view in (self, *others)]
         for page in pages(self._log, progress=progress):
             records = chains.read(page)
             for _, scratch in rebuilt:
@@ -142,16 +147,26 @@ class View(Generic[P]):
             view._replace(scratch)
 
     def load(self, table: str, key: str) -> bytes | None:
-        return self._checked(*self._shelf.load(self.name, table, key)) if self._based else None
+        return (
+            self._checked(*self._projection_store.load(self.name, table, key))
+            if self._based
+            else None
+        )
 
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
-        return self._checked(*self._shelf.scan(self.name, table, tag)) if self._based else {}
+        return (
+            self._checked(*self._projection_store.scan(self.name, table, tag))
+            if self._based
+            else {}
+        )
 
-    def _replace(self, rebuilt: Scratch[P]) -> None:
+    def _replace(self, rebuilt: Rebuild[P]) -> None:
         rows, mark = list(rebuilt.rows()), self._new_mark(rebuilt.position, rebuilt.hash)
         with self._lock:
             self._open = False
-            while not self._shelf.save(self.name, self._saved_mark(), mark, rows, afresh=True):
+            while not self._projection_store.save(
+                self.name, self._saved_mark(), mark, rows, afresh=True
+            ):
                 continue
 
     def _checked(self, mark: bytes, found: A) -> A:
@@ -170,16 +185,18 @@ class View(Generic[P]):
         self._projection = self.build(self._table)
         self._open = self._behind = True
 
-    def _valid(self, saved: bytes) -> Mark | None:
+    def _valid(self, saved: bytes) -> TrackingPosition | None:
         """A saved mark counts only if it is of this version and its event is still in the log."""
-        mark = Mark.parse(saved)
+        mark = TrackingPosition.parse(saved)
         return mark if mark and mark.version == self.version and mark.is_in(self._log) else None
 
     def _saved_mark(self) -> bytes:
-        return self._shelf.load(self.name, "", "")[0]
+        return self._projection_store.load(self.name, "", "")[0]
 
     def _new_mark(self, position: int, last_hash: str) -> bytes:
-        return msgspec.json.encode(Mark(self.version, position, last_hash, urandom(4).hex()))
+        return msgspec.json.encode(
+            TrackingPosition(self.version, position, last_hash, urandom(4).hex())
+        )
 
     def _table(
         self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
@@ -218,7 +235,9 @@ class View(Generic[P]):
     def _save(self) -> None:
         rows = [row for table in self._tables for row in table.changes()]
         mark = self._new_mark(self._position, self._hash)
-        if not self._shelf.save(self.name, self._mark, mark, rows, afresh=not self._based):
+        if not self._projection_store.save(
+            self.name, self._mark, mark, rows, afresh=not self._based
+        ):
             raise _Superseded
         self._mark, self._based = mark, True
         for table in self._tables:

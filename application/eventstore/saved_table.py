@@ -1,4 +1,4 @@
-"""A projection's table: saved rows on the shelf, and the changed ones in memory on top."""
+"""A projection's table: its saved rows, and the changed ones in memory on top."""
 
 from collections.abc import Callable
 from typing import Generic, Protocol

@@ -109,7 +109,7 @@ def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
 def _append(workspace: Workspace, caller: Caller, changes: list[_Change]) -> None:
     now, batch = workspace.clock(), Batch(caller.actor, "import")
     if new := next((change.run.definition for change in changes if not change.version), None):
-        workspace.runs.pins.add_unless_stored(batch, new, now)
+        workspace.pinned.add_unless_stored(batch, new, now)
     for past, run_id, run, version, previous, done in changes:
         command, catalog = Import(tuple(past.steps[done:]), past.outcome), run.definition
         started = RunStarted(catalog.name, catalog.kind, catalog.digest, run.mode, run.task)

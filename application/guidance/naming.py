@@ -17,7 +17,7 @@ def catalog_for(workspace: Workspace, name: str) -> Catalog:
                 where = f"{problem.path}:{problem.line}"
                 raise InvalidInput("Broken catalog", f"{where}: {problem.message}")
         totals = workspace.overview.read(lambda overview: overview.totals.get(name))
-        found = workspace.runs.pins.get(totals.digest) if totals else None
+        found = workspace.pinned.get(totals.digest) if totals else None
     if found is None:
         return Catalog(kind="catalog", name=name)
     if not isinstance(found, Catalog):

@@ -11,7 +11,7 @@ from waypost.projections.runs.overview import Overview
 from waypost.projections.statistics.totals import OTHER
 
 LIKELIEST = 5
-MOST_ODDS = 20
+MAX_ODDS = 20
 
 
 def odds_at_start(workspace: Workspace, catalog: Catalog) -> tuple[Odds, ...]:
@@ -51,7 +51,7 @@ def _odds(priors: Priors, catalog: Catalog, trail: Trail) -> list[Odds]:
         )
         for rank, prior in enumerate(ranked)
         if (rank < LIKELIEST or prior.action in wanted) and prior.action != OTHER
-    ][:MOST_ODDS]
+    ][:MAX_ODDS]
 
 
 def _with_outcomes(overview: Overview, catalog: Catalog, odds: list[Odds]) -> tuple[Odds, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, ask_outcome
 from waypost.domain.core.events import RecommendationFollowed, Verdict
 from waypost.domain.core.vocabulary import END, Mode
@@ -59,31 +59,31 @@ class Reported(Advice, frozen=True, kw_only=True):
     finished: bool
 
 
-def started(move: Move[GuidedRun], odds: Sequence[Odds]) -> Started:
-    run, odds = move.run, _possible(move.run, odds)
+def started(update: RunUpdate[GuidedRun], odds: Sequence[Odds]) -> Started:
+    run, odds = update.run, _possible(update.run, odds)
     return Started(
-        run_id=move.run_id,
+        run_id=update.run_id,
         recommended=list(run.recommended),
         source=run.source if run.recommended else None,
         priors=_likely(odds),
         message=_sentences(RULES[run.mode], advice(run), _caveat(odds)),
-        next_call=next_report(move.run_id),
+        next_call=next_report(update.run_id),
         mode=run.mode,
         action_types=shown_types(run),
     )
 
 
-def reported(move: Move[GuidedRun], odds: Sequence[Odds]) -> Reported:
-    run, odds = move.run, _possible(move.run, odds)
-    verdict = next((event for event in move.events if isinstance(event, Verdict)), None)
+def reported(update: RunUpdate[GuidedRun], odds: Sequence[Odds]) -> Reported:
+    run, odds = update.run, _possible(update.run, odds)
+    verdict = next((event for event in update.events if isinstance(event, Verdict)), None)
     recommended = [] if run.finished else list(run.recommended)
     return Reported(
-        run_id=move.run_id,
+        run_id=update.run_id,
         recommended=recommended,
         source=run.source if recommended else None,
         priors=_likely(odds),
         message="The run is over." if run.finished else _sentences(advice(run), _caveat(odds)),
-        next_call=ask_outcome(move.run_id) if run.finished else next_report(move.run_id),
+        next_call=ask_outcome(update.run_id) if run.finished else next_report(update.run_id),
         followed=None if verdict is None else isinstance(verdict, RecommendationFollowed),
         warning=warning(run),
         finished=run.finished,

@@ -11,7 +11,7 @@ from waypost.application.caller import Caller
 from waypost.application.guidance import replies
 from waypost.application.guidance.naming import catalog_for
 from waypost.application.guidance.odds import odds_after, odds_at_start
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import Resumption
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, Refused
@@ -24,7 +24,7 @@ from waypost.domain.guided.state import GuidedRun
 from waypost.projections.runs.overview import Overview
 
 C = TypeVar("C", Begin, Report)
-MOST_TOKENS = 10**12
+MAX_TOKENS = 10**12
 
 
 class Guidance:
@@ -49,7 +49,7 @@ class Guidance:
         chosen = self._workspace.mode_for(definition, mode)
         odds = () if chosen is Mode.OBSERVE else odds_at_start(self._workspace, definition)
 
-        def send(begin: Begin) -> Move[GuidedRun]:
+        def send(begin: Begin) -> RunUpdate[GuidedRun]:
             return self._runs.start(
                 definition, begin, self._caller, mode=chosen, task=task, request_id=request_id
             )
@@ -72,7 +72,7 @@ class Guidance:
     ) -> replies.Reported:
         """Record a step that was just taken, and get advice on the next."""
         if not all(0 <= (n or 0) < inf for n in (cost_usd, duration_ms)) or not all(
-            0 <= (n or 0) <= MOST_TOKENS for n in (input_tokens, output_tokens)
+            0 <= (n or 0) <= MAX_TOKENS for n in (input_tokens, output_tokens)
         ):
             raise InvalidInput(
                 "Invalid arguments", "A cost, duration or token count is a finite number from 0 up."
@@ -90,14 +90,14 @@ class Guidance:
         if not ends and self._mode_of(run_id) is not Mode.OBSERVE:
             report = replace(report, odds=odds_after(self._workspace, catalog, run_id, report))
 
-        def send(command: Report) -> Move[GuidedRun]:
+        def send(command: Report) -> RunUpdate[GuidedRun]:
             return self.execute(run_id, command, request_id)
 
         return replies.reported(*self._send(send, report, request_id, run_id))
 
     def execute(
         self, run_id: str, command: GuidedCommand, request_id: str | None = None
-    ) -> Move[GuidedRun]:
+    ) -> RunUpdate[GuidedRun]:
         return self._runs.execute(run_id, command, self._caller, request_id)
 
     def guided(self, run_id: str) -> tuple[str, Catalog]:
@@ -107,8 +107,8 @@ class Guidance:
         assert isinstance(definition, Catalog)
         return run_id, definition
 
-    def resume(self, move: Move[GuidedRun]) -> Resumption:
-        run = move.run
+    def resume(self, update: RunUpdate[GuidedRun]) -> Resumption:
+        run = update.run
         details = {
             "last_action": run.last or None,
             "recommended": list(run.recommended),
@@ -117,9 +117,9 @@ class Guidance:
             "action_types": replies.shown_types(run),
         }
         prompt = f"{replies.RULES[run.mode]} {replies.advice(run)}".strip()
-        return Resumption(replies.next_report(move.run_id), prompt, details)
+        return Resumption(replies.next_report(update.run_id), prompt, details)
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[GuidedRun]:
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[GuidedRun]:
         return self.execute(run_id, command, request_id)
 
     def _mode_of(self, run_id: str) -> Mode:
@@ -132,11 +132,11 @@ class Guidance:
 
     def _send(
         self,
-        send: Callable[[C], Move[GuidedRun]],
+        send: Callable[[C], RunUpdate[GuidedRun]],
         command: C,
         request_id: str | None,
         run_id: str | None = None,
-    ) -> tuple[Move[GuidedRun], tuple[Odds, ...]]:
+    ) -> tuple[RunUpdate[GuidedRun], tuple[Odds, ...]]:
         """The odds are not the caller's input, so a repeat is sent with those of the original."""
         try:
             return send(command), command.odds

@@ -8,7 +8,7 @@ from waypost.application.wording import storable
 from waypost.domain.core.vocabulary import Result
 from waypost.domain.guided.events import ModelReplied
 
-LONGEST_RESULT = 100_000
+MAX_RESULT_LENGTH = 100_000
 
 
 class Tool(NamedTuple):
@@ -37,5 +37,7 @@ async def use(tools: Mapping[str, Tool], turn: ModelReplied) -> tuple[Result, st
 
 
 def _bounded(text: str) -> str:
-    cut = len(text) - LONGEST_RESULT
-    return storable(text[:LONGEST_RESULT]) + (f"\n[{cut:,} more characters were cut]" * (cut > 0))
+    cut = len(text) - MAX_RESULT_LENGTH
+    return storable(text[:MAX_RESULT_LENGTH]) + (
+        f"\n[{cut:,} more characters were cut]" * (cut > 0)
+    )

@@ -6,9 +6,9 @@ import msgspec
 
 from waypost.projections.runs.overview import RunSummary
 
-MOST_RUNS = 10
-MOST_CHARACTERS = 200
-"""Of a task or a name. With MOST_RUNS this keeps under the 10,000 that Claude Code takes."""
+MAX_RUNS = 10
+MAX_CHARACTERS = 200
+"""Of a task or a name. With MAX_RUNS this keeps under the 10,000 that Claude Code takes."""
 
 
 def brief(own: RunSummary | None, runs: list[RunSummary], actor: str, now: datetime) -> str | None:
@@ -27,13 +27,13 @@ def brief(own: RunSummary | None, runs: list[RunSummary], actor: str, now: datet
             "If the person asks for one of these tasks, resume it by calling get_status with its "
             "run_id. Otherwise leave them alone."
         )
-        lines += [_line(run, actor, now) for run in others[:MOST_RUNS]]
-    if len(others) > MOST_RUNS:
-        lines.append(f"And {len(others) - MOST_RUNS:,} more, which get_status lists.")
+        lines += [_line(run, actor, now) for run in others[:MAX_RUNS]]
+    if len(others) > MAX_RUNS:
+        lines.append(f"And {len(others) - MAX_RUNS:,} more, which get_status lists.")
     return "\n".join(lines) or None
 
 
-def quoted(text: str, most: int = MOST_CHARACTERS) -> str:
+def quoted(text: str, most: int = MAX_CHARACTERS) -> str:
     """Another person's words, on one line and in quotes, so that they read as data."""
     words = " ".join("".join(c if c.isprintable() else " " for c in text[: most + 1]).split())
     return msgspec.json.encode(words[:most] + "…" * (len(text) > most)).decode()

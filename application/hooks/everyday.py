@@ -43,9 +43,9 @@ def record(workspace: Workspace, caller: Caller, session: str, use: ToolUse) -> 
 
     catalog = Catalog(kind="catalog", name=NAME, description="Tool calls outside any process.")
     task = f"Session {session}" + (use.subagent and f", subagent {use.subagent}")
-    move = workspace.runs.start(
+    update = workspace.runs.start(
         catalog, use, caller, mode=Mode.OBSERVE, task=task, run_id=run_id, decide=first_step
     )
-    if not move.events:  # a parallel call started the run first
+    if not update.events:  # a parallel call started the run first
         record(workspace, caller, session, use)
     return None

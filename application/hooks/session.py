@@ -36,7 +36,7 @@ class AgentSession:
         self._record(joining, Join(self._session))
 
     def observe(self, use: ToolUse) -> None:
-        """Record a tool against the step in hand, or else as everyday work."""
+        """Record a tool against the current step, or else as everyday work."""
 
         def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run = self._own(overview)

@@ -3,25 +3,25 @@
 from typing import Any
 
 from waypost.application.hooks.briefing import quoted
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow
 
-MOST_NAMED = 8
+MAX_NAMED = 8
 
 
-def objection(move: Move[Any]) -> str | None:
+def objection(update: RunUpdate[Any]) -> str | None:
     """None where only a person can move the run on, or where nothing required is left."""
-    run = move.run
+    run = update.run
     if not isinstance(run, Workflow) or run.finished or run.waiting or run.unconfirmed:
         return None
     left = [step.name for step, skip, _ in forecast(run) if step.required and not skip]
     if not left:
         return None
-    names = ", ".join(quoted(name) for name in left[:MOST_NAMED])
-    more = f" and {len(left) - MOST_NAMED:,} more" if len(left) > MOST_NAMED else ""
+    names = ", ".join(quoted(name) for name in left[:MAX_NAMED])
+    more = f" and {len(left) - MAX_NAMED:,} more" if len(left) > MAX_NAMED else ""
     return (
-        f"Waypost run {move.run_id} is under enforce, and required steps remain: {names}{more}. "
+        f"Waypost run {update.run_id} is under enforce, and required steps remain: {names}{more}. "
         "Call get_status with that run_id and go on. If you need the person first, say what for "
         "and stop again. If the work is dropped, call finish_run with outcome 'abandoned'."
     )

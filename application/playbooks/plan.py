@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import RunLine
 from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.process import Step
@@ -47,9 +47,9 @@ class Plan(Struct, frozen=True):
     message: str
 
 
-def plan_of(move: Move[Workflow], open_runs: list[RunLine]) -> Plan:
-    process = move.run.definition
-    ahead = list(forecast(move.run))
+def plan_of(update: RunUpdate[Workflow], open_runs: list[RunLine]) -> Plan:
+    process = update.run.definition
+    ahead = list(forecast(update.run))
     steps = [PlannedStep(step.name, step.stage, not why, why) for step, why, _ in ahead]
     executable = sum(step.will_run for step in steps)
     phases = [
@@ -57,18 +57,18 @@ def plan_of(move: Move[Workflow], open_runs: list[RunLine]) -> Plan:
         for name, stage in process.stage_named.items()
         for span in [process.spans[name]]
     ]
-    message = f"Call get_next_step with run_id '{move.run_id}' and current_step 0."
+    message = f"Call get_next_step with run_id '{update.run_id}' and current_step 0."
     if open_runs:
         message += (
             " If one of open_runs is this same task, finish this run as abandoned and go on with "
             "that one: get_status(run_id) says how."
         )
     return Plan(
-        move.run_id,
+        update.run_id,
         process.name,
         process.title,
         process.description,
-        move.run.mode,
+        update.run.mode,
         len(steps),
         executable,
         percent(executable, len(steps)),

@@ -7,7 +7,7 @@ from waypost.application.caller import Caller
 from waypost.application.playbooks.plan import Plan, plan_of
 from waypost.application.playbooks.search import Offer, search
 from waypost.application.playbooks.step_reply import StepReply, reply_to
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, Resumption, line_of
 from waypost.application.workflows.verification import Verifier
 from waypost.application.workspace import Workspace
@@ -18,7 +18,7 @@ from waypost.domain.workflow.commands import Advance, Select, Skip
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.state import Workflow
 
-MOST_NAMED = 10
+MAX_NAMED = 10
 
 
 class Playbooks:
@@ -47,12 +47,12 @@ class Playbooks:
         """Start a run and say which of its steps will run."""
         servers = None if mcp_servers is None else _names(mcp_servers)
         command = Select(_names(available_context), servers, strict)
-        move = self._start(workflow_id, command, task, mode, request_id)
+        update = self._start(workflow_id, command, task, mode, request_id)
         now = self._workspace.clock()
         others = [
-            run for run in self._workspace.open_runs(workflow_id) if run.run_id != move.run_id
+            run for run in self._workspace.open_runs(workflow_id) if run.run_id != update.run_id
         ]
-        return plan_of(move, [line_of(run, now) for run in others[:MOST_NAMED]])
+        return plan_of(update, [line_of(run, now) for run in others[:MAX_NAMED]])
 
     def next_step(
         self,
@@ -76,20 +76,20 @@ class Playbooks:
             run_id = self._meant(workflow_id, current_step, request_id)
         if run_id:
             try:
-                move = self._verifier.carry_out(run_id, command, self._caller, request_id)
+                update = self._verifier.carry_out(run_id, command, self._caller, request_id)
             except Departure as refusal:
                 raise _with_the_way_on(refusal, self._runs.current(run_id).run) from None
         else:
-            move = self._start(workflow_id or "", command, "", None, request_id)
-        return self._reply(move)
+            update = self._start(workflow_id or "", command, "", None, request_id)
+        return self._reply(update)
 
     def skip_step(self, run_id: str, reason: str, request_id: str | None = None) -> StepReply:
         run_id = self._runs.resolve_as(run_id, "playbook")
         return self._reply(self._runs.execute(run_id, Skip(reason), self._caller, request_id))
 
-    def resume(self, move: Move[Workflow]) -> Resumption:
-        reply = reply_to(move, None)
-        arguments = {"run_id": move.run_id, "current_step": reply.next_step}
+    def resume(self, update: RunUpdate[Workflow]) -> Resumption:
+        reply = reply_to(update, None)
+        arguments = {"run_id": update.run_id, "current_step": reply.next_step}
         if reply.step is None:
             return Resumption(NextCall("get_next_step", arguments, "now"))
         details = {
@@ -97,15 +97,15 @@ class Playbooks:
             "progress": reply.progress,
             "feedback": reply.step.feedback,
             "missing_context": reply.step.missing_context,
-            "context": sorted(move.run.context),
+            "context": sorted(update.run.context),
         }
-        submitted = move.run.visit.approval or move.run.visit.check
+        submitted = update.run.visit.approval or update.run.visit.check
         when = "now" if submitted else "when the step is done"
-        when = "once a person has answered" if move.run.waiting else when
+        when = "once a person has answered" if update.run.waiting else when
         next_call = NextCall("get_next_step", arguments, when)
         return Resumption(next_call, reply.step.prompt, details)
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Workflow]:
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
         return self._runs.execute(run_id, command, self._caller, request_id)
 
     def _start(
@@ -115,18 +115,18 @@ class Playbooks:
         task: str,
         mode: Mode | str | None,
         request_id: str | None,
-    ) -> Move[Workflow]:
+    ) -> RunUpdate[Workflow]:
         process = self._workspace.definition(workflow_id, "playbook", Process)
         mode = self._workspace.mode_for(process, mode)
-        move = self._runs.start(
+        update = self._runs.start(
             process, command, self._caller, mode=mode, task=task, request_id=request_id
         )
-        self._last[workflow_id] = self._last[""] = move.run_id
-        return move
+        self._last[workflow_id] = self._last[""] = update.run_id
+        return update
 
-    def _reply(self, move: Move[Workflow]) -> StepReply:
-        self._last[move.run.definition.name] = self._last[""] = move.run_id
-        return reply_to(move, dissent(self._workspace, move.run_id, move.run))
+    def _reply(self, update: RunUpdate[Workflow]) -> StepReply:
+        self._last[update.run.definition.name] = self._last[""] = update.run_id
+        return reply_to(update, dissent(self._workspace, update.run_id, update.run))
 
     def _last_run(self, workflow_id: str) -> str | None:
         """A token's calls are spread over replicas, so only the log knows what it did last."""
@@ -164,8 +164,8 @@ class Playbooks:
         raise InvalidInput(
             "Several open runs",
             "Several runs are open. Pass the run_id of the one you mean: "
-            + ", ".join(run.run_id for run in candidates[:MOST_NAMED]),
-            candidates=[line_of(run, now) for run in candidates[:MOST_NAMED]],
+            + ", ".join(run.run_id for run in candidates[:MAX_NAMED]),
+            candidates=[line_of(run, now) for run in candidates[:MAX_NAMED]],
         )
 
 

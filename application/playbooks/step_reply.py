@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from waypost.application.playbooks.plan import percent, unlocking
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
 from waypost.domain.core.vocabulary import Evidence, Mode, Outcome, Result
@@ -73,11 +73,11 @@ class StepReply(Struct, frozen=True, omit_defaults=True):
     summary: Summary | None = None
 
 
-def reply_to(move: Move[Workflow], priors: str | None) -> StepReply:
-    run, process = move.run, move.run.definition
+def reply_to(update: RunUpdate[Workflow], priors: str | None) -> StepReply:
+    run, process = update.run, update.run.definition
     closed, skipped = None, []
     notices: tuple[str, ...] = ()
-    for event in move.events:
+    for event in update.events:
         if type(event) is ActionClosed:
             closed = Closed(event.step, event.result, event.evidence)
         elif type(event) is StepSkipped:
@@ -86,7 +86,7 @@ def reply_to(move: Move[Workflow], priors: str | None) -> StepReply:
             notices += process.stage_named[event.stage].on_completion
     total = len(process.steps)
     progress = Progress(run.closed.bit_count(), run.skipped.bit_count(), total)
-    caveat = waiting.unverified(run, move.events)
+    caveat = waiting.unverified(run, update.events)
     if run.finished:
         if run.position == total:
             notices += process.on_completion
@@ -95,25 +95,25 @@ def reply_to(move: Move[Workflow], priors: str | None) -> StepReply:
         summary = Summary(passed, run.named(run.skipped), rate, run.outcome, failed)
         message = caveat + waiting.last_word(run) + _farewell(run, progress)
         return StepReply(
-            move.run_id, "finished", None, skipped, total, progress, message, closed,
+            update.run_id, "finished", None, skipped, total, progress, message, closed,
             notices=notices, summary=summary,
         )  # fmt: skip
     if run.step is None and not run.visit.capped:
         message = f"Call get_next_step with current_step {run.position}."
-        return StepReply(move.run_id, "step", None, skipped, run.position, progress, message)
+        return StepReply(update.run_id, "step", None, skipped, run.position, progress, message)
     step = _view(run)
     if step.phase:
         notices += process.stage_named[step.phase].rules
     held_up = waiting.waiting_for(run)
     strict = run.strict or process.strict
     return StepReply(
-        move.run_id,
+        update.run_id,
         "waiting" if held_up else "step",
         step,
         skipped,
         run.position + 1,
         progress,
-        caveat + (waiting.explain(move.run_id, run) or _direction(run, step)),
+        caveat + (waiting.explain(update.run_id, run) or _direction(run, step)),
         closed,
         held_up,
         notices,
@@ -123,7 +123,7 @@ def reply_to(move: Move[Workflow], priors: str | None) -> StepReply:
 
 
 def _view(run: Workflow) -> StepView:
-    step, positions = run.in_hand, run.definition.positions
+    step, positions = run.current_step, run.definition.positions
     unmet = [n for n in step.depends_on if n in positions and has(run.missed, positions[n])]
     return StepView(
         step.name,
@@ -148,7 +148,7 @@ def _direction(run: Workflow, step: StepView) -> str:
         f"Do this step, then call get_next_step with current_step {run.position + 1} and a short "
         "note on what you did"
     )
-    message += " (result 'failed' if it did not work)." if run.in_hand.on_failure else "."
+    message += " (result 'failed' if it did not work)." if run.current_step.on_failure else "."
     may_skip = run.definition.allow_skipping or run.mode is not Mode.ENFORCE
     if not step.required and not step.needs_approval and may_skip:
         message += " It is optional: skip_step is fine."

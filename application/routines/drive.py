@@ -11,7 +11,7 @@ from waypost.application.caller import Caller
 from waypost.application.routines.ports import REPLY_MS, Blind, Bridge
 from waypost.application.routines.report import Progress, progress_in
 from waypost.application.routines.watching import ms_since, polls, watch
-from waypost.application.runs.handler import Move, Runs
+from waypost.application.runs.handler import Runs, RunUpdate
 from waypost.domain.routine import attempts, commands
 from waypost.domain.routine.conditions import holds
 from waypost.domain.routine.decide import conditions_due
@@ -38,14 +38,16 @@ def request_id_for(runs: Runs, run_id: str, number: int) -> str:
 
 
 class Drive:
-    def __init__(self, runs: Runs, bridge: Bridge, caller: Caller, move: Move[Routine]) -> None:
-        self.run_id, self.run = move.run_id, move.run
+    def __init__(
+        self, runs: Runs, bridge: Bridge, caller: Caller, update: RunUpdate[Routine]
+    ) -> None:
+        self.run_id, self.run = update.run_id, update.run
         self._news: deque[Progress] = deque(maxlen=1_000)
         self.stop = Event()
         self._runs = runs
         self._bridge = bridge
         self._caller = caller
-        self._turn = move.run.turn
+        self._turn = update.run.turn
         self._glanced = monotonic()
         self._idle = True
 
@@ -68,7 +70,7 @@ class Drive:
         return news
 
     def _send(self) -> None:
-        step = self.run.in_hand
+        step = self.run.current_step
         if not self.run.attempt.second:
             self._rest(step.delay_before_ms)
         self._report(commands.Send(self._proof_holds()))
@@ -85,7 +87,7 @@ class Drive:
             self._rest(step.delay_after_ms)
 
     def _look(self) -> None:
-        run, step = self.run, self.run.in_hand
+        run, step = self.run, self.run.current_step
         timeout_ms = 0.0
         if run.due == "await" and step.line:
             timeout_ms = step.timeout_ms - run.attempt.waited_ms
@@ -106,7 +108,7 @@ class Drive:
         missed = self._bridge.latest()
         if missed and missed.request_id == self._request_id():
             return self._report(commands.RecordReply(missed, 0))
-        step, proof, held = self.run.in_hand, attempts.proof_of(self.run), None
+        step, proof, held = self.run.current_step, attempts.proof_of(self.run), None
         if proof and not self.run.attempt.held_before:
             wait = step.until.timeout_ms if step.until and not step.condition else step.timeout_ms
             if not attempts.may_resend(self.run):
@@ -125,13 +127,13 @@ class Drive:
             return True
 
     def _report(self, command: commands.Driven) -> None:
-        move = self._runs.execute(self.run_id, replace(command, turn=self._turn), self._caller)
-        left, self.run = self.run.position, move.run
-        self._news.extend(progress_in(move))
-        kinds = {type(event) for event in move.events}
+        update = self._runs.execute(self.run_id, replace(command, turn=self._turn), self._caller)
+        left, self.run = self.run.position, update.run
+        self._news.extend(progress_in(update))
+        kinds = {type(event) for event in update.events}
         if LoopRepeated in kinds or (LoopLeft in kinds and self.run.position <= left):
             outer = self.run.part.outer
-            delay_ms = outer.delay_ms if outer and LoopRepeated("outer") in move.events else 0
+            delay_ms = outer.delay_ms if outer and LoopRepeated("outer") in update.events else 0
             idle, self._idle = self._idle, True
             self._rest(max(delay_ms, IDLE_PASS_MS * idle))
 

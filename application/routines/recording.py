@@ -9,7 +9,7 @@ from waypost.application.caller import Caller
 from waypost.application.routines.drive import request_id_for
 from waypost.application.routines.ports import REPLY_MS, Bridge, SavedStep
 from waypost.application.routines.watching import ms_since, watch
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.run import Finish
@@ -48,9 +48,9 @@ class Recording:
         """What came of a command, and why the state could not be read if it could not."""
         if condition:
             read_condition(condition)
-        move = self._intend(SendByHand(command_line(line), condition), request_id)
-        run_id, number = move.run_id, move.run.sent
-        if move.repeated:
+        update = self._intend(SendByHand(command_line(line), condition), request_id)
+        run_id, number = update.run_id, update.run.sent
+        if update.repeated:
             return self._logged_answer(run_id, number), ""
         limit = timeout_ms or (CONDITION_MS if condition else REPLY_MS)
         start, tag = monotonic(), request_id_for(self._runs, run_id, number)
@@ -99,7 +99,7 @@ class Recording:
         self._number = number
         return self._id(number)
 
-    def _intend(self, command: SendByHand, request_id: str | None) -> Move[Routine]:
+    def _intend(self, command: SendByHand, request_id: str | None) -> RunUpdate[Routine]:
         if earlier := self.run_of(request_id):
             return self._runs.execute(earlier, command, self._caller, request_id)
         run_id = self.latest()

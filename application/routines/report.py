@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall
 from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.routine.state import Routine
@@ -50,23 +50,23 @@ class RunReport(Struct, frozen=True, kw_only=True):
     message: str
 
 
-def progress_in(move: Move[Routine]) -> Iterator[Progress]:
-    script = move.run.definition
-    for version, event in enumerate(move.events, move.version - len(move.events) + 1):
+def progress_in(update: RunUpdate[Routine]) -> Iterator[Progress]:
+    script = update.run.definition
+    for version, event in enumerate(update.events, update.version - len(update.events) + 1):
         if isinstance(event, ActionClosed | StepSkipped):
             step = script.steps[script.positions[event.step]]
-            about = (move.run_id, version, step.name, step.description or step.line or "wait")
+            about = (update.run_id, version, step.name, step.description or step.line or "wait")
             if isinstance(event, ActionClosed):
                 yield Progress(*about, event.result, event.note)
             else:
                 yield Progress(*about, "skipped", event.reason)
 
 
-def report_of(move: Move[Routine], driven: bool) -> RunReport:
-    run, run_id = move.run, move.run_id
+def report_of(update: RunUpdate[Routine], driven: bool) -> RunReport:
+    run, run_id = update.run, update.run_id
     running = driven and not run.paused and not run.finished
     waiting = not running and not run.finished
-    doubt = Doubt(run.in_hand.name, run.line) if waiting and run.due == "reply" else None
+    doubt = Doubt(run.current_step.name, run.line) if waiting and run.due == "reply" else None
     reason = (run.paused or "its process ended") if waiting else run.stop_reason
     arguments = {"routine": run.definition.name, "run_id": run_id}
     if run.finished:
@@ -84,7 +84,7 @@ def report_of(move: Move[Routine], driven: bool) -> RunReport:
         message = f"Step {doubt.step} is {reason}. Look at the program, then go on {when}."
     else:
         next_call = NextCall("execute_routine", arguments, "to go on from where it stopped")
-        message = f"The run stopped at step {run.in_hand.name} ({reason}). It can be resumed."
+        message = f"The run stopped at step {run.current_step.name} ({reason}). It can be resumed."
     return RunReport(
         run_id=run_id,
         status="running" if running else "waiting" if waiting else "finished",
@@ -93,8 +93,8 @@ def report_of(move: Move[Routine], driven: bool) -> RunReport:
         total_steps=len(run.definition.steps),
         completed_steps=run.completed,
         loops_completed=run.loops,
-        current_step=None if run.finished else run.in_hand.name,
-        errors=[*run.errors, *([f"Step {run.in_hand.name}: {reason}"] if waiting else [])],
+        current_step=None if run.finished else run.current_step.name,
+        errors=[*run.errors, *([f"Step {run.current_step.name}: {reason}"] if waiting else [])],
         stop_reason=reason or None,
         aborted_at_step=run.aborted_at,
         in_doubt=doubt,

@@ -10,7 +10,7 @@ from waypost.application.caller import Caller
 from waypost.application.routines.drive import Drive
 from waypost.application.routines.ports import Bridge, Leases
 from waypost.application.routines.report import Progress
-from waypost.application.runs.handler import Move, Runs
+from waypost.application.runs.handler import Runs, RunUpdate
 from waypost.domain.core.errors import Refused, WaypostError
 from waypost.domain.routine.commands import TakeOver
 from waypost.domain.routine.events import Choice
@@ -30,7 +30,7 @@ class Runner:
 
     def drive(
         self,
-        move: Move[Routine],
+        update: RunUpdate[Routine],
         bridge: Bridge,
         caller: Caller,
         in_doubt: Choice | None,
@@ -40,9 +40,9 @@ class Runner:
 
         A `move` with events is the one that began the run. Any other run is taken over.
         """
-        run_id = move.run_id
+        run_id = update.run_id
         with self._lock, ExitStack() as unless_started:
-            if run_id in self._going or move.repeated:
+            if run_id in self._going or update.repeated:
                 return self._going.get(run_id)
             lease = self._leases.take(run_id)
             if lease is None:
@@ -53,11 +53,11 @@ class Runner:
                     run_id=run_id,
                 )
             unless_started.enter_context(lease)
-            if not move.events:
-                move = self._runs.execute(run_id, TakeOver(), caller, request_id)
-            if move.repeated:
+            if not update.events:
+                update = self._runs.execute(run_id, TakeOver(), caller, request_id)
+            if update.repeated:
                 return None
-            going = self._going[run_id] = Drive(self._runs, bridge, caller, move), Future()
+            going = self._going[run_id] = Drive(self._runs, bridge, caller, update), Future()
             arguments = (*going, unless_started.pop_all(), in_doubt)
             Thread(target=self._work, args=arguments, daemon=True).start()
             return going

@@ -13,7 +13,7 @@ from waypost.application.routines.ports import Bridge, RoutineFiles
 from waypost.application.routines.recording import Recording
 from waypost.application.routines.report import Progress, RunReport, report_of
 from waypost.application.routines.runner import Runner, follow
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, Resumption
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, Refused
@@ -24,7 +24,7 @@ from waypost.domain.routine.script import BRIDGE, Script
 from waypost.domain.routine.state import Routine
 
 MAX_LOOPS = 10_000
-MOST_SAVED = 100
+MAX_SAVED = 100
 _DETAILS = ("status", "completed_steps", "loops_completed", "errors", "stop_reason", "in_doubt")
 
 
@@ -67,26 +67,26 @@ class Routines(Console):
         if not (routine or run_id):
             raise _invalid("Name a routine, or give the run_id of one to go on with.")
         begin = Begin(max_loops or MAX_LOOPS, "" if start_step is None else str(start_step))
-        move = (
+        update = (
             self._reopen(run_id, routine, begin)
             if run_id
             else self._start(routine, begin, request_id)
         )
-        if not move.run.finished and (
-            going := self._runner.drive(move, bridge, self._caller, in_doubt, request_id)
+        if not update.run.finished and (
+            going := self._runner.drive(update, bridge, self._caller, in_doubt, request_id)
         ):
             try:
                 follow(going, timeout_ms, cancelled, on_progress)
             except KeyboardInterrupt:
-                self._runner.stop(move.run_id)
+                self._runner.stop(update.run_id)
                 raise
-        return self._report(move.run_id)
+        return self._report(update.run_id)
 
     def save_routine(
         self,
         name: str,
         description: str = "",
-        last: int = MOST_SAVED,
+        last: int = MAX_SAVED,
         overwrite: bool = False,
         request_id: str | None = None,
     ) -> Saved:
@@ -117,20 +117,20 @@ class Routines(Console):
         lines = [step.line for step in steps]
         return Saved(name, path, len(steps), lines, f"{message}Run it with execute_routine.")
 
-    def resume(self, move: Move[Routine]) -> Resumption:
-        if not move.run.definition.steps:
+    def resume(self, update: RunUpdate[Routine]) -> Resumption:
+        if not update.run.definition.steps:
             when = "with a name, to keep the commands that have worked"
             return Resumption(NextCall("save_routine", {}, when))
-        report = self._report(move.run_id)
+        report = self._report(update.run_id)
         details = {key: getattr(report, key) for key in _DETAILS}
         return Resumption(report.next_call, report.message, details)
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Routine]:
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Routine]:
         if not self._caller.read_only:
             self._runner.stop(run_id)
         return self._runs.execute(run_id, command, self._caller, request_id)
 
-    def _start(self, routine: str, begin: Begin, request_id: str | None) -> Move[Routine]:
+    def _start(self, routine: str, begin: Begin, request_id: str | None) -> RunUpdate[Routine]:
         script = find_routine(self._workspace, routine)
         running = self._runner.running(script.name)
         earlier = self._workspace.run_of_request(request_id)
@@ -146,23 +146,23 @@ class Routines(Console):
         mode = self._workspace.mode_for(script)
         return self._runs.start(script, begin, self._caller, mode=mode, request_id=request_id)
 
-    def _reopen(self, run_id: str, routine: str, begin: Begin) -> Move[Routine]:
-        move = self._runs.current(self._runs.resolve(run_id))
-        script = move.run.definition
+    def _reopen(self, run_id: str, routine: str, begin: Begin) -> RunUpdate[Routine]:
+        update = self._runs.current(self._runs.resolve(run_id))
+        script = update.run.definition
         if not isinstance(script, Script) or not script.steps:
-            raise _invalid(f"Run {move.run_id} is of '{script.name}', which is not a routine.")
+            raise _invalid(f"Run {update.run_id} is of '{script.name}', which is not a routine.")
         if (
             routine not in ("", script.name)
             and find_routine(self._workspace, routine).name != script.name
         ):
-            raise _invalid(f"Run {move.run_id} is of '{script.name}', not of '{routine}'.")
-        if not (move.run.finished or self._runner.is_driven(move.run_id)):
+            raise _invalid(f"Run {update.run_id} is of '{script.name}', not of '{routine}'.")
+        if not (update.run.finished or self._runner.is_driven(update.run_id)):
             self._require_reach()
-        if move.run.due == "begin" and not move.run.finished:
-            return self._runs.execute(move.run_id, begin, self._caller)
+        if update.run.due == "begin" and not update.run.finished:
+            return self._runs.execute(update.run_id, begin, self._caller)
         if begin.start_step:
             raise _invalid("A run goes on from where it stopped. Give start_step or run_id.")
-        return move
+        return update
 
     def _require_reach(self) -> None:
         """A mistyped folder must not count against a routine, nor end a run that could go on."""

@@ -7,11 +7,11 @@ from waypost.application.routines.ports import Blind, Bridge
 from waypost.domain.routine.commands import RecordLook
 from waypost.domain.routine.conditions import holds
 
-SHORTEST_SLEEP = 0.0002
-LONGEST_SLEEP = 0.2
+MIN_SLEEP = 0.0002
+MAX_SLEEP = 0.2
 
 
-def polls(seconds: float, slowest: float = LONGEST_SLEEP) -> Iterator[float]:
+def polls(seconds: float, slowest: float = MAX_SLEEP) -> Iterator[float]:
     """Yield the time gone, at once, ever less often, and a last time at the deadline.
 
     Sleeping for a tenth of the time gone makes any wait at most a tenth too long, so a quick
@@ -20,7 +20,7 @@ def polls(seconds: float, slowest: float = LONGEST_SLEEP) -> Iterator[float]:
     start, gone = monotonic(), 0.0
     yield gone
     while gone < seconds:
-        sleep(min(max(SHORTEST_SLEEP, min(gone / 10, slowest)), seconds - gone))
+        sleep(min(max(MIN_SLEEP, min(gone / 10, slowest)), seconds - gone))
         gone = monotonic() - start
         yield gone
 

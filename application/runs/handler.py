@@ -14,9 +14,9 @@ from msgspec import Struct
 
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec
-from waypost.application.eventstore import definitions as pins
 from waypost.application.eventstore.aggregate import Held
 from waypost.application.eventstore.batch import Batch
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX, DefinitionRepository
 from waypost.application.ports import Conflict, Log
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import DamagedRun, Departure, InvalidInput, NotFound, Refused
@@ -27,10 +27,10 @@ from waypost.domain.core.vocabulary import Kind, Mode
 
 Decide = Callable[[Any, Any], Sequence[Event]]
 ID_LENGTH = 16
-MOST_HELD = 2_000
+MAX_CACHED_RUNS = 2_000
 
 
-class Move(Struct, Generic[R], gc=False):
+class RunUpdate(Struct, Generic[R], gc=False):
     """What one command did. A reply is a function of this, so a repeat can rebuild it."""
 
     run_id: str
@@ -44,7 +44,7 @@ class Runs:
     def __init__(
         self, log: Log, clock: Callable[[], datetime], appended: Callable[[list[Record]], None]
     ) -> None:
-        self.pins = pins.Pins(log)
+        self.pins = DefinitionRepository(log)
         self._log = log
         self._clock = clock
         self._appended = appended
@@ -94,7 +94,7 @@ class Runs:
         run_id: str | None = None,
         request_id: str | None = None,
         decide: Decide | None = None,
-    ) -> Move[Any]:
+    ) -> RunUpdate[Any]:
         """Start a run with its first command. If `run_id` exists, the command goes to that run."""
         started = RunStarted(definition.name, definition.kind, definition.digest, mode, task)
         keyed = bool(run_id or request_id)
@@ -120,7 +120,7 @@ class Runs:
         caller: Caller,
         request_id: str | None = None,
         decide: Decide | None = None,
-    ) -> Move[Any]:
+    ) -> RunUpdate[Any]:
         """Carry out a command. `decide` may stand in for the aggregate's, to pass it more."""
         with self._lock:
             held = self._hold(run_id)
@@ -139,14 +139,14 @@ class Runs:
                     except Conflict:
                         self._catch_up(held)
                 elif not self._catch_up(held):
-                    return Move(run_id, held.run, (), held.version)
+                    return RunUpdate(run_id, held.run, (), held.version)
 
-    def current(self, run_id: str) -> Move[Any]:
+    def current(self, run_id: str) -> RunUpdate[Any]:
         """A run as it stands now, whoever last wrote to it."""
         with self._lock:
             held = self._hold(run_id)
             self._catch_up(held)
-            return Move(run_id, held.run, (), held.version)
+            return RunUpdate(run_id, held.run, (), held.version)
 
     def definition_of(self, run_id: str) -> Definition:
         """The definition that a run is pinned to. It never changes, so this needs no read."""
@@ -162,7 +162,7 @@ class Runs:
     def unfolded(self, run_id: str) -> Held:
         """A stored run as it was before its first event, ready to follow the log."""
         rows = self._log.stream(run_id, 0, 1)
-        if not rows or run_id.startswith(pins.PREFIX):
+        if not rows or run_id.startswith(DEFINITION_PREFIX):
             raise _no_such_run(run_id)
         started = codec.decode(rows[0]).event
         if not isinstance(started, RunStarted):
@@ -179,7 +179,7 @@ class Runs:
     def _keep(self, held: Held) -> None:
         self._held[held.run_id] = held
         self._held.move_to_end(held.run_id)
-        if len(self._held) > MOST_HELD:
+        if len(self._held) > MAX_CACHED_RUNS:
             self._held.popitem(last=False)
 
     def _catch_up(self, held: Held) -> bool:
@@ -192,7 +192,7 @@ class Runs:
         command: Command,
         caller: Caller,
         request_id: str | None,
-    ) -> Move[Any]:
+    ) -> RunUpdate[Any]:
         _check(caller, request_id)
         at, batch = self._clock(), Batch(caller.actor, caller.channel)
         if not held.version:
@@ -205,9 +205,9 @@ class Runs:
                 held.take(record)
         self._keep(held)
         self._appended(records)
-        return _unless_refused(Move(held.run_id, held.run, events, held.version))
+        return _unless_refused(RunUpdate(held.run_id, held.run, events, held.version))
 
-    def _repeat(self, held: Held, command: Command, request_id: str) -> Move[Any]:
+    def _repeat(self, held: Held, command: Command, request_id: str) -> RunUpdate[Any]:
         first = held.requests[request_id]
         records = [codec.decode(row) for row in self._log.stream(held.run_id, first - 1)]
         if msgspec.json.decode(records[0].call) != msgspec.json.decode(codec.encode(command)):
@@ -216,7 +216,9 @@ class Runs:
         then = held if held.version == first - 1 + size else None
         then = then or self.history(held.run_id, first - 1 + size)[0]
         events = [record.event for record in records[:size]]
-        return _unless_refused(Move(held.run_id, then.run, events, then.version, repeated=True))
+        return _unless_refused(
+            RunUpdate(held.run_id, then.run, events, then.version, repeated=True)
+        )
 
 
 def _decide(held: Held, command: Command, decide: Decide | None) -> Sequence[Event]:
@@ -226,12 +228,12 @@ def _decide(held: Held, command: Command, decide: Decide | None) -> Sequence[Eve
         return [DepartureRefused(no.error, no.message, no.attempted, no.allowed)]
 
 
-def _unless_refused(move: Move[Any]) -> Move[Any]:
-    if isinstance(no := move.events[-1], DepartureRefused):
+def _unless_refused(update: RunUpdate[Any]) -> RunUpdate[Any]:
+    if isinstance(no := update.events[-1], DepartureRefused):
         departure = Departure(no.error, no.message, no.attempted, no.allowed)
-        departure.details["run_id"] = move.run_id
+        departure.details["run_id"] = update.run_id
         raise departure
-    return move
+    return update
 
 
 def _check(caller: Caller, request_id: str | None) -> None:

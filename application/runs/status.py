@@ -8,18 +8,18 @@ from msgspec import Struct, field
 
 from waypost.application.caller import Caller
 from waypost.application.eventstore.aggregate import Held
-from waypost.application.runs.handler import Move
+from waypost.application.runs.handler import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.run import Finish, Run
 from waypost.domain.core.vocabulary import Kind, Mode, Outcome
 from waypost.projections.runs.overview import RunSummary, Status
-from waypost.projections.runs.story import Note, Story, Teller, tell
+from waypost.projections.runs.story import Note, Story, StoryProjection, tell
 
-MOST_DETAILED = 5
+MAX_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
 
-MOST_OF_OTHERS = 10
+MAX_OTHER_RUNS = 10
 """How many runs of other tokens it names. A team may have thousands open."""
 
 
@@ -37,12 +37,12 @@ class Resumption(Struct, frozen=True):
     details: dict[str, Any] = field(default_factory=dict)
 
 
-class Driver(Protocol):
+class KindService(Protocol):
     """The use cases of one kind, as the shared ones see them."""
 
-    def resume(self, move: Move[Any]) -> Resumption: ...
+    def resume(self, update: RunUpdate[Any]) -> Resumption: ...
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> Move[Any]: ...
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Any]: ...
 
 
 class RunLine(Struct, frozen=True, kw_only=True):
@@ -91,14 +91,14 @@ class Finished(Struct, frozen=True):
     message: str
 
 
-class Tracker:
+class RunService:
     def __init__(
-        self, workspace: Workspace, caller: Caller, driver: Callable[[Kind], Driver]
+        self, workspace: Workspace, caller: Caller, driver: Callable[[Kind], KindService]
     ) -> None:
         self._workspace = workspace
         self._caller = caller
         self._driver = driver
-        self._followed: dict[str, tuple[Held, Teller]] = {}
+        self._followed: dict[str, tuple[Held, StoryProjection]] = {}
         """Open runs lately asked about. Following one for hours then reads each event once."""
 
     def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
@@ -123,7 +123,7 @@ class Tracker:
         runs, theirs = (own, rest) if self._caller.own_runs_only else (own + rest, [])
         for summary in runs:
             try:
-                if len(detailed) < MOST_DETAILED:
+                if len(detailed) < MAX_DETAILED:
                     detailed.append(self._status(summary.run_id))
                     continue
             except DamagedRun:
@@ -140,7 +140,7 @@ class Tracker:
                 f" Open runs of other callers: {len(theirs):,}, the latest in other_runs. "
                 "Leave them alone unless the person asks."
             )
-        others += [line_of(run, now) for run in theirs[:MOST_OF_OTHERS]]
+        others += [line_of(run, now) for run in theirs[:MAX_OTHER_RUNS]]
         return StatusReport(detailed, others, message)
 
     def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
@@ -171,8 +171,10 @@ class Tracker:
         runs = self._workspace.runs
         run_id = runs.resolve(run_id)
         driver = self._driver(runs.definition_of(run_id).kind)
-        move = driver.finish(run_id, Finish(outcome, reason), request_id)
-        return Finished(run_id, move.run.outcome, "The outcome is recorded. Nothing more to call.")
+        update = driver.finish(run_id, Finish(outcome, reason), request_id)
+        return Finished(
+            run_id, update.run.outcome, "The outcome is recorded. Nothing more to call."
+        )
 
     def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
         """End every idle run that can be ended, and only then complain of any that cannot."""
@@ -193,20 +195,20 @@ class Tracker:
     def _status(self, run_id: str) -> RunStatus:
         # Taken out while in use, so that two threads never fold into one story.
         followed = self._followed.pop(run_id, None)
-        held, teller = followed or (self._workspace.runs.unfolded(run_id), Teller())
+        held, teller = followed or (self._workspace.runs.unfolded(run_id), StoryProjection())
         for record in held.follow(self._workspace.log):
             teller.apply(record)
         story = teller.story()
         assert story is not None
         state = _state(story, held.run, self._workspace.clock())
-        move = Move(run_id, held.run, (), held.version)
-        if not move.run.finished:
-            going_on = self._driver(story.summary.kind).resume(move)
-            if len(self._followed) >= 2 * MOST_DETAILED:
+        update = RunUpdate(run_id, held.run, (), held.version)
+        if not update.run.finished:
+            going_on = self._driver(story.summary.kind).resume(update)
+            if len(self._followed) >= 2 * MAX_DETAILED:
                 self._followed.clear()
             self._followed[run_id] = held, teller
         else:
-            going_on = Resumption(None if move.run.outcome else ask_outcome(run_id))
+            going_on = Resumption(None if update.run.outcome else ask_outcome(run_id))
         return RunStatus(
             **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
         )

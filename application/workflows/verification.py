@@ -6,7 +6,7 @@ from threading import Lock, Thread
 from typing import Protocol
 
 from waypost.application.caller import Caller
-from waypost.application.runs.handler import Move, Runs
+from waypost.application.runs.handler import Runs, RunUpdate
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Event
 from waypost.domain.core.run import Command
@@ -37,14 +37,14 @@ class Verifier:
 
     def carry_out(
         self, run_id: str, command: Command, caller: Caller, request_id: str | None
-    ) -> Move[Workflow]:
-        move: Move[Workflow] = self._runs.execute(run_id, command, caller, request_id)
-        if not move.run.checking:
-            return move
-        visit = move.run.visit.number
+    ) -> RunUpdate[Workflow]:
+        update: RunUpdate[Workflow] = self._runs.execute(run_id, command, caller, request_id)
+        if not update.run.checking:
+            return update
+        visit = update.run.visit.number
         if check := self._begin(run_id, visit, caller):
             if not wait([check], self._patience).done:
-                return move
+                return update
             check.result()
 
         def unless_moved_on(run: Workflow, command: Command) -> Sequence[Event]:
@@ -65,11 +65,11 @@ class Verifier:
             return self._running[run_id, visit]
 
     def _check(self, run_id: str, run: Workflow, caller: Caller) -> None:
-        assert run.in_hand.verify
+        assert run.current_step.verify
         done = self._running[run_id, run.visit.number]
         failure = None
         try:
-            if found := self._checker.check(run.in_hand.verify):
+            if found := self._checker.check(run.current_step.verify):
                 self._runs.execute(run_id, RecordCheck(run.visit.number, *found), caller)
         except WaypostError as error:
             failure = error

@@ -20,7 +20,7 @@ def explain(run_id: str, run: Workflow, closing_tool: str = "") -> str | None:
     """
     if run.finished or not (run.visit.approval or run.visit.check):
         return None
-    step, visit = run.in_hand.name, run.visit
+    step, visit = run.current_step.name, run.visit
     close = closing_tool or f"get_next_step with current_step {run.position + 1}"
     if run.waiting:
         why = f"'{step}' has failed too often" if visit.capped else f"'{step}' needs approval"
@@ -44,7 +44,7 @@ def last_word(run: Workflow) -> str:
     """The reason of the person who ended a run by refusing it more rounds."""
     if not (run.visit.capped and run.visit.approval == "rejected"):
         return ""
-    return f"A person rejected '{run.in_hand.name}', saying \"{run.visit.objection}\". "
+    return f"A person rejected '{run.current_step.name}', saying \"{run.visit.objection}\". "
 
 
 def unverified(run: Workflow, events: Sequence[Event]) -> str:

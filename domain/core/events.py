@@ -184,7 +184,7 @@ class SessionJoined(Event, frozen=True):
 
 
 class ToolObserved(Event, frozen=True):
-    """A hook saw the agent use a tool while the step was in hand."""
+    """A hook saw the agent use a tool while the step was current."""
 
     step: str
     tool: str

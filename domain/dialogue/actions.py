@@ -17,7 +17,7 @@ from waypost.domain.dialogue.steps import Act
 
 
 def request(talk: Exchange, step: Act) -> None:
-    """Log the intent. Asking again for the action in hand keeps its number and its inputs."""
+    """Log the intent. Asking again for the current action keeps its number and its inputs."""
     if earlier := talk.top.request:
         number, inputs = earlier.number, earlier.inputs
     else:

@@ -1,4 +1,4 @@
-"""The commands that answer the flow in hand: values, a yes or a no, and an action's result."""
+"""The commands that answer the current flow: values, a yes or a no, and an action's result."""
 
 from collections.abc import Sequence
 from itertools import dropwhile

@@ -6,7 +6,7 @@ from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Collect, Confirm
 
 BUILT_IN = ("help", "cancel", "restart")
-MOST_NAMED = 60
+MAX_NAMED = 60
 
 
 def available_actions(run: Dialogue) -> list[str]:
@@ -64,4 +64,4 @@ class Invalid(Exception):
 
 
 def listed(names: list[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + (", …" if len(names) > MOST_NAMED else "") or "none"
+    return ", ".join(names[:MAX_NAMED]) + (", …" if len(names) > MAX_NAMED else "") or "none"

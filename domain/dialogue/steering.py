@@ -12,7 +12,7 @@ from waypost.domain.dialogue.exchange import Exchange
 from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.intents import Intent
 from waypost.domain.dialogue.moving import abandon
-from waypost.domain.dialogue.scope import BUILT_IN, MOST_NAMED, Invalid, available_actions
+from waypost.domain.dialogue.scope import BUILT_IN, MAX_NAMED, Invalid, available_actions
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Collect
@@ -21,7 +21,7 @@ KINDS = ("start_flow", "cancel_flow", "complete_flow", "restart")
 
 
 def start(talk: Exchange, name: str, before: Dialogue) -> None:
-    """Pause the flow in hand for another. One that is only paused is taken up where it stood."""
+    """Pause the current flow for another. One that is only paused is taken up where it stood."""
     run = talk.run
     if run.top and before.top and run.mode is Mode.ENFORCE and name not in BUILT_IN:
         _depart(before, name)
@@ -69,7 +69,7 @@ def aside(talk: Exchange, intent: Intent) -> None:
         case "name_action" if top and intent.name in top.flow.actions:
             talk.warn(f"'{intent.name}' runs when the flow reaches its step, and not before.")
         case "name_action":
-            raise Invalid(f"'{intent.name}' is an action of a flow that is not in hand.")
+            raise Invalid(f"'{intent.name}' is an action of a flow that is not current.")
         case "clarify" if top:
             awaited = top.step.slot if isinstance(top.step, Collect) else ""
             about = intent.value if intent.value in top.flow.slots else awaited
@@ -79,7 +79,7 @@ def aside(talk: Exchange, intent: Intent) -> None:
             )
             talk.say((slot and slot.description) or f"{need}: {_purpose(top.flow)}")
         case "help" | "clarify":
-            flows = list(talk.run.definition.flows.values())[:MOST_NAMED]
+            flows = list(talk.run.definition.flows.values())[:MAX_NAMED]
             talk.say("\n".join(["I can help with:", *(f"- {_purpose(flow)}" for flow in flows)]))
         case "chitchat" if top is None:
             talk.say("What can I do for you?")
@@ -96,5 +96,5 @@ def _require_room(talk: Exchange) -> None:
 
 
 def _depart(run: Dialogue, attempted: str) -> NoReturn:
-    message = "In enforce mode the flow in hand must first be finished or cancelled."
+    message = "In enforce mode the current flow must first be finished or cancelled."
     raise Departure("Flow unfinished", message, attempted, available_actions(run))

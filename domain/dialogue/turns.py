@@ -48,7 +48,7 @@ def take_turn(talk: Exchange, intents: Sequence[Intent]) -> None:
 
 
 def _topics(run: Dialogue, intents: Sequence[Intent]) -> Iterator[Topic]:
-    """Asking for the flow that is already in hand changes no subject, and just gives its slots."""
+    """Asking for the flow that is already current changes no subject, and just gives its slots."""
     in_hand = {frame.flow.name for frame in run.stack[run.task_start :]} if run.stack else set()
     change: Intent | None = None
     following: list[Intent] = []

@@ -14,7 +14,7 @@ from waypost.domain.core.vocabulary import END, as_context
 DONE: Final = "done"
 """Reporting this type ends a run."""
 
-LONGEST_NAME = 200
+MAX_NAME_LENGTH = 200
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -57,9 +57,10 @@ def step_name(text: str) -> str:
 
 def checked_name(text: str, what: str) -> str:
     name = text.strip()
-    if not 0 < len(name) <= LONGEST_NAME:
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise InvalidInput(
-            "Invalid name", f"{what} must have 1 to {LONGEST_NAME} characters, not {len(name):,}."
+            "Invalid name",
+            f"{what} must have 1 to {MAX_NAME_LENGTH} characters, not {len(name):,}.",
         )
     if _HALF_A_CHARACTER.search(name):
         raise InvalidInput("Invalid name", f"{what} is not valid Unicode.")

@@ -19,7 +19,7 @@ from waypost.domain.guided.events import ModelReplied, Source, ToolReturned
 from waypost.domain.guided.recommending import recommend
 from waypost.domain.guided.state import GuidedRun, evolve
 
-MOST_NAMED = 50
+MAX_NAMED = 50
 
 
 def decide(run: GuidedRun, command: commands.GuidedCommand) -> list[Event]:
@@ -113,16 +113,16 @@ def _departure(run: GuidedRun, name: str, tool: str, paid: Paid | None = None) -
     if name not in run.allowed:
         where = f"after '{run.last}'" if run.last else "at the start"
         message = f"'{name}' is not allowed {where}. Use one of: {_some(run.allowed)}."
-        allowed = run.allowed[:MOST_NAMED]
+        allowed = run.allowed[:MAX_NAMED]
         return [DepartureRefused("Action not allowed", message, name, allowed, paid)]
     known = run.definition.types.get(name)
     tools = tuple(known.tools) if known else ()
     if tool and tool not in tools:
         message = f"'{name}' may not use the tool '{tool}'. Its tools: {_some(tools) or 'none'}."
-        return [DepartureRefused("Tool not allowed", message, tool, tools[:MOST_NAMED], paid)]
+        return [DepartureRefused("Tool not allowed", message, tool, tools[:MAX_NAMED], paid)]
     return []
 
 
 def _some(names: tuple[str, ...]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-LONGEST_CYCLE = 4
+MAX_CYCLE_LENGTH = 4
 ROUNDS = 3
 
 
@@ -10,7 +10,7 @@ class Loops(Struct, frozen=True):
     last: tuple[str, ...] = ()
     """The latest steps, newest first."""
 
-    echoes: tuple[int, ...] = (0,) * LONGEST_CYCLE
+    echoes: tuple[int, ...] = (0,) * MAX_CYCLE_LENGTH
     """For each length of cycle, how many steps in a row have equalled the one that far back."""
 
     def after(self, step: str) -> "Loops":
@@ -18,7 +18,7 @@ class Loops(Struct, frozen=True):
             count + 1 if self.last[back : back + 1] == (step,) else 0
             for back, count in enumerate(self.echoes)
         ]
-        return Loops((step, *self.last[: LONGEST_CYCLE - 1]), tuple(echoes))
+        return Loops((step, *self.last[: MAX_CYCLE_LENGTH - 1]), tuple(echoes))
 
     @property
     def warning(self) -> str | None:

@@ -8,9 +8,9 @@ from waypost.domain.guided.commands import Odds
 from waypost.domain.guided.events import RecommendationAdjusted
 from waypost.domain.guided.state import GuidedRun
 
-LEAST_SUPPORT = 5
-LEAST_PROBABILITY = 0.1
-MOST_LEARNED = 3
+MIN_SUPPORT = 5
+MIN_PROBABILITY = 0.1
+MAX_LEARNED = 3
 
 
 def recommend(run: GuidedRun, odds: Sequence[Odds]) -> list[Event]:
@@ -28,9 +28,9 @@ def _learned(run: GuidedRun, odds: Sequence[Odds]) -> tuple[str, ...]:
     supported = [
         each.action
         for each in odds
-        if each.support >= LEAST_SUPPORT
-        and each.probability >= LEAST_PROBABILITY
+        if each.support >= MIN_SUPPORT
+        and each.probability >= MIN_PROBABILITY
         and each.action != END
         and (run.mode is not Mode.ENFORCE or each.action in run.allowed)
     ]
-    return tuple(supported[:MOST_LEARNED])
+    return tuple(supported[:MAX_LEARNED])

@@ -1,4 +1,4 @@
-"""Whether the step in hand worked, and whether its command may go out again."""
+"""Whether the current step worked, and whether its command may go out again."""
 
 from waypost.domain.core.events import ActionClosed, Event, RunPaused, StepSkipped
 from waypost.domain.routine import route
@@ -10,7 +10,7 @@ from waypost.domain.routine.state import Routine
 
 
 def after_reply(run: Routine, reply: Reply) -> list[Event]:
-    step, attempt = run.in_hand, run.attempt
+    step, attempt = run.current_step, run.attempt
     if reply.status == "undelivered":
         # One miss is a failure like any other. But to `continue` past a program that is not
         # there would fail every step and call it success.
@@ -24,7 +24,7 @@ def after_reply(run: Routine, reply: Reply) -> list[Event]:
 
 
 def after_await(run: Routine, look: RecordLook) -> list[Event]:
-    step = run.in_hand
+    step = run.current_step
     if look.held or not step.condition:
         return _end_round(run, "")
     missed = f"{step.condition} did not hold within {step.timeout_ms} ms"
@@ -32,30 +32,30 @@ def after_await(run: Routine, look: RecordLook) -> list[Event]:
 
 
 def after_until(run: Routine, held: str) -> list[Event]:
-    until = run.in_hand.until
+    until = run.current_step.until
     assert until
     if held:
         return _end_try(run, "")
     if run.attempt.rounds < until.most:
-        return route.begin_round(run.in_hand)
+        return route.begin_round(run.current_step)
     missed = f"{until.condition} did not hold after {until.most} rounds"
     return _end_try(run, "; ".join(filter(None, [missed, run.attempt.fault])))
 
 
 def proof_of(run: Routine) -> str:
-    """The condition that shows the command in hand to have worked, if the step has one."""
-    step = run.in_hand
+    """The condition that shows the current command to have worked, if the step has one."""
+    step = run.current_step
     return step.condition or (step.until.condition if step.until else "")
 
 
 def may_resend(run: Routine) -> bool:
     """Whether the file allows another send, were the command in flight to fail."""
-    return _has_rounds_left(run) or run.attempt.retries < run.in_hand.retries
+    return _has_rounds_left(run) or run.attempt.retries < run.current_step.retries
 
 
 def settle(run: Routine, command: SettleDoubt) -> list[Event]:
     """A condition that is false does not show that the command never arrived."""
-    name = run.in_hand.name
+    name = run.current_step.name
     if command.held:
         return then(run, [DoubtSettled(name, "held")], lambda now: _end_round(now, ""))
     if command.choice == "resend":
@@ -72,12 +72,12 @@ def settle(run: Routine, command: SettleDoubt) -> list[Event]:
 
 
 def _has_rounds_left(run: Routine) -> bool:
-    step = run.in_hand
+    step = run.current_step
     return run.attempt.rounds + 1 < (step.until.most if step.until else step.repeat)
 
 
 def _end_round(run: Routine, fault: str) -> list[Event]:
-    step = run.in_hand
+    step = run.current_step
     if step.until:
         return [CheckDue(step.name, "until")]
     if run.attempt.rounds < step.repeat and (fault or not step.condition):
@@ -86,7 +86,7 @@ def _end_round(run: Routine, fault: str) -> list[Event]:
 
 
 def _end_try(run: Routine, fault: str) -> list[Event]:
-    step, attempt = run.in_hand, run.attempt
+    step, attempt = run.current_step, run.attempt
     if fault and attempt.retries < step.retries:
         return [StepRetried(step.name, fault), *route.begin_try(step)]
     # A wait that ran out says only what the timeout was, not what it should be.

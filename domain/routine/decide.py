@@ -87,7 +87,7 @@ def begin(run: Routine, command: commands.Begin) -> list[Event]:
 
 def conditions_due(run: Routine) -> tuple[str, ...]:
     """The conditions of the check that is due. It succeeds if any one of them holds."""
-    step, part = run.in_hand, run.part
+    step, part = run.current_step, run.part
     match run.due:
         case "gate":
             return (f"tutorial_progress:>={part.gate}",)
@@ -142,10 +142,10 @@ def _after_look(run: Routine, check: events.Check, look: commands.RecordLook) ->
         case "gate":
             return route.after_gate(run, look.held)
         case "skip" if look.held:
-            skipped = StepSkipped(run.in_hand.name, f"{look.held} holds", "rule")
+            skipped = StepSkipped(run.current_step.name, f"{look.held} holds", "rule")
             return [skipped, *route.leave(run)]
         case "skip":
-            return route.open_step(run.in_hand)
+            return route.open_step(run.current_step)
         case "until":
             return attempts.after_until(run, look.held)
         case "await":
@@ -168,4 +168,4 @@ def _require(run: Routine, in_step: bool) -> None:
 
 
 def _out_of_step(run: Routine) -> Refused:
-    return Refused("Out of step", f"What is due at step {run.in_hand.name} is '{run.due}'.")
+    return Refused("Out of step", f"What is due at step {run.current_step.name} is '{run.due}'.")

@@ -14,7 +14,7 @@ from waypost.domain.routine.events import CheckDue, LoopLeft, LoopRepeated, Pass
 from waypost.domain.routine.script import Step
 from waypost.domain.routine.state import Routine, evolve
 
-MOST_FAILURES_IN_A_ROW = 3
+MAX_FAILURES_IN_A_ROW = 3
 
 
 def then(run: Routine, events: list[Event], rest: Callable[[Routine], list[Event]]) -> list[Event]:
@@ -58,8 +58,8 @@ def after_gate(run: Routine, held: str) -> list[Event]:
 
 
 def leave(run: Routine) -> list[Event]:
-    """Go on from the step in hand, which is over."""
-    step, part, following = run.in_hand, run.part, run.position + 1
+    """Go on from the current step, which is over."""
+    step, part, following = run.current_step, run.part, run.position + 1
     stage_goes_on = following < part.stop and run.definition.steps[following].stage == step.stage
     ended: list[Event] = [BehaviorCompleted(step.stage)] if step.stage and not stage_goes_on else []
     if part.inner and run.position == part.start + part.inner.last:
@@ -68,12 +68,12 @@ def leave(run: Routine) -> list[Event]:
 
 
 def leave_failed(run: Routine, fault: str) -> list[Event]:
-    step, inner = run.in_hand, run.part.inner
+    step, inner = run.current_step, run.part.inner
     if step.aborts:
         return [RunFinished("failure", f"Step {step.name} failed: {fault}")]
     if not inner or not run.in_inner_loop:
         return leave(run)
-    if run.tally.in_a_row + 1 < MOST_FAILURES_IN_A_ROW:
+    if run.tally.in_a_row + 1 < MAX_FAILURES_IN_A_ROW:
         return [LoopRepeated("inner", after_failure=True), *_go(run, inner.first)]
     return then(run, [LoopLeft(forgiven=False)], lambda left: _go(left, inner.exit))
 
@@ -114,7 +114,7 @@ def _after_pass(run: Routine) -> list[Event]:
     outer = run.part.outer
     if not outer:
         return _end_part(run, "")
-    return [CheckDue(run.in_hand.name, "outer")] if outer.conditions else after_outer(run, "")
+    return [CheckDue(run.current_step.name, "outer")] if outer.conditions else after_outer(run, "")
 
 
 def _end_part(run: Routine, reason: str) -> list[Event]:

@@ -12,14 +12,14 @@ from waypost.domain.routine.protocol import CLICK_WIDGET, Reply
 from waypost.domain.routine.screen import widget_showing
 from waypost.domain.routine.script import Part, Script, Step
 
-MOST_ERRORS = 20
+MAX_ERRORS = 20
 
 Due = Literal["begin", "send", "reply"] | events.Check
 """What must happen next. A run that is found waiting for a `reply` has a command in doubt."""
 
 
 class Attempt(Struct, frozen=True):
-    """One try at the step in hand. `repeat` and `repeat_until` give a try several rounds."""
+    """One try at the current step. `repeat` and `repeat_until` give a try several rounds."""
 
     retries: int = 0
     rounds: int = 0
@@ -32,7 +32,7 @@ class Attempt(Struct, frozen=True):
 
 
 class Tally(Struct, frozen=True):
-    """The counts of the part in hand."""
+    """The counts of the current part."""
 
     passes: int = 0
     failures: int = 0
@@ -62,7 +62,7 @@ class Routine(core.Run, frozen=True, kw_only=True):
     aborted_at: str | None = None
 
     @property
-    def in_hand(self) -> Step:
+    def current_step(self) -> Step:
         return self.definition.steps[self.position]
 
     @property
@@ -72,7 +72,7 @@ class Routine(core.Run, frozen=True, kw_only=True):
     @property
     def line(self) -> str:
         """The command that goes out next, or that is in flight."""
-        return self.attempt.second or self.in_hand.line
+        return self.attempt.second or self.current_step.line
 
     @property
     def in_inner_loop(self) -> bool:
@@ -94,7 +94,7 @@ def evolve(run: Routine, event: core_events.Event) -> Routine:
         case events.CheckDue(step, check):
             return replace(_moved(run, step), due=check)
         case events.CheckMade("await", _, waited_ms):
-            if run.in_hand.line:
+            if run.current_step.line:
                 attempt = replace(attempt, waited_ms=attempt.waited_ms + waited_ms)
             else:
                 attempt = replace(attempt, waited_ms=waited_ms, rounds=attempt.rounds + 1)
@@ -139,7 +139,7 @@ def _moved(run: Routine, step: str) -> Routine:
 
 def _answered(run: Routine, reply: Reply, waited_ms: float) -> Attempt:
     """A command that was never delivered does not use up a round."""
-    attempt, step, fault = run.attempt, run.in_hand, reply.fault
+    attempt, step, fault = run.attempt, run.current_step, reply.fault
     if reply.status == "undelivered":
         return replace(attempt, fault=fault)
     if not fault and not attempt.second:
@@ -161,6 +161,6 @@ def _closed(run: Routine, closed: core_events.ActionClosed) -> Routine:
         tally=replace(
             tally, failures=tally.failures + 1, forgivable=tally.forgivable + run.in_inner_loop
         ),
-        errors=(*run.errors, f"Step {closed.step}: {closed.note}")[-MOST_ERRORS:],
-        aborted_at=closed.step if run.in_hand.aborts else None,
+        errors=(*run.errors, f"Step {closed.step}: {closed.note}")[-MAX_ERRORS:],
+        aborted_at=closed.step if run.current_step.aborts else None,
     )

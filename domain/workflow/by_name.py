@@ -32,7 +32,7 @@ def close(run: Workflow, command: Close) -> list[Event]:
         return []
     if run.visit.capped:
         return after_cap(run)
-    action = run.in_hand.bare_name
+    action = run.current_step.bare_name
     if run.unconfirmed:
         raise Refused(
             "Action requires confirmation",
@@ -45,8 +45,8 @@ def close(run: Workflow, command: Close) -> list[Event]:
             "Action not complete",
             f"The instructions for '{action}' were never fetched. "
             "Call the action tool and do the work before closing it.",
-            attempted=f"close {run.in_hand.name}",
-            allowed=[run.in_hand.name],
+            attempted=f"close {run.current_step.name}",
+            allowed=[run.current_step.name],
         )
     return conclude(
         run, run.position + 1, command.result, command.note, command.waived, run.visit.fetched
@@ -95,6 +95,6 @@ def _closed_already(run: Workflow, name: str) -> bool:
     raise Refused(
         "Not the current action",
         f"'{name}' is not the current action and has not been closed. "
-        f"The current action is '{run.in_hand.name}'.",
-        current_action=run.in_hand.bare_name,
+        f"The current action is '{run.current_step.name}'.",
+        current_action=run.current_step.bare_name,
     )

@@ -28,8 +28,8 @@ def conclude(
     waived: tuple[str, ...] = (),
     fetched: bool = True,
 ) -> list[Event]:
-    """Close the step in hand and go on to `target`, or ask for what closing it still needs."""
-    step, visit = run.in_hand, run.visit
+    """Close the current step and go on to `target`, or ask for what closing it still needs."""
+    step, visit = run.current_step, run.visit
     note = note or visit.note
     evidence: Evidence = "observed" if visit.observed else "claimed"
     if visit.approval == "rejected":
@@ -72,7 +72,7 @@ def after_cap(run: Workflow) -> list[Event]:
 def record_check(run: Workflow, check: RecordCheck) -> list[Event]:
     """Keep a check's result, unless the run moved on while it ran."""
     if run.checking and check.visit == run.visit.number:
-        return [CheckFinished(run.in_hand.name, check.result, check.output)]
+        return [CheckFinished(run.current_step.name, check.result, check.output)]
     return []
 
 
@@ -82,7 +82,7 @@ def answer(run: Workflow, given: Answer) -> list[Event]:
             "Nothing to approve",
             "The run is not waiting for this answer. `waypost runs` shows which runs wait.",
         )
-    step = run.in_hand.name
+    step = run.current_step.name
     if given.approved:
         return [ApprovalGranted(step, given.via)]
     rejected = ApprovalRejected(step, given.via, given.reason)

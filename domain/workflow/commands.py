@@ -18,7 +18,7 @@ class Select(Command, frozen=True, tag="select"):
 
 
 class Advance(Command, frozen=True, tag="advance"):
-    """Move to a position. Moving forward closes the step in hand."""
+    """Move to a position. Moving forward closes the current step."""
 
     position: int
     context: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Skip(Command, frozen=True, tag="skip"):
 
 
 class Fetch(Command, frozen=True, tag="fetch"):
-    """Take up a step, a stage's first open step, or the step in hand. It closes nothing."""
+    """Take up a step, a stage's first open step, or the current step. It closes nothing."""
 
     step: str = ""
     stage: str = ""
@@ -40,7 +40,7 @@ class Fetch(Command, frozen=True, tag="fetch"):
 
 
 class Close(Command, frozen=True, tag="close"):
-    """Close the step in hand. With `step`, closing one that is already closed does nothing."""
+    """Close the current step. With `step`, closing one that is already closed does nothing."""
 
     step: str = ""
     result: Result = "passed"

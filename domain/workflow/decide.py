@@ -48,14 +48,14 @@ def advance(run: Workflow, command: commands.Advance) -> list[Event]:
 
 
 def skip(run: Workflow, reason: str) -> list[Event]:
-    """Pass over the step in hand, or else the one that is next, and open the one after."""
+    """Pass over the current step, or else the one that is next, and open the one after."""
     core.require_open(run)
     if run.visit.capped:
-        raise _gate_holds(run, f"skip {run.in_hand.name}")
+        raise _gate_holds(run, f"skip {run.current_step.name}")
     before, at = travel(run, 0, reason)
     if at.position == len(run.definition.steps):
         return [*before, arrive(at)]
-    step = at.in_hand
+    step = at.current_step
     if at.is_gate(at.position):
         raise _gate_holds(at, f"skip {step.name}")
     passed, there = travel(at, at.position + 1, reason)
@@ -112,7 +112,7 @@ def _move(run: Workflow, command: commands.Advance) -> list[Event]:
     )
     if landing == run.position:
         return []
-    route = run.in_hand.on_failure
+    route = run.current_step.on_failure
     if command.result == "failed" and route and route.goto == run.definition.name_at(landing):
         return conclude(run, target, "failed", command.note)
     return go_back(run, landing)
@@ -125,7 +125,7 @@ def _declare(run: Workflow, context: tuple[str, ...]) -> list[Event]:
 
 
 def _gate_holds(run: Workflow, attempted: str) -> Refused:
-    step = run.in_hand.name
+    step = run.current_step.name
     if run.finished:
         remedy = "The run ended without it, so it cannot be a success."
     elif run.waiting:

@@ -21,7 +21,7 @@ class ContextDeclared(Event, frozen=True):
 
 
 class InstructionsFetched(Event, frozen=True):
-    """A bot's agent read the instructions of the action in hand."""
+    """A bot's agent read the instructions of the current action."""
 
     step: str
 

@@ -25,7 +25,7 @@ def travel(
         if skip is None:
             if run.position >= target:
                 break
-            skip = StepSkipped(run.in_hand.name, reason, "caller")
+            skip = StepSkipped(run.current_step.name, reason, "caller")
         run = evolve(run, skip)
         passed += [skip, *stage_end(run)]
     return passed, run
@@ -42,8 +42,8 @@ def forward(run: Workflow, target: int, waived: tuple[str, ...] = ()) -> list[Ev
 
 
 def back(run: Workflow, position: int) -> list[Event]:
-    """Leave the step in hand unclosed and reopen an earlier one."""
-    step, current = run.definition.steps[position], run.in_hand.name
+    """Leave the current step unclosed and reopen an earlier one."""
+    step, current = run.definition.steps[position], run.current_step.name
     if run.mode is Mode.ENFORCE:
         raise Departure(
             "Out of order",
@@ -57,7 +57,7 @@ def back(run: Workflow, position: int) -> list[Event]:
 def arrive(run: Workflow, feedback: str = "") -> Event:
     if run.position == len(run.definition.steps):
         return RunFinished(None)
-    step = run.in_hand
+    step = run.current_step
     return ActionOpened(step.name, run.lacks(step) if step.needs else (), feedback)
 
 

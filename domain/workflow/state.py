@@ -50,7 +50,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     definition: Process
     position: int = 0
-    """The step in hand; with none, the place from which to look for the next."""
+    """The current step; with none, the place from which to look for the next."""
 
     visit: Visit = Visit()
     closed: int = 0
@@ -69,7 +69,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     confirmed: bool = False
 
     @property
-    def in_hand(self) -> Step:
+    def current_step(self) -> Step:
         return self.definition.steps[self.position]
 
     @property
@@ -82,11 +82,11 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     @property
     def unconfirmed(self) -> bool:
-        return self.step is not None and self.in_hand.needs_confirmation and not self.confirmed
+        return self.step is not None and self.current_step.needs_confirmation and not self.confirmed
 
     @property
     def routed_from(self) -> int | None:
-        """The step whose failure led to the one in hand."""
+        """The step whose failure led to the current one."""
         return self.last_failed if self.visit.feedback else None
 
     def is_gate(self, position: int) -> bool:

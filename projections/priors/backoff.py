@@ -10,14 +10,14 @@ from msgspec import Struct, field
 
 from waypost.domain.core.vocabulary import START
 from waypost.projections.statistics.intervals import Interval, around
-from waypost.projections.statistics.totals import MOST_NAMES, OTHER
+from waypost.projections.statistics.totals import MAX_NAMES, OTHER
 
 DEPTH = 5
 DISCOUNT = 0.75
 COMMONEST = 8
 OWN_RUN_WEIGHT = 7
 OWN_RUN_DISCOUNT = 0.5
-MOST_CELLS = 200_000
+MAX_CELLS = 200_000
 """Past this many (context, step) pairs, known pairs still count but no new one is kept."""
 
 
@@ -57,13 +57,13 @@ class Model(Struct, array_like=True):
 
     def learn(self, after: Sequence[str], step: str) -> None:
         """Count that `step` followed `after`, a run's last steps with START before the first."""
-        if step not in self.root.plain and len(self.root.plain) >= MOST_NAMES:
+        if step not in self.root.plain and len(self.root.plain) >= MAX_NAMES:
             step = OTHER
         novel = True
-        for context in reversed(self._contexts(after, grow=self.cells < MOST_CELLS)):
+        for context in reversed(self._contexts(after, grow=self.cells < MAX_CELLS)):
             before = context.plain.get(step, 0)
             if not before:
-                if self.cells >= MOST_CELLS and context is not self.root:
+                if self.cells >= MAX_CELLS and context is not self.root:
                     continue
                 self.cells += 1
             context.plain[step] = before + 1

@@ -9,7 +9,7 @@ from waypost.domain.core.events import ActionClosed, RunFinished, RunReopened, R
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import END, START, as_context
 from waypost.projections.priors.backoff import COMMONEST, DEPTH, Model, Prior
-from waypost.projections.statistics.totals import MOST_NAMES
+from waypost.projections.statistics.totals import MAX_NAMES
 from waypost.projections.tables import Tables, in_memory
 
 
@@ -21,7 +21,7 @@ class Trail(Struct, array_like=True):
     habits: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def extend(self, step: str, context: str) -> None:
-        if len(self.habits) < MOST_NAMES:
+        if len(self.habits) < MAX_NAMES:
             habit = self.habits.setdefault(self.recent[-1], {})
             if step in habit or len(habit) < 8 * COMMONEST:
                 habit[step] = habit.get(step, 0) + 1

@@ -12,7 +12,7 @@ from waypost.domain.core.vocabulary import Evidence, Result
 from waypost.projections.runs.overview import Overview, RunSummary
 from waypost.projections.statistics.totals import Totals
 
-LATEST_NOTES = 10_000
+MAX_NOTES = 10_000
 
 
 class Note(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Story(Struct):
     notes: list[Note]
 
 
-class Teller:
+class StoryProjection:
     """Folds one run's records. Reopening a step takes back its last close or skip."""
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class Teller:
         self._run_id = ""
         self._completed: dict[str, None] = {}
         self._skipped: dict[str, str] = {}
-        self._notes: deque[Note] = deque(maxlen=LATEST_NOTES)
+        self._notes: deque[Note] = deque(maxlen=MAX_NOTES)
 
     def apply(self, record: Record) -> None:
         self._overview.apply(record)
@@ -70,7 +70,7 @@ class Teller:
 
 
 def tell(records: Iterable[Record]) -> Story | None:
-    teller = Teller()
+    teller = StoryProjection()
     for record in records:
         teller.apply(record)
     return teller.story()

@@ -32,13 +32,13 @@ class RunSummary(Struct, array_like=True):
     step: str | None = None
     last_step: str | None = None
     stopped_at: str | None = None
-    """The step in hand, or else the last one done, when the run finished."""
+    """The current step, or else the last one done, when the run finished."""
 
     eligible: int = 0
     followed: int = 0
     took: dict[str, int] = field(default_factory=dict)
     opened_at: datetime | None = None
-    """When the step in hand was opened, moved later by any time spent waiting."""
+    """When the current step was opened, moved later by any time spent waiting."""
 
     waiting_since: datetime | None = None
     waiting_for: str = ""
@@ -50,7 +50,7 @@ class RunSummary(Struct, array_like=True):
 
     left_open: bool = False
     handed_in_ms: float | None = None
-    """The work on the step in hand when a person was asked. All that follows is waiting."""
+    """The work on the current step when a person was asked. All that follows is waiting."""
 
     last_ms: float | None = None
     """The working time of the last step done, if it is known."""
@@ -82,7 +82,7 @@ class RunSummary(Struct, array_like=True):
         self.left_open, self.handed_in_ms = False, None
 
     def held_ms(self) -> float | None:
-        """How long the step in hand has been open, less any waiting."""
+        """How long the current step has been open, less any waiting."""
         if self.handed_in_ms is not None or self.opened_at is None:
             return self.handed_in_ms
         return ((self.waiting_since or self.last_at) - self.opened_at) / MILLISECOND

@@ -18,7 +18,7 @@ class Visit(Struct, frozen=True):
 
 
 def visits(records: Iterable[Record]) -> list[Visit]:
-    """Each step done or skipped, each wait and the step in hand, timed as the totals time them."""
+    """Each step done or skipped, each wait and the current step, timed as the totals time them."""
     overview, run, waited = Overview(), None, 0.0
     found: list[Visit] = []
     for record in records:

@@ -8,12 +8,12 @@ from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Ve
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.durations import Durations
 
-MOST_NAMES = 20_000
-MOST_PATHS = 200_000
-MOST_REASONS = 20
-MOST_ROUNDS = 20
-MOST_DAYS = 1_000
-MOST_VERSIONS = 50
+MAX_NAMES = 20_000
+MAX_PATHS = 200_000
+MAX_REASONS = 20
+MAX_ROUNDS = 20
+MAX_DAYS = 1_000
+MAX_VERSIONS = 50
 OTHER = "(other)"
 """Takes the counts of names past a bound, since agents can invent names without end."""
 
@@ -21,7 +21,7 @@ LOOPING = 3
 """A run that does a step this many times is going round."""
 
 
-def count(counts: dict[str, int], name: str, by: int = 1, most: int = MOST_NAMES) -> int:
+def count(counts: dict[str, int], name: str, by: int = 1, most: int = MAX_NAMES) -> int:
     """Add to a name's count, and return what it now is."""
     if name not in counts and len(counts) >= most:
         name = OTHER
@@ -80,7 +80,7 @@ class StepTotals(Struct, array_like=True):
     def add_arrival(self, missing: tuple[str, ...]) -> None:
         self.reached += 1
         for name in missing:
-            count(self.missing, name, most=MOST_REASONS)
+            count(self.missing, name, most=MAX_REASONS)
 
     def add_close(self, closed: ActionClosed, ms: float | None, left_open: bool = False) -> None:
         self.done += 1
@@ -119,13 +119,13 @@ class StepTotals(Struct, array_like=True):
             self.most_rounds = nth
 
     def add_fix(self, rounds: int) -> None:
-        rounds = min(rounds, MOST_ROUNDS)
+        rounds = min(rounds, MAX_ROUNDS)
         self.fixes[rounds] = self.fixes.get(rounds, 0) + 1
 
     def add_skip(self, skipped: StepSkipped) -> None:
         self.skipped += 1
         self.skipped_by_caller += skipped.by == "caller"
-        count(self.skip_reasons, skipped.reason[:200], most=MOST_REASONS)
+        count(self.skip_reasons, skipped.reason[:200], most=MAX_REASONS)
 
 
 class Tally(Struct, array_like=True, gc=False):
@@ -175,7 +175,7 @@ class Totals(Struct, array_like=True):
     def step(self, name: str) -> StepTotals:
         totals = self.steps.get(name)
         if totals is None:
-            name = name if len(self.steps) < MOST_NAMES else OTHER
+            name = name if len(self.steps) < MAX_NAMES else OTHER
             totals = self.steps.setdefault(name, StepTotals())
         return totals
 
@@ -184,7 +184,7 @@ class Totals(Struct, array_like=True):
         day = self.days.get(at.toordinal())
         if day is None:
             day = self.days[at.toordinal()] = Tally()
-            if len(self.days) > MOST_DAYS:
+            if len(self.days) > MAX_DAYS:
                 del self.days[min(self.days)]
         version = self.versions.get(digest)
         return (day, version.tally) if version else (day,)
@@ -194,19 +194,19 @@ class Totals(Struct, array_like=True):
         if digest not in self.versions:
             latest = next(reversed(self.versions.values()), None)
             self.versions[digest] = Version(latest.number + 1 if latest else 1, at)
-            if len(self.versions) > MOST_VERSIONS:
+            if len(self.versions) > MAX_VERSIONS:
                 del self.versions[next(iter(self.versions))]
         self.versions[digest].runs += 1
 
     def add_path(self, before: str | None, step: str) -> None:
         followers = self.first_steps if before is None else self.step(before).followers
         if step not in followers:
-            step = step if self.paths < MOST_PATHS else OTHER
+            step = step if self.paths < MAX_PATHS else OTHER
             self.paths += step not in followers
         followers[step] = followers.get(step, 0) + 1
 
     def add_refused_turn(self, paid: Paid) -> None:
-        fits = paid.step in self.refused_turns or len(self.refused_turns) < MOST_NAMES
+        fits = paid.step in self.refused_turns or len(self.refused_turns) < MAX_NAMES
         turns = self.refused_turns.setdefault(paid.step if fits else OTHER, StepTotals())
         turns.done += 1
         turns.add_cost(paid.cost or Cost())
@@ -225,4 +225,4 @@ class Totals(Struct, array_like=True):
             if followed:
                 totals.followed += 1
             else:
-                count(totals.instead, verdict.taken, most=MOST_REASONS)
+                count(totals.instead, verdict.taken, most=MAX_REASONS)

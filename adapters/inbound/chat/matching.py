@@ -9,7 +9,7 @@ from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.script import Flow, Script
 from waypost.domain.dialogue.values import PLACEHOLDER, convert
 
-MOST_CHARACTERS = 300
+MAX_CHARACTERS = 300
 _FILLER = frozenset(
     "a an the i d m s ll me my we our you to of for is it do can could would like want need "  # noqa: SIM905
     "please some".split()
@@ -24,7 +24,7 @@ class Match(NamedTuple):
 
 def rank(script: Script, line: str) -> list[Match]:
     """Every flow with its score out of 100, best first."""
-    line = line[:MOST_CHARACTERS]
+    line = line[:MAX_CHARACTERS]
     return sorted((_match(flow, line) for flow in script.flows.values()), key=lambda m: -m.score)
 
 

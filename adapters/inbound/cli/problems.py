@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from waypost.adapters.inbound.cli.output import say
 
 if TYPE_CHECKING:
-    from waypost.application.audit.streams import Flaw
+    from waypost.application.audit.streams import LogProblem
 
 SHOWN = 100
 
 
-def show_flaws(flaws: Sequence[Flaw]) -> None:
-    for flaw in flaws[:SHOWN]:
-        where = f"{flaw.run_id}, version {flaw.version}: " if flaw.run_id is not None else ""
-        say(where + flaw.message, "red")
-    if len(flaws) > SHOWN:
-        say(f"{len(flaws) - SHOWN:,} more problems are in --json.", "dim")
+def show_problems(problems: Sequence[LogProblem]) -> None:
+    for problem in problems[:SHOWN]:
+        where = (
+            f"{problem.run_id}, version {problem.version}: " if problem.run_id is not None else ""
+        )
+        say(where + problem.message, "red")
+    if len(problems) > SHOWN:
+        say(f"{len(problems) - SHOWN:,} more problems are in --json.", "dim")

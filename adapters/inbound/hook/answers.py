@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor")
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 _ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
-MOST_NAME = 200
+MAX_NAME = 200
 SAVE_EVERY = 30
 
 
@@ -67,7 +67,7 @@ def _in_project(event: Payload, flags: dict[str, str]) -> object:
 
     with open_app(settings, "hook") as app:
         app.workspace.overview.save_sooner(SAVE_EVERY)
-        session = AgentSession(app.workspace, app.caller, event.session_id[:MOST_NAME])
+        session = AgentSession(app.workspace, app.caller, event.session_id[:MAX_NAME])
         if name == "SessionStart":
             return (text := session.briefing()) and _specific(event, additionalContext=text)
         if name == "Stop":
@@ -95,8 +95,8 @@ def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
 
     failed, own = event.hook_event_name == "PostToolUseFailure", event.waypost_tool
     if own is None:
-        detail, subagent = event.detail if details else "", (event.agent_id or "")[:MOST_NAME]
-        tool = event.tool_name[:MOST_NAME]
+        detail, subagent = event.detail if details else "", (event.agent_id or "")[:MAX_NAME]
+        tool = event.tool_name[:MAX_NAME]
         session.observe(ToolUse(tool, failed, event.duration_ms, detail, subagent))
     elif not failed and own not in _ONLY_READ:
         run_id = event.run_id() or event.argument("run_id")

@@ -20,7 +20,7 @@ _INTERPRETERS = {
     *("sh", "bash", "zsh", "dash", "fish", "cmd", "pwsh", "powershell"),
     *("eval", "script", "ssh", "su", "watch", "xargs"),
 }
-_DEEPEST = 4
+_MAX_DEPTH = 4
 
 
 def answers_a_gate(line: str, depth: int = 0) -> bool:
@@ -36,7 +36,7 @@ def answers_a_gate(line: str, depth: int = 0) -> bool:
             if _program(program) == "waypost" and verb in _ANSWERS and first not in _HELP:
                 return True
     inner = [word for word in words if word != line and (runs_text or "$(" in word)]
-    return depth < _DEEPEST and any(answers_a_gate(word, depth + 1) for word in inner)
+    return depth < _MAX_DEPTH and any(answers_a_gate(word, depth + 1) for word in inner)
 
 
 def _words(line: str) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-MOST_DETAIL = 500
+MAX_DETAIL = 500
 _RUN_ID = re.compile(r"^run_id: (\w+)$", re.MULTILINE)
 
 
@@ -33,7 +33,7 @@ class Payload(Struct):
     @property
     def detail(self) -> str:
         parts = [json.dumps(p, ensure_ascii=False) for p in (self.tool_input, self.error) if p]
-        starts = [part.encode(errors="replace")[:MOST_DETAIL] for part in parts]
+        starts = [part.encode(errors="replace")[:MAX_DETAIL] for part in parts]
         return b"\n".join(starts).decode(errors="ignore")
 
     def argument(self, name: str) -> str:

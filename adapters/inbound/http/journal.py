@@ -12,7 +12,7 @@ from mcp import types
 from waypost.adapters.diagnostics import logger
 from waypost.application.caller import Caller
 
-LONGEST = 100
+MAX_LENGTH = 100
 
 Facts = dict[str, object]
 
@@ -25,14 +25,18 @@ class Journal:
         """The calls that have not returned, whether or not their clients are still there."""
         return list(self._by_thread.copy().values())
 
-    def witness(
+    def log_call(
         self,
         caller: Caller,
         tool: str,
         arguments: dict[str, Any],
         work: Callable[[], types.CallToolResult],
     ) -> types.CallToolResult:
-        facts: Facts = {"tool": tool[:LONGEST], "actor": caller.actor, "run_id": _run_id(arguments)}
+        facts: Facts = {
+            "tool": tool[:MAX_LENGTH],
+            "actor": caller.actor,
+            "run_id": _run_id(arguments),
+        }
         self._by_thread[get_ident()] = facts
         began = perf_counter()
         try:
@@ -53,7 +57,7 @@ class Journal:
 
 def _run_id(values: dict[str, Any]) -> str | None:
     run_id = values.get("run_id")
-    return run_id[:LONGEST] if isinstance(run_id, str) else None
+    return run_id[:MAX_LENGTH] if isinstance(run_id, str) else None
 
 
 class _AsJson(logging.Handler):

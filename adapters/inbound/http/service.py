@@ -89,7 +89,7 @@ def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
     hosts = exposure.host_headers()
     origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
     protocol = StreamableHTTPSessionManager(
-        build_server(app, _caller_of, journal.witness),
+        build_server(app, _caller_of, journal.log_call),
         stateless=True,
         security_settings=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
         max_request_body_size=call_bytes + ENVELOPE_BYTES,

@@ -8,7 +8,7 @@ from mcp.types import CallToolResult, TextContent
 
 from waypost.domain.core.errors import WaypostError
 
-MOST_CHARACTERS = 19_000
+MAX_CHARACTERS = 19_000
 """Leaves room, under 20,000, for saying what was left out."""
 
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -18,7 +18,7 @@ Place = tuple[Any, Any, str]
 
 def answer(reply: object, is_error: bool = False) -> CallToolResult:
     data = msgspec.json.decode(_encode(reply))
-    text, most = as_text(data), MOST_CHARACTERS
+    text, most = as_text(data), MAX_CHARACTERS
     originally: dict[str, int] = {}
     while (size := max(len(text), _json_length(data))) > most:
         _shorten(data, size - most, originally)

@@ -14,7 +14,7 @@ JSON = "application/json"
 TEMPLATES = [
     types.ResourceTemplate(uri_template=f"waypost://{path}", name=name, mime_type=JSON)
     for path, name in (
-        ("runs/{run_id}", "A run, with its notes and the step in hand"),
+        ("runs/{run_id}", "A run, with its notes and the current step"),
         ("definitions/{name}", "A definition as it is parsed, prompts included"),
         ("definitions/{name}/{document}", "A long text of a definition, such as a bot's rules"),
         ("stats/{name}", "A definition's statistics"),

@@ -27,14 +27,14 @@ from waypost.domain.core.errors import StoreError, WaypostError
 
 Context = ServerRequestContext[Any, Any]
 Work = Callable[[], types.CallToolResult]
-Witness = Callable[[Caller, str, dict[str, Any], Work], types.CallToolResult]
+Middleware = Callable[[Caller, str, dict[str, Any], Work], types.CallToolResult]
 """Is given the caller, the tool and its arguments, and must do the work and return its reply."""
 
 
 def build_server(
-    app: App, app_for: Callable[[Context], App] | None = None, witness: Witness | None = None
+    app: App, app_for: Callable[[Context], App] | None = None, middleware: Middleware | None = None
 ) -> Server[Any]:
-    """`app_for` tells callers apart where there are several. `witness` wraps each tool call."""
+    """`app_for` tells callers apart where there are several. `middleware` wraps each tool call."""
     toolbox = Toolbox(app)
     caller_of = app_for or (lambda _: app)
 
@@ -48,8 +48,8 @@ def build_server(
 
         async def run(arguments: dict[str, Any]) -> types.CallToolResult:
             work = partial(_reply, toolbox, call, params.name, arguments)
-            if witness:
-                work = partial(witness, call.app.caller, params.name, arguments, work)
+            if middleware:
+                work = partial(middleware, call.app.caller, params.name, arguments, work)
             try:
                 return await to_thread.run_sync(work, abandon_on_cancel=True)
             except anyio.get_cancelled_exc_class():

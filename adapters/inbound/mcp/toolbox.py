@@ -19,7 +19,7 @@ from waypost.adapters.outbound.formats.nesting import is_deeper
 from waypost.application.caller import Caller
 from waypost.domain.core.errors import DamagedRun, InvalidInput, LimitExceeded, NotFound, Refused
 
-MOST_INSTRUCTIONS = 2_000
+MAX_INSTRUCTIONS = 2_000
 """Claude Code cuts a server's instructions here."""
 
 
@@ -73,7 +73,7 @@ def _present(app: App) -> Present:
     for run in workspace.open_runs():
         if run.definition not in definitions:
             with suppress(DamagedRun):
-                definitions[run.definition] = workspace.runs.pins.get(run.digest)
+                definitions[run.definition] = workspace.pinned.get(run.digest)
     return Present(list(definitions.values()))
 
 
@@ -102,9 +102,9 @@ def _instructions(sets: list[Toolset]) -> str:
             for d in offers
         ]
         text = "\n".join([advice, "Processes here:", *lines])
-        if len(text) <= MOST_INSTRUCTIONS:
+        if len(text) <= MAX_INSTRUCTIONS:
             return text
-    return text[: MOST_INSTRUCTIONS - 20].rpartition("\n")[0] + "\n- and more"
+    return text[: MAX_INSTRUCTIONS - 20].rpartition("\n")[0] + "\n- and more"
 
 
 def _invalid(tool: Tool[Any], error: ValidationError) -> InvalidInput:

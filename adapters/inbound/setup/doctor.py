@@ -14,7 +14,7 @@ from waypost.adapters.settings import Settings, load_settings
 from waypost.application.ports import Survey
 from waypost.domain.core.errors import WaypostError
 
-MOST_PROBLEMS = 10
+MAX_PROBLEMS = 10
 
 
 def examine(flags: Mapping[str, object], clients: Sequence[str]) -> Iterator[Check]:
@@ -38,7 +38,7 @@ def examine(flags: Mapping[str, object], clients: Sequence[str]) -> Iterator[Che
 
 def _definitions(survey: Survey) -> Iterator[Check]:
     errors = [problem for problem in survey.problems if problem.severity == "error"]
-    for problem in errors[:MOST_PROBLEMS]:
+    for problem in errors[:MAX_PROBLEMS]:
         message = f"{problem.path}:{problem.line}: {problem.message}"
         yield Check("error", "Definitions", message, "Correct it; `waypost check` lists them all.")
     if warnings := len(survey.problems) - len(errors):
@@ -59,7 +59,7 @@ def _store(settings: Settings) -> Iterator[Check]:
         fix = "Mend it, restore a backup with `waypost restore`, or set another `store`."
         yield Check("error", "Store", error.message, fix)
         return
-    for warning in damage[:MOST_PROBLEMS]:
+    for warning in damage[:MAX_PROBLEMS]:
         yield Check("error", "Store", warning, "Restore a backup with `waypost restore`.")
     is_file = "://" not in settings.store
     path = Path(settings.store)

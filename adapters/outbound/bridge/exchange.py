@@ -8,7 +8,7 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from waypost.adapters.outbound.bridge.mailbox import Mailbox, sight
-from waypost.adapters.outbound.bridge.request import SLOWEST_POLL, Flight
+from waypost.adapters.outbound.bridge.request import MAX_POLL_SECONDS, Request
 from waypost.adapters.outbound.formats.stamps import Stamp, stamp
 from waypost.application.routines.ports import Blind
 from waypost.application.routines.watching import polls
@@ -43,13 +43,13 @@ class FileBridge:
         try:
             if not _acquire(lock, max(QUEUE_SECONDS, seconds), stopped):
                 return _undelivered(line, "Another command was in flight all the while.")
-            flight = Flight(self._box, line, request_id if self._request_ids else "")
-            flight.post()
+            request = Request(self._box, line, request_id if self._request_ids else "")
+            request.post()
         except OSError as error:
             return _undelivered(line, f"The folder {folder} cannot be written: {error.strerror}.")
         else:
-            reply = flight.wait(seconds, stopped)
-            self._outdated = (flight.state_before, monotonic())
+            reply = request.wait(seconds, stopped)
+            self._outdated = (request.state_before, monotonic())
             return reply
         finally:
             lock.release()
@@ -60,10 +60,10 @@ class FileBridge:
     def state(self, settled: bool = True) -> dict[str, Any]:
         path, (outdated, since) = self._box.state, self._outdated
         if settled and outdated:
-            for _ in polls(since + SETTLE_SECONDS - monotonic(), SLOWEST_POLL):
+            for _ in polls(since + SETTLE_SECONDS - monotonic(), MAX_POLL_SECONDS):
                 if stamp(str(path)) != outdated:
                     break
-        for _ in polls(SETTLE_SECONDS, SLOWEST_POLL):
+        for _ in polls(SETTLE_SECONDS, MAX_POLL_SECONDS):
             seen = sight(path)
             if seen is None:
                 raise Blind(f"the state file {path} is missing or unreadable")

@@ -9,27 +9,27 @@ from contextlib import suppress
 from time import time_ns
 
 from waypost.adapters.outbound.bridge.mailbox import Mailbox, Sighting, draft_of, sight
-from waypost.adapters.outbound.bridge.unanswered import Debts
+from waypost.adapters.outbound.bridge.unanswered import UnansweredCommands
 from waypost.adapters.outbound.formats.stamps import stamp
 from waypost.application.routines.ports import REPLY_MS
 from waypost.application.routines.watching import polls
 from waypost.domain.routine.protocol import Reply, word_of
 
 PICKUP_SECONDS = 1.5
-SLOWEST_POLL = 0.02
+MAX_POLL_SECONDS = 0.02
 USUAL_SECONDS = REPLY_MS / 1_000
 
 
-class Flight:
+class Request:
     """To be used only while the bridge's lock is held. `tag` is the request id, if any."""
 
     def __init__(self, box: Mailbox, line: str, tag: str) -> None:
         self._box = box
         self._line = f"{line} --rid={tag}" if tag else line
         self._word = word_of(line)
-        self._debts = Debts(box.beside("owed"))
+        self._unanswered = UnansweredCommands(box.beside("owed"))
         self._seen: Sighting | None = None
-        self._witness = box.beside("sent")
+        self._command_link = box.beside("sent")
         self._earliest_ns = 0
         """A reply written before this is not the command's own."""
 
@@ -43,23 +43,23 @@ class Flight:
         self._clear_the_way()
         self._seen = before = sight(self._box.response)
         if before and (reply := self._box.reply_in(before)):
-            self._debts.pay(word_of(reply.command), before.written_ns)
-        self._owed = self._word in self._debts
+            self._unanswered.mark_answered(word_of(reply.command), before.written_ns)
+        self._owed = self._word in self._unanswered
         draft = draft_of(self._box.command, f"{self._line}\n".encode())
         # File times tick coarsely. Within one tick, a reply just like the last would look old.
-        for _ in polls(SLOWEST_POLL):
+        for _ in polls(MAX_POLL_SECONDS):
             self._earliest_ns = draft.stat().st_mtime_ns
             if not before or self._earliest_ns != before.written_ns:
                 break
             draft.touch()
-        self._debts.add(self._word, self._earliest_ns)
-        self._debts.save()
+        self._unanswered.add(self._word, self._earliest_ns)
+        self._unanswered.save()
         if self._owed:
             # A busy program writes its late reply and takes the next command between two looks.
             # On POSIX, the change time of a second link says which of the two came first.
             with suppress(OSError):
-                self._witness.unlink(missing_ok=True)
-                self._witness.hardlink_to(draft)
+                self._command_link.unlink(missing_ok=True)
+                self._command_link.hardlink_to(draft)
         draft.replace(self._box.command)
 
     def wait(self, seconds: float, stopped: Callable[[], bool]) -> Reply:
@@ -69,17 +69,17 @@ class Flight:
             why = f"Nothing took {self._box.command} in {ms:,.0f} ms, so it was removed."
             reply = Reply(self._word, "undelivered", error=why)
         if reply and not (self._owed and reply.status == "undelivered"):
-            self._debts.drop(self._word)
+            self._unanswered.drop(self._word)
         with suppress(OSError):
-            self._debts.save()
-            self._witness.unlink(missing_ok=True)
+            self._unanswered.save()
+            self._command_link.unlink(missing_ok=True)
         why = f"The program took the command and gave no reply in {seconds * 1_000:,.0f} ms."
         return reply or Reply(self._word, "timeout", error=why)
 
     def _listen(self, seconds: float, stopped: Callable[[], bool]) -> Reply | None:
         """Where a reply is owed, the first may be that late one, so a second is waited for."""
         first, deadline = None, seconds
-        for gone in polls(seconds, SLOWEST_POLL):
+        for gone in polls(seconds, MAX_POLL_SECONDS):
             if reply := self._look():
                 if first or not self._owed or reply.request_id:
                     return reply
@@ -104,7 +104,7 @@ class Flight:
         if reply.request_id:
             return reply if self._line.endswith(f"--rid={reply.request_id}") else None
         if (word := word_of(reply.command)) != self._word:
-            self._debts.pay(word, now.written_ns)
+            self._unanswered.mark_answered(word, now.written_ns)
         elif self._taken and now.written_ns >= self._taken_ns():
             return reply
         else:
@@ -115,18 +115,20 @@ class Flight:
         """The earliest that the program can have taken the command."""
         if self._owed:
             with suppress(OSError):
-                self._earliest_ns = max(self._earliest_ns, self._witness.stat().st_ctime_ns)
+                self._earliest_ns = max(self._earliest_ns, self._command_link.stat().st_ctime_ns)
         return self._earliest_ns
 
     def _clear_the_way(self) -> None:
         """A command that a killed sender left gets the rest of its time to be taken."""
         if left := sight(self._box.command):
             age = max(0, time_ns() - left.written_ns) / 1e9
-            for _ in polls(PICKUP_SECONDS - age, SLOWEST_POLL):
+            for _ in polls(PICKUP_SECONDS - age, MAX_POLL_SECONDS):
                 if not self._box.command.exists():
                     break
             word = word_of(left.content.decode(errors="replace"))
-            self._debts.drop(word) if self._withdraw() else self._debts.add(word, left.written_ns)
+            self._unanswered.drop(word) if self._withdraw() else self._unanswered.add(
+                word, left.written_ns
+            )
 
     def _withdraw(self) -> bool:
         """Whoever removes the command file has the command, so this fails if the program did."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 
-class Debts:
+class UnansweredCommands:
     """Unanswered command words and when each was sent, in a file that outlives a killed sender."""
 
     def __init__(self, path: Path) -> None:
@@ -24,7 +24,7 @@ class Debts:
     def drop(self, word: str) -> None:
         self._sent.pop(word, None)
 
-    def pay(self, word: str, answered_ns: int) -> None:
+    def mark_answered(self, word: str, answered_ns: int) -> None:
         if word in self._sent and answered_ns >= self._sent[word]:
             self.drop(word)
 

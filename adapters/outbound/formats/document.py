@@ -14,7 +14,7 @@ from waypost.adapters.outbound.formats.syntax import Key, plain_key
 from waypost.application.ports import Problem
 
 S = TypeVar("S", bound=Shape)
-MOST_PROBLEMS = 100
+MAX_PROBLEMS = 100
 
 
 class Broken(Exception):
@@ -40,7 +40,7 @@ class Document:
         try:
             parsed = shape.model_validate(self.data if data is None else data)
         except ValidationError as invalid:
-            for error in invalid.errors()[:MOST_PROBLEMS]:
+            for error in invalid.errors()[:MAX_PROBLEMS]:
                 place = (*where, *error["loc"])
                 name = ".".join(map(str, place)) or "The file"
                 self.error(f"{name}: {_plainly(error)}.", *place)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
 from waypost.domain.core.vocabulary import Mode
 
-MOST_SUGGESTED = 200
+MAX_SUGGESTED = 200
 
 
 def _listed(value: object) -> object:
@@ -75,7 +75,7 @@ def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message about an unknown name, or nothing."""
-    close = get_close_matches(name[:200], list(islice(known, MOST_SUGGESTED)), n=1)
+    close = get_close_matches(name[:200], list(islice(known, MAX_SUGGESTED)), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 

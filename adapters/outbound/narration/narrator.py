@@ -30,7 +30,7 @@ class Narrator:
 
     def __init__(self) -> None:
         self._quoted: dict[str, set[str]] = {}
-        """By run, the words already shown since its step in hand was opened."""
+        """By run, the words already shown since its current step was opened."""
 
     def lines(self, records: Iterable[Record]) -> list[Line]:
         told: list[Line] = []

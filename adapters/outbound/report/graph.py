@@ -17,9 +17,9 @@ NODE_WIDTH = 250
 NEAR = 14
 """About how many rows the eye can follow a line across."""
 
-MOST_NEAR = 18
-MOST_FAR = 6
-MOST_PER_STEP = 10
+MAX_NEAR = 18
+MAX_FAR = 6
+MAX_PER_STEP = 10
 _MARGIN = (WIDTH - NODE_WIDTH) / 2
 
 
@@ -65,7 +65,7 @@ def graph(routes: Routes) -> Graph:
     planned = any(path.intended for path in routes.paths)
     repeats = {path.source: path for path in routes.paths if path.source == path.target}
     endings = {path.source: path.taken for path in routes.paths if path.target == END}
-    crowded = len(nodes) > NEAR and len(endings) > MOST_FAR
+    crowded = len(nodes) > NEAR and len(endings) > MAX_FAR
     drawing = Graph(nodes, [], repeats, endings if crowded else {}, planned, row, node_height)
     busiest = max([1, *(path.taken for path in routes.paths if path.source != path.target)])
     traffic: Counter[str] = Counter()
@@ -90,14 +90,14 @@ def _chosen(drawing: Graph, paths: list[Path]) -> Iterator[tuple[Path, tuple[int
     """Each step's busiest paths, with their rows and whether to draw them from the start."""
     met: Counter[str] = Counter()
     ways: Counter[tuple[str, str]] = Counter()
-    room = {True: MOST_FAR, False: MOST_NEAR}
+    room = {True: MAX_FAR, False: MAX_NEAR}
     for path in paths:
         rows = drawing.nodes.index(path.source), drawing.nodes.index(path.target)
         span = rows[1] - rows[0]
         met.update(ends := (path.source, path.target))
         if span == 1:
             yield path, rows, True
-        elif span and min(met[name] for name in ends) <= MOST_PER_STEP:
+        elif span and min(met[name] for name in ends) <= MAX_PER_STEP:
             far = abs(span) > NEAR
             listed = path.target == END and bool(drawing.endings)
             noticeable = path.intended or path.taken * 200 >= paths[0].taken

@@ -7,14 +7,14 @@ from waypost.application.analytics.report.contents import Chapter
 COLOURS = 8
 """As many as figures.css has. Rarer steps share a grey."""
 
-MOST_NAMED = 12
+MAX_NAMED = 12
 """A timeline with more visits than this has no room for their names."""
 
 
 def tints(chapter: Chapter) -> dict[str, int]:
     """A colour for each of the commonest steps, or none if the timelines read well without."""
     visits = [visit for run in chapter.recent for visit in run.visits]
-    crowded = any(len(run.visits) > MOST_NAMED for run in chapter.recent)
+    crowded = any(len(run.visits) > MAX_NAMED for run in chapter.recent)
     done = {visit.how for visit in visits} & {"claimed", "observed", "verified"}
     if chapter.stats.kind != "catalog" or not crowded or len(done) != 1:
         return {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from waypost.adapters.outbound.store.database import Database
 from waypost.adapters.outbound.store.sqlite import SqliteDatabase
-from waypost.adapters.outbound.store.tables import SqlKeys, SqlLog, SqlShelf
+from waypost.adapters.outbound.store.tables import SqlKeys, SqlLog, SqlProjectionStore
 from waypost.domain.core.errors import InvalidInput, StoreError
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.log = SqlLog(database)
-        self.shelf = SqlShelf(database)
+        self.projection_store = SqlProjectionStore(database)
         self.keys = SqlKeys(database)
 
     @cached_property

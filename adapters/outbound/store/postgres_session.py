@@ -15,7 +15,7 @@ from waypost.adapters.outbound.store.database import LOCK_SECONDS, Parameters
 from waypost.domain.core.errors import StoreError
 
 CONNECT_SECONDS = 5
-MOST_CONNECTIONS = 8
+MAX_CONNECTIONS = 8
 
 FROZEN_SECONDS = 30
 """A writer that stops mid-commit is cut off, or it would keep the log's lock from everyone."""
@@ -54,7 +54,7 @@ class Datastore(PostgresDatastore):
             schema=address.schema,
             originator_id_type="text",
             connect_timeout=CONNECT_SECONDS,
-            max_overflow=MOST_CONNECTIONS - 1,
+            max_overflow=MAX_CONNECTIONS - 1,
             lock_timeout=LOCK_SECONDS,
             idle_in_transaction_session_timeout=FROZEN_SECONDS,
         )  # fmt: skip

@@ -61,7 +61,7 @@ class SqlLog:
         self._query("UPDATE waypost_store SET value = ? WHERE name = 'id'", (store_id,))
 
 
-class SqlShelf:
+class SqlProjectionStore:
     """A row's `name` is `view.table`. A view's mark is the row named after the view itself."""
 
     def __init__(self, database: Database) -> None:

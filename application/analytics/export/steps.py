@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from waypost.application.analytics.export.rows import StepRow
-from waypost.application.eventstore.definitions import Pins
+from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.domain.core.errors import DamagedRun
 from waypost.domain.core.events import ActionClosed, ActionOpened, Cost, RunFinished, StepSkipped
 from waypost.domain.core.record import Record
@@ -19,7 +19,7 @@ _UNKNOWN = Cost()
 class StepLog:
     """It applies the records to `overview`, so that working time is the same as in `stats`."""
 
-    def __init__(self, overview: Overview, pins: Pins) -> None:
+    def __init__(self, overview: Overview, pins: DefinitionRepository) -> None:
         self._overview = overview
         self._pins = pins
         self._opened: dict[str, tuple[str, datetime]] = {}

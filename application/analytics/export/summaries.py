@@ -15,7 +15,7 @@ from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.totals import Totals
 
-MOST_STEPS_IN_FULL = 200
+MAX_STEPS_IN_FULL = 200
 """Past this only the plausible next steps get a row, since all pairs would grow as the square."""
 
 
@@ -52,7 +52,7 @@ def prior_rows(workspace: Workspace, priors: Priors, totals: Totals) -> Iterator
     model = priors.models.get(name) or Model()
     known = {END, *outline.stages, *model.root.plain}
     for context in dict.fromkeys([START, *outline.stages, *model.root.longer]):
-        if len(known) <= MOST_STEPS_IN_FULL:
+        if len(known) <= MAX_STEPS_IN_FULL:
             ranked = priors.after(name, outline, [context])
         else:
             ranked = model.predict([context], len(known), outline.suggested.get(context, ()))
@@ -67,6 +67,6 @@ def _outline(workspace: Workspace, totals: Totals) -> Outline:
     """From the file if there is one, else from the version that last ran, as `priors` does."""
     try:
         on_disk = workspace.library.get(totals.definition)
-        return (on_disk or workspace.runs.pins.get(totals.digest)).outline
+        return (on_disk or workspace.pinned.get(totals.digest)).outline
     except DamagedRun:
         return Outline({}, {})

@@ -15,7 +15,7 @@ from waypost.application.analytics.export.summaries import (
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
-from waypost.application.eventstore.rebuild import Scratch
+from waypost.application.eventstore.rebuild import Rebuild
 from waypost.application.runs.selection import Data, data_of
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput
@@ -45,8 +45,8 @@ class Export:
 
     def batches(self, progress: Progress = unwatched) -> Iterator[Batch]:
         workspace, since = self._workspace, self._since
-        overview, priors, chains = Scratch(Overview), Scratch(Priors), Chains(workspace.log)
-        steps = StepLog(overview.projection, workspace.runs.pins)
+        overview, priors, chains = Rebuild(Overview), Rebuild(Priors), Chains(workspace.log)
+        steps = StepLog(overview.projection, workspace.pinned)
         touched: set[str] = set()
         for page in pages(workspace.log, 0, self.position, progress):
             records = [codec.decode(row) for row in page]

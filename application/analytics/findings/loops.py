@@ -7,7 +7,7 @@ from waypost.application.wording import percent, several, times
 from waypost.domain.core.definition import Outline
 from waypost.domain.core.vocabulary import as_context
 from waypost.projections.statistics.intervals import of_rate
-from waypost.projections.statistics.totals import LOOPING, MOST_ROUNDS, StepTotals
+from waypost.projections.statistics.totals import LOOPING, MAX_ROUNDS, StepTotals
 
 ENOUGH = 5
 """The fewest runs on each side of a comparison."""
@@ -111,7 +111,7 @@ def _way_back(outline: Outline, name: str) -> str | None:
 
 
 def _rounds(fixes: Mapping[int, int], fixed: int) -> str:
-    most = several(max(fixes), "round") + (" or more" if max(fixes) == MOST_ROUNDS else "")
+    most = several(max(fixes), "round") + (" or more" if max(fixes) == MAX_ROUNDS else "")
     if len(fixes) == 1:
         return f"{'The' if fixed == 1 else 'Each'} fix took {most}."
     mean = sum(rounds * often for rounds, often in fixes.items()) / fixed

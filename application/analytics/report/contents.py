@@ -21,8 +21,8 @@ from waypost.projections.runs.visits import Visit, visits
 from waypost.projections.statistics.totals import StepTotals
 
 RECENT = 8
-MOST_EVENTS = 200
-MOST_VISITS = 100
+MAX_EVENTS = 200
+MAX_VISITS = 100
 LIKELIEST = 3
 
 
@@ -131,8 +131,8 @@ def _recent(workspace: Workspace, run: RunSummary) -> RecentRun:
     return RecentRun(
         run,
         run.status(workspace.clock()),
-        seen[-MOST_VISITS:],
-        records[-MOST_EVENTS:],
-        max(len(seen) - MOST_VISITS, 0),
-        max(len(records) - MOST_EVENTS, 0),
+        seen[-MAX_VISITS:],
+        records[-MAX_EVENTS:],
+        max(len(seen) - MAX_VISITS, 0),
+        max(len(records) - MAX_EVENTS, 0),
     )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from waypost.application.analytics.findings.rules import Case
 from waypost.domain.core.vocabulary import END, START, as_context
 
-MOST_STEPS = 60
+MAX_STEPS = 60
 
 
 class Path(Struct, frozen=True):
@@ -31,7 +31,7 @@ class Routes(Struct, frozen=True):
 def routes(case: Case) -> Routes:
     totals, outline = case.totals, case.outline
     done = dict.fromkeys(outline.stages, 0) | {n: s.done for n, s in totals.steps.items()}
-    kept = set(nlargest(MOST_STEPS, done, key=done.__getitem__))
+    kept = set(nlargest(MAX_STEPS, done, key=done.__getitem__))
     steps = [name for name in done if name in kept]
     has_end = any(END in targets for targets in outline.suggested.values())
 

@@ -10,8 +10,8 @@ from waypost.application.analytics.definition_stats import DayStats, Rates, rate
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.totals import Tally
 
-MOST_POINTS = 45
-FEWEST_DAYS = 4
+MAX_POINTS = 45
+MIN_DAYS = 4
 
 
 class Point(Rates, frozen=True):
@@ -31,12 +31,12 @@ class Trend(Struct, frozen=True):
 def trend(days: list[DayStats], runs: list[RunSummary]) -> Trend:
     """A history too short for a calendar is told run by run."""
     days = [day for day in days if day.eligible]
-    return _by_day(days) if len(days) >= FEWEST_DAYS else _by_run(runs)
+    return _by_day(days) if len(days) >= MIN_DAYS else _by_run(runs)
 
 
 def _by_day(days: list[DayStats]) -> Trend:
     first = days[0].day
-    size = ceil(((days[-1].day - first).days + 1) / MOST_POINTS)
+    size = ceil(((days[-1].day - first).days + 1) / MAX_POINTS)
     size = 1 if size == 1 else ceil(size / 7) * 7  # whole weeks, so that weekends weigh the same
     points = []
     for place, some in groupby(days, lambda day: (day.day - first).days // size * size):
@@ -49,7 +49,7 @@ def _by_day(days: list[DayStats]) -> Trend:
 
 def _by_run(runs: list[RunSummary]) -> Trend:
     runs = sorted((run for run in runs if run.eligible), key=lambda r: (r.started_at, r.run_id))
-    size = ceil(len(runs) / MOST_POINTS) or 1
+    size = ceil(len(runs) / MAX_POINTS) or 1
     points = []
     for place in range(0, len(runs), size):
         some = runs[place : place + size]

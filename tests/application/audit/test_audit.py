@@ -5,7 +5,16 @@ from msgspec.structs import replace
 
 from tests.fixtures.playbooks import Walk, define, step
 from tests.fixtures.project import Place
-from tests.fixtures.stores import STEPS, edit_text, flaws, plain_runs, rewrite, sql, tamper, wander
+from tests.fixtures.stores import (
+    STEPS,
+    edit_text,
+    plain_runs,
+    problems,
+    rewrite,
+    sql,
+    tamper,
+    wander,
+)
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore.chains import Checkpoint
 from waypost.domain.core.events import ActionClosed, ApprovalGranted
@@ -47,7 +56,7 @@ def test_whatever_waypost_wrote_passes(tmp_path_factory, seed):
         wander(app, seed, moves=40)
         rebuild(app.workspace)
         wander(app, -seed - 1, runs=2, moves=20)
-        assert flaws(place) == {}
+        assert problems(place) == {}
 
 
 @pytest.mark.parametrize(
@@ -68,7 +77,7 @@ def test_whatever_waypost_wrote_passes(tmp_path_factory, seed):
 def test_a_changed_or_missing_event_is_named_and_stops_nothing_else(place, statement, message):
     hurt, sound, _ = plain_runs(place)
     tamper(place, f"UPDATE stored_events {statement}" if statement else DELETE, hurt, 4)
-    found = flaws(place)
+    found = problems(place)
     assert list(found) == [(hurt, 4)]
     assert message in found[hurt, 4]
 
@@ -89,7 +98,7 @@ def test_each_of_several_damaged_events_is_named(place):
         edit_text(place, second, version, '"api"', '"cli"')
     tamper(place, "UPDATE stored_events SET originator_version = 9000000", third, 13)
     named = [(first, 1), (first, 5), (first, 6), (second, 3), (second, 4), (third, 13)]
-    assert set(flaws(place)) == set(named)
+    assert set(problems(place)) == set(named)
 
 
 def test_an_event_moved_to_another_run_or_place_is_named(place):
@@ -97,7 +106,7 @@ def test_an_event_moved_to_another_run_or_place_is_named(place):
     tamper(place, DELETE, first, 13)
     tamper(place, f"UPDATE stored_events SET originator_id = '{first}'", second, 13)
     tamper(place, "UPDATE stored_events SET rowid = 500", third, 3)
-    found = flaws(place)
+    found = problems(place)
     assert "was changed" in found[first, 13]
     assert "stands before" in found[third, 4]
 
@@ -112,11 +121,11 @@ def test_a_changed_or_missing_pin_is_named_with_the_runs_that_need_it(place):
         return [replace(records[0], event=replace(event, body=body))]
 
     rewrite(place, pin, reworded)
-    found = flaws(place)
+    found = problems(place)
     assert "does not match its digest" in found[pin, 1]
     assert pin in found[run, 1]
     tamper(place, DELETE, pin, 1)
-    assert list(flaws(place)) == [(run, 1)]
+    assert list(problems(place)) == [(run, 1)]
     assert place.open().statistics.stats().definitions[0].runs == 1
 
 
@@ -151,7 +160,7 @@ def test_an_illegal_event_is_caught_even_with_fitting_hashes(place, forgery, ver
     walk.answer(True)
     walk.through(1, 2)
     rewrite(place, walk.id, forgery)
-    found = flaws(place)
+    found = problems(place)
     assert list(found) == [(walk.id, version)]
     assert message in found[walk.id, version]
 
@@ -173,10 +182,10 @@ def test_only_a_checkpoint_catches_tampering_that_leaves_every_chain_whole(place
     runs = plain_runs(place)
     kept = checkpoint(place)
     tampering(place, runs[-1])
-    assert flaws(place) == {}
-    assert list(flaws(place, kept)) == [(None, None)]
+    assert problems(place) == {}
+    assert list(problems(place, kept)) == [(None, None)]
     plain_runs(place, 2)
-    assert "are not those" in flaws(place, kept)[None, None]
+    assert "are not those" in problems(place, kept)[None, None]
 
 
 def test_every_earlier_checkpoint_holds_wherever_it_falls_in_a_page(place, monkeypatch):
@@ -186,7 +195,7 @@ def test_every_earlier_checkpoint_holds_wherever_it_falls_in_a_page(place, monke
         plain_runs(place, 1)
         kept.append(checkpoint(place))
     assert [each.events for each in kept] == [0, 14, 27, 40]
-    assert [flaws(place, each) for each in kept] == [{}] * 4
+    assert [problems(place, each) for each in kept] == [{}] * 4
 
 
 def test_the_saved_listing_names_a_removed_run_and_a_cut_tail(place):
@@ -194,7 +203,7 @@ def test_the_saved_listing_names_a_removed_run_and_a_cut_tail(place):
     rebuild(place.open().workspace)
     sql(place.store, f"{DELETE} WHERE originator_id = ?", first)
     tamper(place, DELETE, last, 13)
-    assert set(flaws(place)) == {(first, 1), (last, 13)}
+    assert set(problems(place)) == {(first, 1), (last, 13)}
 
 
 @pytest.mark.parametrize(
@@ -214,16 +223,16 @@ def test_saved_rows_that_differ_from_a_rebuild_are_found_and_replaced(place, sta
     stats = app.statistics.stats()
     rebuild(app.workspace)
     sql(place.store, statement.format("waypost_projections"))
-    assert named in flaws(place)[None, None]
+    assert named in problems(place)[None, None]
     rebuild(app.workspace)
-    assert flaws(place) == {}
+    assert problems(place) == {}
     assert place.open().statistics.stats() == stats
 
 
 def test_an_audit_writes_nothing(place):
     plain_runs(place, 60)
     sql(place.store, "DELETE FROM waypost_projections")
-    assert flaws(place) == {}
+    assert problems(place) == {}
     assert sql(place.store, "SELECT count(*) FROM waypost_projections") == [(0,)]
 
 
@@ -232,5 +241,5 @@ def test_an_audit_writes_nothing(place):
 def test_a_column_of_the_wrong_type_is_damage_like_any_other(place, column, value):
     hurt, _ = plain_runs(place, 2)
     tamper(place, f"UPDATE stored_events SET {column} = {value}", hurt, 4)
-    assert (hurt, 4) in flaws(place)
+    assert (hurt, 4) in problems(place)
     assert place.open().runs.listing().warnings

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import waypost
 from tests.fixtures.every_kind import HANDLERS, SECRET, converse, every_kind, say
 from tests.fixtures.project import Place
-from tests.fixtures.stores import assert_export_equals_stats, flaws, restore, rewrite, sql
+from tests.fixtures.stores import assert_export_equals_stats, problems, restore, rewrite, sql
 from waypost.adapters.outbound.narration.phrases import phrase
 from waypost.adapters.outbound.parquet.export import export
 from waypost.adapters.outbound.store.backups import write_backup
@@ -42,7 +42,7 @@ def edit(place, file, old, new):
 
 def test_each_kind_audits_exports_and_replays_with_its_files_gone(place, runs):
     shutil.rmtree(place.definitions)
-    assert flaws(place) == {}
+    assert problems(place) == {}
     app = place.open()
     export(app.workspace, place.folder / "out")
     assert_export_equals_stats(app, place.folder / "out")
@@ -67,7 +67,7 @@ def test_a_result_forged_with_fitting_hashes_is_caught(place, runs, kind):
     victim = next(record for record in history if getattr(record.event, "result", "") == "passed")
     forged = replace(victim, event=replace(victim.event, result="failed"))
     rewrite(place, runs[kind], lambda old: [forged if r == victim else r for r in old])
-    assert list(flaws(place)) == [(runs[kind], victim.version)]
+    assert list(problems(place)) == [(runs[kind], victim.version)]
 
 
 def test_rewording_every_definition_changes_no_run(place, runs):
@@ -132,7 +132,7 @@ def test_values_leave_the_store_only_when_asked_for_and_never_once_erased(place)
     assert approvers(include_values=True) == [None]
     edit(place, "expenses.yml", "true: ask_approver", "true: review")
     found = diff(app.workspace)
-    assert (found.runs, found.erased, found.changed, flaws(place)) == (0, 1, [], {})
+    assert (found.runs, found.erased, found.changed, problems(place)) == (0, 1, [], {})
 
 
 def test_a_restored_conversation_goes_on_and_an_erased_one_stays_erased(place, tmp_path):
@@ -166,7 +166,7 @@ def test_a_conversation_that_met_a_limit_audits_after_the_limit_is_raised(place)
         for slots in ({"category": "meals"}, {"amount": 90}):
             say(strict, "short", **slots)
     assert any(type(event).__name__ == "LimitReached" for event in place.events())
-    assert flaws(place) == {}
+    assert problems(place) == {}
     assert audit(strict.workspace).ok
 
 
@@ -174,6 +174,6 @@ def test_a_conversation_that_met_a_limit_audits_after_the_limit_is_raised(place)
 def test_a_key_that_does_not_fit_is_named_by_the_audit(place, key):
     run_id = converse(place)
     sql(place.store, "UPDATE waypost_keys SET key = ?", key)
-    ((where, message),) = flaws(place).items()
+    ((where, message),) = problems(place).items()
     assert where == (run_id, 1)
     assert "does not open" in message

@@ -11,9 +11,9 @@ from tests.fixtures.stores import (
     STEPS,
     busy,
     edit_text,
-    flaws,
     large,
     plain_runs,
+    problems,
     restore,
     rows_of,
     small_disk,
@@ -92,7 +92,7 @@ def test_laptops_merge_into_one_history_that_only_grows(tmp_path, place):
         (0, 0, []), (0, 1, []), (0, 0, []),
     ]  # fmt: skip
     assert team.runs.replay(unfinished.id).status == "finished"
-    assert flaws(place) == {}
+    assert problems(place) == {}
 
 
 def test_a_run_that_went_two_ways_is_left_alone_and_named(place, other, tmp_path):
@@ -110,7 +110,7 @@ def test_a_run_that_went_two_ways_is_left_alone_and_named(place, other, tmp_path
     assert (found["runs"], found["extended"]) == (1, 0)
     assert [(p["run_id"], p["version"]) for p in found["problems"]] == [(walk.id, 4)]
     assert theirs.runs.replay(walk.id).skipped == ["a"]
-    assert flaws(other) == {}
+    assert problems(other) == {}
 
 
 def test_a_damaged_run_is_left_for_an_older_backup_to_supply(place, other, tmp_path):
@@ -121,8 +121,8 @@ def test_a_damaged_run_is_left_for_an_older_backup_to_supply(place, other, tmp_p
     write_backup(place.open(), tmp_path / "new.db")
     new, old = restore(other.open(), tmp_path / "new.db", tmp_path / "old.db")
     assert (new.runs, old.runs) == (3, 1)
-    assert [(flaw.run_id, flaw.version) for flaw in new.problems] == [(hurt, 4)]
-    assert flaws(other) == {}
+    assert [(problem.run_id, problem.version) for problem in new.problems] == [(hurt, 4)]
+    assert problems(other) == {}
 
 
 def test_an_interrupted_restore_leaves_whole_commands_and_goes_on(place, other, monkeypatch):
@@ -142,7 +142,7 @@ def test_an_interrupted_restore_leaves_whole_commands_and_goes_on(place, other, 
     while rows_of(target) != rows_of(source):
         with suppress(StoreError):
             restore(target, file)
-        assert flaws(other) == {}
+        assert problems(other) == {}
     assert len(tries) > 5
 
 
@@ -152,7 +152,7 @@ def test_a_backup_made_while_servers_write_is_a_prefix_of_the_log(place, other):
         made = write_backup(app, file)
     restore(other.open(), file)
     assert checkpoint(other.open()) == made.checkpoint
-    assert flaws(place, Checkpoint.parse(made.checkpoint)) == {}
+    assert problems(place, Checkpoint.parse(made.checkpoint)) == {}
 
 
 def test_a_backup_replaces_no_other_kind_of_file(place):

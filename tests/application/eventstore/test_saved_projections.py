@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import Place
-from tests.fixtures.stores import STEPS, busy, flaws, large, plain_runs, sql, wander
+from tests.fixtures.stores import STEPS, busy, large, plain_runs, problems, sql, wander
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore import saved_projection as view
 from waypost.domain.core.errors import StoreError
@@ -97,7 +97,7 @@ def test_damaged_rows_are_rebuilt_and_saved_by_the_next_reader(place, damage):
     wander(place.open(), seed=2, moves=20)
     sql(place.store, damage)
     assert_true_to_the_log(place.open())
-    assert flaws(place) == {}
+    assert problems(place) == {}
 
 
 def test_processes_that_share_a_store_count_each_event_once_through_rebuilds_and_audits(place):
@@ -108,7 +108,7 @@ def test_processes_that_share_a_store_count_each_event_once_through_rebuilds_and
             rebuild(app.workspace)
             app.statistics.stats()
             assert all(writer.stdout.readline() for writer in writers)
-    assert flaws(place) == {}
+    assert problems(place) == {}
     assert_true_to_the_log(app)
 
 
@@ -139,7 +139,7 @@ def test_a_view_far_behind_catches_up_over_many_pages(place, monkeypatch):
     monkeypatch.setattr(view, "PAGE", 100)
     monkeypatch.setattr(view, "SAVE_EVERY_IN_BULK", 250)
     assert_true_to_the_log(large(place, 1_000))
-    assert flaws(place) == {}
+    assert problems(place) == {}
 
 
 def test_a_rebuild_is_not_undone_by_a_server_that_held_the_wrong_rows(place):
@@ -178,6 +178,6 @@ def test_a_shelf_that_cannot_be_written_stops_neither_steps_nor_answers(place):
     def refuse(*_, **__):
         raise StoreError("Store unavailable", "It is read-only.")
 
-    app.workspace.shelf.save = refuse
+    app.workspace.projection_store.save = refuse
     assert Walk(app).through(0, 1, 2, 3).status == "finished"
     assert_true_to_the_log(app)

@@ -10,7 +10,7 @@ from filelock import FileLock
 from tests.fixtures.project import of_type
 from tests.fixtures.routines import step, wait_for
 from waypost import InvalidInput, Refused, StoreError
-from waypost.adapters.outbound.bridge import request as flight
+from waypost.adapters.outbound.bridge import request
 from waypost.application.routines import drive
 from waypost.domain.routine import AGGREGATE
 from waypost.domain.routine.protocol import Reply
@@ -181,11 +181,11 @@ def test_a_run_waits_for_an_absent_program_or_state_and_does_not_go_on_blind(ben
     assert (report.success, "cannot be tested" in report.stop_reason) == (False, True)
 
     bench.game.box.state.write_text("{}")
-    monkeypatch.setattr(flight, "PICKUP_SECONDS", 0.01)
+    monkeypatch.setattr(request, "PICKUP_SECONDS", 0.01)
     report = bench.routines.execute_routine(run_id=report.run_id)
     assert (report.in_doubt, "undelivered" in report.errors[0]) == (None, True)
 
-    monkeypatch.setattr(flight, "PICKUP_SECONDS", 30)
+    monkeypatch.setattr(request, "PICKUP_SECONDS", 30)
     bench.game.start()
     assert bench.routines.execute_routine(run_id=report.run_id).success
     assert bench.game.heard == ["SAY a", "SAY b"]

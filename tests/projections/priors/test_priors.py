@@ -69,8 +69,8 @@ def test_intervals_cover_the_truth_about_nine_times_in_ten():
 
 
 def test_invented_names_grow_neither_the_model_nor_a_prediction_without_bound(monkeypatch):
-    monkeypatch.setattr(backoff, "MOST_CELLS", 3_000)
-    monkeypatch.setattr(backoff, "MOST_NAMES", 1_000)
+    monkeypatch.setattr(backoff, "MAX_CELLS", 3_000)
+    monkeypatch.setattr(backoff, "MAX_NAMES", 1_000)
     priors = learned(["usual", f"invented{n}", END] for n in range(10_000))
     assert priors.models["chain"].cells <= 4_001
     scored = priors.next_on(Trail("chain"), NO_OUTLINE)

@@ -110,7 +110,7 @@ def test_a_gap_marks_only_its_own_run_as_damaged():
 
 
 def test_totals_stay_bounded_and_lose_no_step(monkeypatch):
-    for bound in ("MOST_NAMES", "MOST_PATHS", "MOST_DAYS", "MOST_VERSIONS"):
+    for bound in ("MAX_NAMES", "MAX_PATHS", "MAX_DAYS", "MAX_VERSIONS"):
         monkeypatch.setattr(bounds, bound, 5)
     runs = [
         records(n * 24 * 60, done(f"s{n}"), done(f"t{n}"), run_id=f"r{n}", digest=f"v{n}")

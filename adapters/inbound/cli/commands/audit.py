@@ -6,7 +6,7 @@ import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say, warn
-from waypost.adapters.inbound.cli.problems import show_flaws
+from waypost.adapters.inbound.cli.problems import show_problems
 
 if TYPE_CHECKING:
     from waypost.application.eventstore.chains import Checkpoint
@@ -45,7 +45,7 @@ def command(expect: Checkpoint | None, rebuild: bool, as_json: bool) -> None:
     else:
         if rebuild:
             say("The projections were rebuilt from the log.")
-        show_flaws(found.problems)
+        show_problems(found.problems)
         counts = f"Events: {found.events:,}. Runs: {found.runs:,}."
         if not found.ok:
             say(f"The audit failed. {counts} Problems: {len(found.problems):,}.", "bold")

@@ -11,8 +11,8 @@ from waypost.application.wording import one_line
 if TYPE_CHECKING:
     from waypost.application.analytics.diff import Change, Diff
 
-MOST_PLACES = 20
-MOST_RUNS = 5
+MAX_PLACES = 20
+MAX_RUNS = 5
 
 
 @click.command("diff")
@@ -71,21 +71,21 @@ def show(changed: list[dict[str, object]]) -> None:
     places: dict[tuple[object, object], list[dict[str, object]]] = {}
     for change in changed:
         places.setdefault((change["definition"], change["step"]), []).append(change)
-    for (definition, step), same in sorted(places.items(), key=lambda p: -len(p[1]))[:MOST_PLACES]:
+    for (definition, step), same in sorted(places.items(), key=lambda p: -len(p[1]))[:MAX_PLACES]:
         count = f"{len(same):,} runs depart" if len(same) > 1 else "1 run departs"
         say(f"{definition}: {count} at {f'{step!r}' if step else 'the start or the end'}", "bold")
         told = None
-        for change in same[:MOST_RUNS]:
+        for change in same[:MAX_RUNS]:
             if told != (told := (change["before"], change["after"])):
                 say(f"  - {change['before']}", "red")
                 say(f"  + {change['after']}", "green")
             run = f"{str(change['run_id'])[:8]}, version {change['version']}"
             say(f"    {run}  {one_line(str(change['task']), 60)}".rstrip(), "dim")
-        if len(same) > MOST_RUNS:
-            say(f"    {len(same) - MOST_RUNS:,} more are in --json.", "dim")
+        if len(same) > MAX_RUNS:
+            say(f"    {len(same) - MAX_RUNS:,} more are in --json.", "dim")
         say()
-    if len(places) > MOST_PLACES:
-        say(f"{len(places) - MOST_PLACES:,} more places are in --json.", "dim")
+    if len(places) > MAX_PLACES:
+        say(f"{len(places) - MAX_PLACES:,} more places are in --json.", "dim")
 
 
 def left_out(found: Diff) -> list[str]:

@@ -13,7 +13,7 @@ from waypost.application.wording import one_line
 if TYPE_CHECKING:
     from waypost.application.runs.replay import Replay
 
-MOST_STEPS = 60
+MAX_STEPS = 60
 
 
 @click.command("replay")
@@ -48,8 +48,8 @@ def show(state: Replay) -> None:
     }
     say("\n".join(f"{label + ':':9}{text}" for label, text in facts.items() if text) + "\n")
     # In a long definition, the steps not yet reached are the ones to leave out.
-    many = len(state.steps) > MOST_STEPS
-    shown = [step for step in state.steps if step.state or not many][-MOST_STEPS:]
+    many = len(state.steps) > MAX_STEPS
+    shown = [step for step in state.steps if step.state or not many][-MAX_STEPS:]
     rows = [
         (s.step, s.stage, s.state, s.evidence, s.times or None, one_line(s.note)) for s in shown
     ]

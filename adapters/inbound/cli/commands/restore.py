@@ -5,7 +5,7 @@ import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say
-from waypost.adapters.inbound.cli.problems import show_flaws
+from waypost.adapters.inbound.cli.problems import show_problems
 
 
 @click.command("restore")
@@ -25,7 +25,9 @@ def command(files: tuple[Path, ...], as_json: bool) -> None:
     with progress("Restoring", 1) as advance:
         results = restore_backups(opened(create=True), backups, advance)
     named = list(zip(map(click.format_filename, files), results, strict=True))
-    problems = [{"file": file, **asdict(flaw)} for file, each in named for flaw in each.problems]
+    problems = [
+        {"file": file, **asdict(problem)} for file, each in named for problem in each.problems
+    ]
     if as_json:
         counts = ("runs", "extended", "events")
         totals = {count: sum(getattr(each, count) for each in results) for count in counts}
@@ -34,6 +36,6 @@ def command(files: tuple[Path, ...], as_json: bool) -> None:
         for file, each in named:
             added = f"New runs: {each.runs:,}. Extended: {each.extended:,}. Events: {each.events:,}"
             say(f"{file}: {added if each.events else 'Nothing to add'}.")
-            show_flaws(each.problems)
+            show_problems(each.problems)
     if problems:
         raise click.exceptions.Exit(1)

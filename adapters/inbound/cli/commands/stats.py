@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from waypost.application.analytics.definition_stats import DefinitionStats, StepStats
     from waypost.application.analytics.findings.rules import Finding
 
-MOST_STEPS = 60
+MAX_STEPS = 60
 ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"}
 
 
@@ -75,10 +75,10 @@ def show(stats: DefinitionStats) -> None:
     }
     table(
         list(columns),
-        [[cell(step) for cell in columns.values()] for step in stats.steps[:MOST_STEPS]],
+        [[cell(step) for cell in columns.values()] for step in stats.steps[:MAX_STEPS]],
     )
-    if len(stats.steps) > MOST_STEPS:
-        say(f"{len(stats.steps) - MOST_STEPS:,} more steps are in --json.", "dim")
+    if len(stats.steps) > MAX_STEPS:
+        say(f"{len(stats.steps) - MAX_STEPS:,} more steps are in --json.", "dim")
     say()
     for finding in stats.findings:
         _show_finding(finding)

@@ -6,7 +6,7 @@ from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestId, Tool, Toolset
 from waypost.domain.core.vocabulary import Outcome
 
-MOST_PRIORS = 25
+MAX_PRIORS = 25
 
 
 class GetStatus(Arguments):
@@ -35,9 +35,9 @@ class GetPriors(Arguments):
 
 def get_priors(call: Call, given: GetPriors) -> object:
     forecast = call.app.priors(given.definition, given.after)
-    rest = len(forecast.next) - MOST_PRIORS
+    rest = len(forecast.next) - MAX_PRIORS
     return {
-        "next": forecast.next[:MOST_PRIORS],
+        "next": forecast.next[:MAX_PRIORS],
         "warnings": forecast.warnings,
         "message": "This is what usually comes next, which need not be what is best."
         + (f" {rest:,} less likely steps are left out." if rest > 0 else ""),

@@ -29,7 +29,7 @@ class GetNextStep(Arguments):
     workflow_id: str | None = Field(None, description="In place of run_id: your last run of it.")
     current_step: int = Field(ge=0, description="0 at first, then the last reply's next_step.")
     available_context: list[str] = Field([], description=_CONTEXT)
-    result: Result = Field("passed", description="How the step in hand went.")
+    result: Result = Field("passed", description="How the current step went.")
     note: str = Field("", description="What you did or found in it.")
     request_id: RequestId = None
 
@@ -61,14 +61,14 @@ def toolset(app: App, present: Present) -> Toolset | None:
             ),
             Tool(
                 "get_next_step",
-                "Close the step in hand and get the next one, with its prompt. "
+                "Close the current step and get the next one, with its prompt. "
                 "Call it only once the step is really done.",
                 GetNextStep,
                 lambda call, given: call.app.playbooks.next_step(**dict(given)),
             ),
             Tool(
                 "skip_step",
-                "Pass over the step in hand, saying why, and get the next one.",
+                "Pass over the current step, saying why, and get the next one.",
                 SkipStep,
                 lambda call, given: call.app.playbooks.skip_step(**dict(given)),
             ),

@@ -9,7 +9,7 @@ from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestI
 from waypost.domain.routine.events import Choice
 
 WAIT_MS = 20_000
-MOST_WAIT_MS = 50_000
+MAX_WAIT_MS = 50_000
 """The least patient clients give up on a call after 60 seconds."""
 
 
@@ -62,7 +62,7 @@ class SaveRoutine(Arguments):
 
 
 def execute_routine(call: Call, given: ExecuteRoutine) -> object:
-    given.timeout_ms = min(given.timeout_ms, MOST_WAIT_MS)
+    given.timeout_ms = min(given.timeout_ms, MAX_WAIT_MS)
     return call.app.routines.execute_routine(
         **dict(given),
         cancelled=call.cancelled,

@@ -11,7 +11,7 @@ from waypost.domain.dialogue.expressions import Compare, Constant, Expression, L
 from waypost.domain.dialogue.steps import Case
 from waypost.domain.dialogue.values import as_number
 
-MOST_CHARACTERS = 10_000
+MAX_CHARACTERS = 10_000
 
 _GRAMMAR = r"""
 ?any_of: all_of (_OR all_of)*
@@ -64,8 +64,8 @@ class _Build(Transformer[Token, Expression]):
 
 
 def parse_expression(text: str, nesting: int) -> Expression:
-    if len(text) > MOST_CHARACTERS:
-        raise BadExpression(f"it is longer than {MOST_CHARACTERS:,} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise BadExpression(f"it is longer than {MAX_CHARACTERS:,} characters")
     try:
         expression = cast(Expression, _parser().parse(text))
     except UnexpectedInput as error:

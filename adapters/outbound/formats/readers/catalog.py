@@ -9,7 +9,7 @@ from waypost.adapters.outbound.formats.syntax import plain_key
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.guided.catalog import DONE, ActionType, Catalog, tidy
 
-MOST_WARNINGS = 20
+MAX_WARNINGS = 20
 
 
 class TypeShape(Shape):
@@ -75,7 +75,7 @@ def _warn_of_undefined(
         for name in each.suggested_next
         if name not in types and name != DONE
     ]
-    for owner, name in undefined[:MOST_WARNINGS]:
+    for owner, name in undefined[:MAX_WARNINGS]:
         document.warn(
             f"'{owner}' suggests '{name}', which is not defined.{suggestion(name, types)}",
             *("action_types", places[owner], "suggested_next"),

@@ -11,8 +11,7 @@ import pytest
 
 from tests.fixtures.routines import mailbox, wait_for
 from waypost import InvalidInput
-from waypost.adapters.outbound.bridge import exchange
-from waypost.adapters.outbound.bridge import request as flight
+from waypost.adapters.outbound.bridge import exchange, request
 from waypost.adapters.outbound.bridge.exchange import FileBridge
 from waypost.application.routines.ports import Blind
 
@@ -26,14 +25,14 @@ class Program:
         self.box = mailbox(folder)
         self.pool = ThreadPoolExecutor(2)
         self._seen = Queue()
-        look = flight.Flight._look
+        look = request.Request._look
 
         def counted(it):
             reply = look(it)
             self._seen.put(it._seen and it._seen.content)
             return reply
 
-        monkeypatch.setattr(flight.Flight, "_look", counted)
+        monkeypatch.setattr(request.Request, "_look", counted)
 
     def ask(self, line, timeout_ms=LONG, ids=False):
         bridge = FileBridge(self.box, ids)
@@ -125,7 +124,7 @@ def test_with_request_ids_only_the_same_id_or_none_is_accepted(program):
 
 
 def test_without_ids_a_late_reply_to_the_same_word_gives_way_to_the_next(program, monkeypatch):
-    monkeypatch.setattr(flight, "USUAL_SECONDS", 60)
+    monkeypatch.setattr(request, "USUAL_SECONDS", 60)
     program.leave_unanswered("LOOK north")
     asking = program.ask("LOOK south")
     program.take()
@@ -137,7 +136,7 @@ def test_without_ids_a_late_reply_to_the_same_word_gives_way_to_the_next(program
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX change times")
 def test_a_late_reply_written_before_the_next_command_was_taken_is_never_its_answer(program):
     program.leave_unanswered("LOOK north")
-    south = flight.Flight(program.box, "LOOK south", "")
+    south = request.Request(program.box, "LOOK south", "")
     south.post()
     program.reply("LOOK", "north")
     sleep(0.02)  # File times tick coarsely.
@@ -156,7 +155,7 @@ def test_a_reply_with_an_id_is_no_answer_to_a_command_without_one(program):
 def test_a_reply_that_never_came_holds_up_only_the_next_command(program, monkeypatch):
     program.leave_unanswered("LOOK")
     for patience in (0.05, 600):
-        monkeypatch.setattr(flight, "USUAL_SECONDS", patience)
+        monkeypatch.setattr(request, "USUAL_SECONDS", patience)
         asking = program.ask("LOOK")
         program.take()
         program.reply("LOOK", patience)
@@ -171,7 +170,7 @@ def test_undelivered_timed_out_and_failed_are_told_apart(program, monkeypatch):
     program.reply("JUMP", None, status="failed", error="Too high")
     assert (asking.result().status, asking.result().error) == ("failed", "Too high")
 
-    monkeypatch.setattr(flight, "PICKUP_SECONDS", 0.05)
+    monkeypatch.setattr(request, "PICKUP_SECONDS", 0.05)
     assert program.ask("LOOK").result(timeout=30).status == "undelivered"
     assert not program.box.command.exists()
 

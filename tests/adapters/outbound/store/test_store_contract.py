@@ -99,10 +99,10 @@ def test_run_ids_are_completed_from_a_prefix(opening):
 
 
 def test_the_shelf_saves_only_over_the_mark_that_was_seen(opening):
-    shelf, other = opening().shelf, opening().shelf
+    projection_store, other = opening().projection_store, opening().projection_store
     first = [("t", "a", "open", b"1"), ("t", "b", None, b"2"), ("u", "a", "x", b"3")]
-    assert not shelf.save("v", b"never saved", b"m1", first, afresh=False)
-    assert shelf.save("v", b"", b"m1", first, afresh=True)
+    assert not projection_store.save("v", b"never saved", b"m1", first, afresh=False)
+    assert projection_store.save("v", b"", b"m1", first, afresh=True)
     assert not other.save("v", b"", b"m2", [("t", "a", None, b"lost")], afresh=True)
     assert other.load("v", "t", "a") == (b"m1", b"1")
     assert other.load("v", "t", "z") == (b"m1", None)
@@ -110,13 +110,13 @@ def test_the_shelf_saves_only_over_the_mark_that_was_seen(opening):
     assert other.scan("v", "t", True) == other.scan("v", "t", "open") == (b"m1", {"a": b"1"})
 
     assert other.save("v", b"m1", b"m2", [("t", "a", None, None)], afresh=False)
-    assert shelf.scan("v", "t") == (b"m2", {"b": b"2"})
-    assert shelf.save("v", b"m2", b"m3", [], afresh=True)
-    assert shelf.scan("v", "u") == (b"m3", {})
+    assert projection_store.scan("v", "t") == (b"m2", {"b": b"2"})
+    assert projection_store.save("v", b"m2", b"m3", [], afresh=True)
+    assert projection_store.scan("v", "u") == (b"m3", {})
 
 
 def test_of_processes_saving_a_view_at_once_exactly_one_wins(opening):
-    shelves = [opening().shelf for _ in range(4)]
+    shelves = [opening().projection_store for _ in range(4)]
     seen = b""
     for turn in range(3):
 
@@ -130,17 +130,19 @@ def test_of_processes_saving_a_view_at_once_exactly_one_wins(opening):
 
 
 def test_any_text_serves_as_a_key_or_a_tag(opening):
-    shelf = opening().shelf
+    projection_store = opening().projection_store
 
     @settings(max_examples=30)
     @given(st.sets(st.text("\0\1\2%?'\\é🙂 aA", min_size=1, max_size=4), min_size=1))
     def check(texts):
         saved = [("t", text, text, text.encode()) for text in texts]
-        assert shelf.save("v", shelf.load("v", "", "")[0], b"m", saved, afresh=True)
-        assert shelf.scan("v", "t")[1] == {text: text.encode() for text in texts}
+        assert projection_store.save(
+            "v", projection_store.load("v", "", "")[0], b"m", saved, afresh=True
+        )
+        assert projection_store.scan("v", "t")[1] == {text: text.encode() for text in texts}
         for text in texts:
-            assert shelf.load("v", "t", text)[1] == text.encode()
-            assert list(shelf.scan("v", "t", text)[1]) == [text]
+            assert projection_store.load("v", "t", text)[1] == text.encode()
+            assert list(projection_store.scan("v", "t", text)[1]) == [text]
 
     check()
 
