@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from waypost.application.bots.service import Bots
     from waypost.application.dialogues.handlers import Handlers
     from waypost.application.dialogues.service import Dialogues
+    from waypost.application.eventstore.subscription import VerifiedSubscription
     from waypost.application.guidance.service import Guidance
     from waypost.application.playbooks.service import Playbooks
     from waypost.application.routines.ports import Bridge
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from waypost.application.runs.status import KindService, RunService
     from waypost.application.workflows.verification import Verifier
 
-_DRIVERS: dict[Kind, str] = {
+_SERVICES: dict[Kind, str] = {
     "bot": "bots",
     "playbook": "playbooks",
     "catalog": "guidance",
@@ -46,11 +47,11 @@ _DRIVERS: dict[Kind, str] = {
 class Project:
     """An open project: what all of its callers share."""
 
-    def __init__(self, settings: Settings, create: bool = True) -> None:
+    def __init__(self, settings: Settings, create: bool = True, for_hook: bool = False) -> None:
         self.settings = settings
         self.folder = Path(settings.project)
         self.closing = ExitStack()
-        self.store = store = open_store(settings.store, self.folder, create)
+        self.store = store = open_store(settings.store, self.folder, create, for_hook)
         self.closing.callback(store.close)
         self.workspace = Workspace(
             store.log,
@@ -144,7 +145,7 @@ class App:
     def runs(self) -> RunService:
         from waypost.application.runs.status import RunService
 
-        return RunService(self.workspace, self.caller, self._driver)
+        return RunService(self.workspace, self.caller, self._service)
 
     @cached_property
     def statistics(self) -> Statistics:
@@ -163,6 +164,12 @@ class App:
 
         return forecast(self.workspace, definition, after)
 
+    def subscribe(self, after: int = 0) -> VerifiedSubscription:
+        """Follow the log from a position: each record with its tracking position, for ever."""
+        from waypost.application.eventstore.subscription import VerifiedSubscription
+
+        return VerifiedSubscription(self.workspace.application, self.workspace.log, after)
+
     def close(self) -> None:
         self.project.closing.close()
 
@@ -172,11 +179,11 @@ class App:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _driver(self, kind: Kind) -> KindService:
-        driver: KindService = getattr(self, _DRIVERS[kind])
-        return driver
+    def _service(self, kind: Kind) -> KindService:
+        service: KindService = getattr(self, _SERVICES[kind])
+        return service
 
 
 def open_app(settings: Settings, channel: Channel, create: bool = True) -> App:
     """Without `create`, a store that does not exist reads as empty and is not made."""
-    return App(Project(settings, create), Caller(settings.actor, channel))
+    return App(Project(settings, create, channel == "hook"), Caller(settings.actor, channel))

@@ -1,13 +1,17 @@
 """What all callers of one project share: its log, its projections and its definitions."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from waypost.application.eventstore import codec, paging
+from waypost.application.eventstore.definitions import DefinitionRepository
+from waypost.application.eventstore.ports import Keys, Notification, ProjectionStore, Recorder
 from waypost.application.eventstore.saved_projection import SavedProjection
-from waypost.application.ports import Keys, Library, Log, ProjectionStore, Row
-from waypost.application.runs.handler import Runs
+from waypost.application.ports import Library
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.core.limits import Limits
@@ -16,13 +20,17 @@ from waypost.domain.core.vocabulary import Kind, Mode, stricter
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview, RunSummary
 
+if TYPE_CHECKING:
+    from waypost.application.eventstore.application import WaypostApplication
+    from waypost.application.runs.handler import Runs
+
 D = TypeVar("D", bound=Definition)
 
 
 class Workspace:
     def __init__(
         self,
-        log: Log,
+        log: Recorder,
         projection_store: ProjectionStore,
         keys: Keys,
         library: Library,
@@ -41,8 +49,20 @@ class Workspace:
             "overview", Overview.VERSION, Overview, log, projection_store
         )
         self.priors = SavedProjection("priors", Priors.VERSION, Priors, log, projection_store)
-        self.runs = Runs(log, clock, self.notice)
-        self.pinned = self.runs.pins
+        self.pinned = DefinitionRepository(log)
+
+    @cached_property
+    def application(self) -> WaypostApplication:
+        """Built on first use, so that a hook never imports the eventsourcing library."""
+        from waypost.application.eventstore.application import WaypostApplication
+
+        return WaypostApplication(self.log, self.pinned, self.notice)
+
+    @cached_property
+    def runs(self) -> Runs:
+        from waypost.application.runs.handler import Runs
+
+        return Runs(self.application, self.log, self.pinned, self.clock)
 
     def notice(self, records: list[Record]) -> None:
         self.overview.notice(records)
@@ -80,7 +100,7 @@ class Workspace:
     def run_of_request(self, request_id: str | None) -> str | None:
         return self.overview.read(lambda o: o.requests.get(request_id)) if request_id else None
 
-    def pages(self, after: int = 0, until: int | None = None) -> Iterator[list[Row]]:
+    def pages(self, after: int = 0, until: int | None = None) -> Iterator[list[Notification]]:
         return paging.pages(self.log, after, until)
 
     def records(self, after: int = 0, until: int | None = None) -> Iterator[Record]:

@@ -1,44 +1,239 @@
-"""Which aggregate runs which kind of definition.
+"""Every kind of definition, version of the rules, topic and command, named in one place.
 
 An aggregate is imported when it is first needed, so that a short-lived process such as a hook
-pays only for the kind that it touches. Its own topics start with its package's name.
+pays only for the kind that it touches.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from importlib import import_module
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-from waypost.domain.core import events
-from waypost.domain.core.run import Aggregate
-from waypost.domain.core.vocabulary import Kind
+from waypost.domain.core import events as core
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import StoreError
+from waypost.domain.core.events import Event, RunStarted
+from waypost.domain.core.observations import Join, ToolUse
+from waypost.domain.core.run import Command, Finish, Run
+from waypost.domain.core.vocabulary import Kind, Mode
 
-PACKAGES: dict[Kind, str] = {
-    "bot": "workflow",
-    "playbook": "workflow",
-    "catalog": "guided",
-    "dialogue": "dialogue",
-    "routine": "routine",
+
+class Rules(NamedTuple):
+    """One version of an aggregate's behaviour. A released version never changes."""
+
+    state: type[Run]
+    decide: Callable[..., Sequence[Event]]
+    evolve: Callable[[Any, Event], Any]
+    format: int = 1
+    """The oldest store format that can hold a run under these rules."""
+
+
+class AggregateType(NamedTuple):
+    definition: type[Definition]
+    versions: Mapping[int, Rules]
+    commands: tuple[type[Command], ...]
+    topics: Mapping[str, type[Event]]
+
+
+CORE_COMMANDS = (Finish, Join, ToolUse)
+CORE_TOPICS: dict[str, type[Event]] = {
+    "definition.pinned.v1": core.DefinitionPinned,
+    "run.started.v1": core.RunStarted,
+    "run.finished.v1": core.RunFinished,
+    "run.outcome_set.v1": core.OutcomeSet,
+    "run.reopened.v1": core.RunReopened,
+    "run.paused.v1": core.RunPaused,
+    "run.resumed.v1": core.RunResumed,
+    "run.erased.v1": core.RunErased,
+    "step.opened.v1": core.ActionOpened,
+    "step.closed.v1": core.ActionClosed,
+    "step.skipped.v1": core.StepSkipped,
+    "stage.completed.v1": core.BehaviorCompleted,
+    "move.followed.v1": core.RecommendationFollowed,
+    "move.ignored.v1": core.RecommendationIgnored,
+    "move.refused.v1": core.DepartureRefused,
+    "approval.requested.v1": core.ApprovalRequested,
+    "approval.granted.v1": core.ApprovalGranted,
+    "approval.rejected.v1": core.ApprovalRejected,
+    "agent.joined.v1": core.SessionJoined,
+    "agent.tool_observed.v1": core.ToolObserved,
 }
-
-
-def aggregate_for(kind: Kind) -> Aggregate[Any]:
-    return _aggregate(PACKAGES[kind])
-
-
-def event_type(topic: str) -> type[events.Event] | None:
-    package = topic.partition(".")[0]
-    topics = _aggregate(package).topics if package in PACKAGES.values() else events.TOPICS
-    return topics.get(topic)
+TOPIC_FORMATS: dict[str, int] = {}
+"""The store format that introduced each topic, if it is later than the first."""
 
 
 @cache
-def topic_of(event: type[events.Event]) -> str:
-    package = event.__module__.split(".")[2]
-    topics = _aggregate(package).topics if package in PACKAGES.values() else events.TOPICS
-    return next(topic for topic, known in topics.items() if known is event)
+def _workflow() -> AggregateType:
+    from waypost.domain.workflow import commands, decide, events, process, state
+
+    return AggregateType(
+        process.Process,
+        versions={1: Rules(state.Workflow, decide.decide, state.evolve)},
+        commands=(
+            commands.Select,
+            commands.Advance,
+            commands.Skip,
+            commands.Fetch,
+            commands.Close,
+            commands.Adopt,
+            commands.RecordCheck,
+            commands.Answer,
+        ),
+        topics={
+            "workflow.plan_set.v1": events.PlanSet,
+            "workflow.context_declared.v1": events.ContextDeclared,
+            "workflow.instructions_fetched.v1": events.InstructionsFetched,
+            "workflow.project_confirmed.v1": events.ProjectConfirmed,
+            "workflow.check_started.v1": events.CheckStarted,
+            "workflow.check_finished.v1": events.CheckFinished,
+        },
+    )
 
 
 @cache
-def _aggregate(package: str) -> Aggregate[Any]:
-    aggregate: Aggregate[Any] = import_module(f"waypost.domain.{package}").AGGREGATE
-    return aggregate
+def _guided() -> AggregateType:
+    from waypost.domain.guided import catalog, commands, decide, events, state
+
+    return AggregateType(
+        catalog.Catalog,
+        versions={1: Rules(state.GuidedRun, decide.decide, state.evolve)},
+        commands=(
+            commands.Begin,
+            commands.Report,
+            commands.Declare,
+            commands.Reopen,
+            commands.Import,
+        ),
+        topics={
+            "guided.recommendation_adjusted.v1": events.RecommendationAdjusted,
+            "guided.model_replied.v1": events.ModelReplied,
+            "guided.tool_returned.v1": events.ToolReturned,
+        },
+    )
+
+
+@cache
+def _dialogue() -> AggregateType:
+    from waypost.domain.dialogue import commands, decide, events, script, state
+
+    return AggregateType(
+        script.Script,
+        versions={1: Rules(state.Dialogue, decide.decide, state.evolve)},
+        commands=(commands.Turn, commands.RecordResult, commands.Erase),
+        topics={
+            "dialogue.opened.v1": events.ConversationOpened,
+            "dialogue.turn_taken.v1": events.TurnTaken,
+            "dialogue.flow_started.v1": events.FlowStarted,
+            "dialogue.flow_queued.v1": events.FlowQueued,
+            "dialogue.flow_resumed.v1": events.FlowResumed,
+            "dialogue.flow_ended.v1": events.FlowEnded,
+            "dialogue.flow_rewound.v1": events.FlowRewound,
+            "dialogue.jumped.v1": events.Jumped,
+            "dialogue.slot_filled.v1": events.SlotFilled,
+            "dialogue.slot_rejected.v1": events.SlotRejected,
+            "dialogue.slots_cleared.v1": events.SlotsCleared,
+            "dialogue.correction_too_late.v1": events.CorrectionTooLate,
+            "dialogue.confirmation_answered.v1": events.ConfirmationAnswered,
+            "dialogue.action_requested.v1": events.ActionRequested,
+            "dialogue.action_answered.v1": events.ActionAnswered,
+            "dialogue.action_failed.v1": events.ActionFailed,
+            "dialogue.message_sent.v1": events.MessageSent,
+            "dialogue.caller_warned.v1": events.CallerWarned,
+            "dialogue.handed_off.v1": events.HandedOff,
+            "dialogue.limit_reached.v1": events.LimitReached,
+        },
+    )
+
+
+@cache
+def _routine() -> AggregateType:
+    from waypost.domain.routine import commands, decide, events, script, state
+
+    return AggregateType(
+        script.Script,
+        versions={1: Rules(state.Routine, decide.decide, state.evolve)},
+        commands=(
+            commands.Begin,
+            commands.TakeOver,
+            commands.Send,
+            commands.RecordReply,
+            commands.RecordLook,
+            commands.SettleDoubt,
+            commands.Pause,
+            commands.SendByHand,
+            commands.RecordByHand,
+            commands.Save,
+        ),
+        topics={
+            "routine.begun.v1": events.RoutineBegun,
+            "routine.taken_over.v1": events.RunTakenOver,
+            "routine.command_sent.v1": events.CommandSent,
+            "routine.command_answered.v1": events.CommandAnswered,
+            "routine.check_due.v1": events.CheckDue,
+            "routine.check_made.v1": events.CheckMade,
+            "routine.step_retried.v1": events.StepRetried,
+            "routine.doubt_settled.v1": events.DoubtSettled,
+            "routine.pass_completed.v1": events.PassCompleted,
+            "routine.loop_repeated.v1": events.LoopRepeated,
+            "routine.loop_left.v1": events.LoopLeft,
+        },
+    )
+
+
+KINDS: dict[Kind, Callable[[], AggregateType]] = {
+    "bot": _workflow,
+    "playbook": _workflow,
+    "catalog": _guided,
+    "dialogue": _dialogue,
+    "routine": _routine,
+}
+TOPIC_PREFIXES = {
+    "workflow": _workflow,
+    "guided": _guided,
+    "dialogue": _dialogue,
+    "routine": _routine,
+}
+"""The first word of an aggregate's own topics."""
+
+
+def aggregate_for(kind: Kind) -> AggregateType:
+    return KINDS[kind]()
+
+
+def rules_for(kind: Kind, version: int) -> Rules:
+    if rules := aggregate_for(kind).versions.get(version):
+        return rules
+    raise StoreError(
+        "Store is newer",
+        f"A {kind} run follows version {version} of the rules, which this waypost does not know. "
+        "Upgrade waypost.",
+    )
+
+
+def start(definition: Definition, mode: Mode, task: str = "") -> RunStarted:
+    """The first event of a new run, which follows the latest rules."""
+    latest = max(aggregate_for(definition.kind).versions)
+    return RunStarted(definition.name, definition.kind, definition.digest, mode, task, latest)
+
+
+def initial_state(definition: Definition, started: RunStarted) -> Any:
+    state = rules_for(definition.kind, started.rules).state
+    return state(definition=definition, mode=started.mode, task=started.task, rules=started.rules)
+
+
+def decide(run: Run, command: Command, **extra: object) -> Sequence[Event]:
+    """Decide a command under the rules that its run started with."""
+    return rules_for(run.definition.kind, run.rules).decide(run, command, **extra)
+
+
+def event_type(topic: str) -> type[Event] | None:
+    aggregate = TOPIC_PREFIXES.get(topic.partition(".")[0])
+    return (aggregate().topics if aggregate else CORE_TOPICS).get(topic)
+
+
+@cache
+def topic_of(event: type[Event]) -> str:
+    """Aggregates that are already imported are searched first, which spares importing others."""
+    by_cost = sorted(TOPIC_PREFIXES.values(), key=lambda load: not load.cache_info().currsize)
+    tables = chain([CORE_TOPICS], (load().topics for load in by_cost))
+    return next(topic for table in tables for topic, known in table.items() if known is event)

@@ -1,4 +1,4 @@
-"""Where a projection keeps its rows. A plain dict will do; a saved view supplies its own."""
+"""Where a projection keeps its rows. A plain dict will do; a saved projection supplies its own."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar

@@ -15,8 +15,7 @@ from waypost.adapters.inbound.cli.root import waypost as root
 from waypost.adapters.inbound.mcp.resources import TEMPLATES
 from waypost.adapters.inbound.mcp.toolbox import Toolbox
 from waypost.adapters.outbound.formats.playbooks.schema import playbook_schema
-from waypost.domain.core import events
-from waypost.domain.registry import PACKAGES, aggregate_for
+from waypost.domain.registry import CORE_TOPICS, TOPIC_PREFIXES
 
 MADE = "<!-- Made from the code by `uv run python -m tests.reference`. -->"
 
@@ -47,11 +46,8 @@ def tools():
 
 
 def topics():
-    own = {
-        f"Only in `{package}` runs": aggregate_for(kind).topics
-        for kind, package in PACKAGES.items()
-    }
-    return {"In every kind of run": events.TOPICS} | own
+    own = {f"Only in `{prefix}` runs": load().topics for prefix, load in TOPIC_PREFIXES.items()}
+    return {"In every kind of run": CORE_TOPICS} | own
 
 
 def table(headings, rows):

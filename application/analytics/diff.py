@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from waypost.application.analytics.statistics import unknown_definition
 from waypost.application.audit import deciders
-from waypost.application.audit.rerun import Fork, first_fork, is_on_path
+from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, unwatched
 from waypost.application.workspace import Workspace
@@ -83,16 +83,21 @@ def _compare(
         return
     if run.damaged or edited.digest != run.digest or mode not in (None, run.mode):
         try:
-            held, records = workspace.runs.history(run.run_id)
+            aggregate, records = workspace.runs.history(run.run_id)
         except DamagedRun:
             result.damaged += 1
             return
         decide = deciders.under(workspace.limits, run.kind, records, workspace.keys)
-        if decide is None:
+        if isinstance(decide, str):
             result.erased += 1
             return
-        mode = mode or _mode_now(workspace, run.mode, held.run.definition, edited)
-        if fork := first_fork(records, edited, mode, decide, is_on_path):
+        mode = mode or _mode_now(workspace, run.mode, aggregate.state.definition, edited)
+        try:
+            fork = first_fork(records, edited, mode, decide, is_on_path)
+        except UnreadableCommand:
+            result.damaged += 1
+            return
+        if fork:
             result.changed.append(Change(run.run_id, run.definition, run.task, fork))
     result.runs += 1
 

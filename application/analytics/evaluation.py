@@ -75,7 +75,7 @@ def _learn(
 ) -> tuple[Priors, dict[str, Path]]:
     priors, paths = Priors(), {run_id: Path() for run_id in run_ids}
     for page in workspace.pages():
-        for record in (codec.decode(row) for row in page if row[1] in run_ids):
+        for record in (codec.decode(row) for row in page if row.originator_id in run_ids):
             if record.run_id not in held_back:
                 priors.apply(record)
             if isinstance(record.event, ActionClosed):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import InvalidInput, Refused
+from waypost.domain.core.errors import Refused
 from waypost.domain.core.events import Answered
 from waypost.domain.workflow.commands import Answer
 from waypost.domain.workflow.state import Workflow
@@ -76,10 +76,6 @@ class Approvals:
         via: Answered = "api",
         request_id: str | None = None,
     ) -> Decision:
-        if not approved and not reason.strip():
-            raise InvalidInput(
-                "Reason required", "Say why, so that the agent knows what to change."
-            )
         answer = Answer(pending.visit, approved, via, reason)
         self._runs.execute(pending.run_id, answer, self._caller, request_id)
         return Decision(pending.run_id, pending.step, approved, via)

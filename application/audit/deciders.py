@@ -1,28 +1,32 @@
 """What decides a recorded run's commands again. Only a conversation needs more than its log."""
 
 from collections.abc import Sequence
+from typing import Literal
 
-from waypost.application.ports import Keys
-from waypost.application.runs.handler import Decide
+from waypost.application.eventstore.ports import Keys
+from waypost.application.runs.update import Decide
+from waypost.domain import registry
 from waypost.domain.core.limits import Limits
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Kind
-from waypost.domain.registry import aggregate_for
+
+Obstacle = Literal["erased", "key_missing", "limit_reached", "damaged"]
+"""Why a run's commands cannot be decided again."""
 
 _AMPLE = Limits(automatic_steps=100_000, call_bytes=100_000_000, nesting=10_000)
 
 
-def under(limits: Limits, kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | None:
-    """None if the run's inputs can no longer be read."""
+def under(limits: Limits, kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | Obstacle:
     if kind != "dialogue":
-        return aggregate_for(kind).decide
+        return registry.decide
     from waypost.application.dialogues.revealing import redecide
 
-    key = keys.get(records[0].run_id)
-    return redecide(key, [record.event for record in records], limits) if key else None
+    if key := keys.get(records[0].run_id):
+        return redecide(key, [record.event for record in records], limits)
+    return "erased" if any(record.type == "RunErased" for record in records) else "key_missing"
 
 
-def as_then(kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | None:
+def as_then(kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | Obstacle:
     """The limits of the day are not in the log, so a run that met one cannot be decided again."""
     met_a_limit = kind == "dialogue" and any(r.type == "LimitReached" for r in records)
-    return None if met_a_limit else under(_AMPLE, kind, records, keys)
+    return "limit_reached" if met_a_limit else under(_AMPLE, kind, records, keys)

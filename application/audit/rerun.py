@@ -8,20 +8,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import zip_longest
 from operator import or_
-from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from waypost.application.runs.handler import Decide
-from waypost.domain.core import events
+from waypost.application.runs.update import Decide
+from waypost.domain import registry
+from waypost.domain.core import events, observations
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Event
+from waypost.domain.core.observations import Join, ToolUse
 from waypost.domain.core.record import Record
 from waypost.domain.core.run import Command, Run
 from waypost.domain.core.vocabulary import Kind, Mode
-from waypost.domain.registry import aggregate_for
 
 _TURNS = (events.Verdict, events.DepartureRefused, events.RunFinished, events.RunPaused)
 _SUBJECTS = ("step", "action", "line")
@@ -38,6 +39,12 @@ class Fork(Struct, frozen=True):
     decided: Event | None
 
 
+class UnreadableCommand(Exception):
+    def __init__(self, version: int, why: str) -> None:
+        super().__init__(why)
+        self.version = version
+
+
 def first_fork(
     records: Sequence[Record],
     definition: Definition,
@@ -45,22 +52,24 @@ def first_fork(
     decide: Decide | None,
     counts: Callable[[Event], bool],
 ) -> Fork | None:
-    """Compare the events that `counts` picks. With no `decide`, only see that they fold."""
-    aggregate = aggregate_for(definition.kind)
+    """Compare the events that `counts` picks. With no `decide`, only see that they fold.
+
+    The run is decided under the rules that it started with. Raises `UnreadableCommand`.
+    """
     started = records[0].event
     assert isinstance(started, events.RunStarted)
-    run: Any = aggregate.state(definition=definition, mode=mode, task=started.task)
-    run = aggregate.evolve(run, started)
+    evolve = registry.rules_for(definition.kind, started.rules).evolve
+    run = evolve(registry.initial_state(definition, replace(started, mode=mode)), started)
     for first, caused in _commands(records):
-        recorded = [record.event for record in caused]
+        recorded, command = [record.event for record in caused], _command(definition.kind, first)
         try:
-            if decide and (command := _command(definition.kind, first)):
-                decided = _attempt(decide, run, command)
+            if isinstance(command, Join | ToolUse):
+                decided = _observed(run, command, recorded)
             else:
-                decided = _possible(run, recorded)
+                decided = _attempt(decide, run, command) if decide else _possible(run, recorded)
             if decided != recorded and (fork := _compare(first, caused, decided, run, counts)):
                 return fork
-            run = reduce(aggregate.evolve, decided, run)
+            run = reduce(evolve, decided, run)
         except LookupError as error:
             unknown = _refusal("Unknown step", f"The definition has no {error}.")
             return Fork(first.version, run.step, next(iter(recorded), None), unknown)
@@ -79,17 +88,28 @@ def _commands(records: Sequence[Record]) -> Iterator[tuple[Record, Sequence[Reco
         yield records[start], records[max(start, 1) : end]
 
 
-def _command(kind: Kind, first: Record) -> Command | None:
-    """None for what no aggregate decides, such as a hook's observation."""
+def _command(kind: Kind, first: Record) -> Command:
+    if not first.call:
+        raise UnreadableCommand(first.version, "there is none")
     try:
         return _decoder(kind)(first.call)
-    except msgspec.DecodeError:
-        return None
+    except msgspec.DecodeError as error:
+        raise UnreadableCommand(first.version, str(error)) from error
 
 
 @cache
 def _decoder(kind: Kind) -> Callable[[msgspec.Raw], Command]:
-    return msgspec.json.Decoder(reduce(or_, aggregate_for(kind).commands)).decode
+    commands = (*registry.CORE_COMMANDS, *registry.aggregate_for(kind).commands)
+    return msgspec.json.Decoder(reduce(or_, commands)).decode
+
+
+def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[Event]:
+    """What a hook may add. It takes the step from the listing, so the record names that."""
+    if isinstance(command, Join):
+        return observations.join(command)
+    if run.definition.name == observations.EVERYDAY and run.mode is Mode.OBSERVE:
+        return observations.everyday_step(command, () if run.finished else None)
+    return observations.during_step(_step_of(next(iter(recorded), None)) or "", command)
 
 
 def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:

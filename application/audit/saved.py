@@ -1,14 +1,14 @@
-"""Checking a view's saved rows against a fold of the log up to the same event."""
+"""Checking a projection's saved rows against a fold of the log up to the same event."""
 
 from bisect import bisect_right
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from waypost.application.audit.streams import LogProblem
+from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import Rebuild
 from waypost.application.eventstore.saved_projection import SavedProjection, TrackingPosition
 from waypost.application.eventstore.saved_table import DamagedRow
-from waypost.application.ports import Log, ProjectionStore
 from waypost.domain.core.record import Record
 from waypost.projections.runs.summary import RunSummary
 
@@ -19,36 +19,40 @@ _REMEDY = "`waypost audit --rebuild` replaces them."
 class _Copy(NamedTuple):
     """One table's rows, or its tagged ones. A server may save between two copies."""
 
-    mark: TrackingPosition
+    tracking: TrackingPosition
     table: str
     tagged: bool
     rows: dict[str, bytes]
 
 
 class SavedCheck:
-    """A view that was never saved, or was saved by another version, has nothing to check."""
+    """A projection that was never saved, or was saved by another version, has nothing to check."""
 
     def __init__(
-        self, view: SavedProjection[Any], log: Log, projection_store: ProjectionStore
+        self,
+        saved_projection: SavedProjection[Any],
+        log: Recorder,
+        projection_store: ProjectionStore,
     ) -> None:
-        self._name = view.name
+        self._name = saved_projection.name
         self._log = log
-        self._rebuilt = Rebuild(view.build)
+        self._rebuilt = Rebuild(saved_projection.build)
         self._copies: list[_Copy] = []
         self._differing: set[str] = set()
         self._lost: list[LogProblem] = []
         self._unsound: str | None = None
         for table in self._rebuilt.tables:
             for tagged in (False, True):
-                saved, rows = projection_store.scan(view.name, table, tagged)
-                mark = TrackingPosition.parse(saved)
-                if mark and mark.version == view.version:
-                    self._copies.append(_Copy(mark, table, tagged, rows))
-                    if not mark.is_in(log):
-                        self._unsound = _cut_off(mark)
-                elif saved and not mark:
-                    self._unsound = f"The saved {view.name} rows have lost their mark. {_REMEDY}"
-        self._copies.sort(key=lambda copy: -copy.mark.position)
+                saved, rows = projection_store.scan(saved_projection.name, table, tagged)
+                tracking = TrackingPosition.parse(saved)
+                if tracking and tracking.version == saved_projection.version:
+                    self._copies.append(_Copy(tracking, table, tagged, rows))
+                    if not tracking.is_in(log):
+                        self._unsound = _cut_off(tracking)
+                elif saved and not tracking:
+                    lost = f"The saved {self._name} rows have lost their tracking position."
+                    self._unsound = f"{lost} {_REMEDY}"
+        self._copies.sort(key=lambda copy: -copy.tracking.position)
 
     @property
     def done(self) -> bool:
@@ -56,7 +60,7 @@ class SavedCheck:
 
     def fold(self, records: list[Record]) -> None:
         while self._copies:
-            position = self._copies[-1].mark.position
+            position = self._copies[-1].tracking.position
             cut = bisect_right(records, position, key=lambda record: record.position)
             self._rebuilt.fold(records[:cut])
             if not (records := records[cut:]):
@@ -91,8 +95,8 @@ class SavedCheck:
 
     def _note_loss(self, listed: RunSummary) -> None:
         """The saved listing remembers how long each run was, which its own chain cannot."""
-        last = self._log.last(listed.run_id)
-        version = last[2] if last else 0
+        last = self._log.last_event(listed.run_id)
+        version = last.originator_version if last else 0
         if version < listed.version:
             message = f"The events from here to {listed.version} were once listed, and are missing."
             self._lost.append(LogProblem(listed.run_id, version + 1, message))
@@ -103,8 +107,8 @@ class SavedCheck:
         return None
 
 
-def _cut_off(mark: TrackingPosition) -> str:
+def _cut_off(tracking: TrackingPosition) -> str:
     return (
-        f"The saved projections end with an event at position {mark.position:,} that is no "
+        f"The saved projections end with an event at position {tracking.position:,} that is no "
         "longer in the log. The log was cut or rewritten."
     )

@@ -1,16 +1,18 @@
 """Proving that the log is intact. It only reads, so servers can go on writing."""
 
+from collections import Counter
 from typing import Any
 
 from msgspec import Struct
 
+from waypost.application.audit.deciders import Obstacle
 from waypost.application.audit.saved import SavedCheck
-from waypost.application.audit.streams import LogProblem, problems_of
+from waypost.application.audit.streams import LogProblem, audit_stream
 from waypost.application.eventstore.chains import Chains, Checkpoint, Tally
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, pages, part, unwatched
+from waypost.application.eventstore.ports import Notification
 from waypost.application.eventstore.saved_projection import SavedProjection
-from waypost.application.ports import Row
 from waypost.application.workspace import Workspace
 
 _READING = 0.3
@@ -23,6 +25,8 @@ class Audit(Struct, frozen=True):
     runs: int
     checkpoint: str
     problems: list[LogProblem]
+    not_decided_again: dict[Obstacle, int]
+    """How many runs could not be tested against their rules, for each reason."""
 
 
 def audit(
@@ -30,22 +34,28 @@ def audit(
 ) -> Audit:
     """Read the log in order for the checkpoint and the projections, then each run on its own."""
     # Saved rows are copied first, so that they cannot be ahead of the part that is read.
-    views: list[SavedProjection[Any]] = [workspace.overview, workspace.priors]
-    saved = [SavedCheck(view, workspace.log, workspace.projection_store) for view in views]
-    until, tally, chains = workspace.log.head(), Tally(), Chains(workspace.log)
+    projections: list[SavedProjection[Any]] = [workspace.overview, workspace.priors]
+    saved = [
+        SavedCheck(projection, workspace.log, workspace.projection_store)
+        for projection in projections
+    ]
+    until, tally, chains = workspace.log.max_notification_id(), Tally(), Chains(workspace.log)
     streams: dict[str, None] = {}
     found = Tally().checkpoint()
     for page in pages(workspace.log, 0, until, part(progress, 0, _READING)):
         cut = expect.events - tally.events if expect else 0
         found = _count(tally, page, cut) or found
-        streams.update({row[1]: None for row in page})
+        streams.update({row.originator_id: None for row in page})
         if behind := [check for check in saved if not check.done]:
             records = chains.read(page)
             for check in behind:
                 check.fold(records)
     problems: list[LogProblem] = []
+    obstacles = Counter[Obstacle]()
     for done, run_id in enumerate(streams, 1):
-        problems += problems_of(workspace, run_id, until)
+        stream = audit_stream(workspace, run_id, until)
+        problems += stream.problems
+        obstacles.update(filter(None, [stream.obstacle]))
         progress(_READING + (1 - _READING) * done / len(streams))
     for check in saved:
         problems += check.problems(log_is_damaged=any(problem.run_id for problem in problems))
@@ -53,7 +63,12 @@ def audit(
         problems.append(LogProblem(None, None, _unexpected(expect, tally.events)))
     runs = sum(not run_id.startswith(DEFINITION_PREFIX) for run_id in streams)
     return Audit(
-        not problems, tally.events, runs, str(tally.checkpoint()), list(dict.fromkeys(problems))
+        not problems,
+        tally.events,
+        runs,
+        str(tally.checkpoint()),
+        list(dict.fromkeys(problems)),
+        dict(obstacles),
     )
 
 
@@ -62,7 +77,7 @@ def rebuild(workspace: Workspace, progress: Progress = unwatched) -> None:
     workspace.overview.rebuild(workspace.priors, progress=progress)
 
 
-def _count(tally: Tally, page: list[Row], cut: int) -> Checkpoint | None:
+def _count(tally: Tally, page: list[Notification], cut: int) -> Checkpoint | None:
     """Tally a page, and give the checkpoint after its first `cut` rows if it has that many."""
     if not 0 < cut <= len(page):
         tally.add(page)

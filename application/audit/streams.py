@@ -1,26 +1,28 @@
 """Checking one stream: that its events are all there, as written, and lawful."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from waypost.application.audit import deciders
-from waypost.application.audit.rerun import Fork, first_fork, is_on_path
+from waypost.application.audit.deciders import Obstacle
+from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
-from waypost.application.ports import Row
+from waypost.application.eventstore.ports import Notification
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import digest_of
 from waypost.domain.core.errors import DamagedRun, StoreError
-from waypost.domain.core.events import TOPICS, DefinitionPinned, Event, RunStarted, Unreadable
+from waypost.domain.core.events import DefinitionPinned, Event, RunStarted, Unreadable
 from waypost.domain.core.record import Record
+from waypost.domain.registry import CORE_TOPICS
 
 MAX_NAMED = 100
 """A longer gap is one problem, since a changed version number can open a gap of any size."""
 
 _NAMING = ("step", "result", "evidence", "outcome", "error")
-_BEFORE_ANY_VERSION = -(2**31)
 
 
 class LogProblem(Struct, frozen=True):
@@ -31,21 +33,27 @@ class LogProblem(Struct, frozen=True):
     message: str
 
 
-def problems_of(workspace: Workspace, run_id: str, until: int) -> list[LogProblem]:
-    rows = [row for row in workspace.log.stream(run_id, _BEFORE_ANY_VERSION) if row[0] <= until]
+class StreamAudit(NamedTuple):
+    problems: list[LogProblem]
+    obstacle: Obstacle | None = None
+    """Why the run's commands were not all decided again, if they were not."""
+
+
+def audit_stream(workspace: Workspace, run_id: str, until: int) -> StreamAudit:
+    rows = [row for row in workspace.log.select_events(run_id) if row.id <= until]
     if not rows:
-        return [
-            LogProblem(None, None, f"The log holds an event under a malformed run id, {run_id!r}.")
-        ]
+        message = f"The log holds an event under a malformed run id, {run_id!r}."
+        return StreamAudit([LogProblem(None, None, message)], "damaged")
     records = [codec.decode(row) for row in rows]
-    if problems := list(_breaks(run_id, rows, records)):
-        return problems
+    breaks = list(_breaks(run_id, rows, records))
     if run_id.startswith(DEFINITION_PREFIX):
-        return [_bad_pin(record) for record in records if not _is_true_pin(record)]
-    return _unlawful(workspace, run_id, records)
+        return StreamAudit(breaks or [_bad_pin(r) for r in records if not _is_true_pin(r)])
+    return StreamAudit(breaks, "damaged") if breaks else _decide_again(workspace, run_id, records)
 
 
-def _breaks(run_id: str, rows: Sequence[Row], records: Sequence[Record]) -> Iterator[LogProblem]:
+def _breaks(
+    run_id: str, rows: Sequence[Notification], records: Sequence[Record]
+) -> Iterator[LogProblem]:
     version, position = 0, 0
     previous: str | None = ""
     for row, record in zip(rows, records, strict=True):
@@ -93,28 +101,32 @@ def _bad_pin(record: Record) -> LogProblem:
     )
 
 
-def _unlawful(workspace: Workspace, run_id: str, records: list[Record]) -> list[LogProblem]:
+def _decide_again(workspace: Workspace, run_id: str, records: list[Record]) -> StreamAudit:
+    def damaged(message: str, version: int = 1) -> StreamAudit:
+        return StreamAudit([LogProblem(run_id, version, message)], "damaged")
+
     started = records[0].event
     if not isinstance(started, RunStarted):
-        return [LogProblem(run_id, 1, f"The run begins with {records[0].type}, not RunStarted.")]
+        return damaged(f"The run begins with {records[0].type}, not RunStarted.")
     try:
         definition = workspace.pinned.get(started.digest)
     except (DamagedRun, msgspec.DecodeError):
         pin = DEFINITION_PREFIX + started.digest
-        return [
-            LogProblem(run_id, 1, f"The run's pinned definition, {pin}, is missing or changed.")
-        ]
+        return damaged(f"The run's pinned definition, {pin}, is missing or changed.")
     try:
-        decide = deciders.as_then(definition.kind, records, workspace.keys)
+        decider = deciders.as_then(definition.kind, records, workspace.keys)
+        decide, obstacle = (None, decider) if isinstance(decider, str) else (decider, None)
+        fork = first_fork(records, definition, started.mode, decide, _is_decided)
     except StoreError as error:
-        return [LogProblem(run_id, 1, error.message)]
-    fork = first_fork(records, definition, started.mode, decide, _is_decided)
-    return [LogProblem(run_id, fork.version, _illegal(fork))] if fork else []
+        return damaged(error.message)
+    except UnreadableCommand as error:
+        return damaged(f"The stored command cannot be read: {error}.", error.version)
+    return StreamAudit([LogProblem(run_id, fork.version, _illegal(fork))] if fork else [], obstacle)
 
 
 def _is_decided(event: Event) -> bool:
     """A message or a warning may depend on the code that was loaded, which the log lacks."""
-    return type(event) in TOPICS.values() or is_on_path(event)
+    return type(event) in CORE_TOPICS.values() or is_on_path(event)
 
 
 def _illegal(fork: Fork) -> str:

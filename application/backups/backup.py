@@ -7,7 +7,7 @@ from msgspec import Struct
 from waypost.application.eventstore.chains import Tally
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, pages, unwatched
-from waypost.application.ports import Keys, Log
+from waypost.application.eventstore.ports import Keys, Recorder
 from waypost.domain.core.events import RunErased
 from waypost.domain.registry import topic_of
 
@@ -17,7 +17,7 @@ _ERASED = topic_of(RunErased)
 class Archive(NamedTuple):
     """All that a store holds that cannot be computed again."""
 
-    log: Log
+    log: Recorder
     keys: Keys
 
 
@@ -30,13 +30,15 @@ class Copied(Struct, frozen=True):
 
 def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Copied:
     """Fill an empty store with the log as of one commit, damage and all."""
-    until, keys = store.log.head(), store.keys.all()
+    until, keys = store.log.max_notification_id(), store.keys.all()
     tally, runs, erased = Tally(), set[str](), set[str]()
     for page in pages(store.log, 0, until, progress):
-        copy.log.append([row[1:] for row in page])
+        copy.log.insert_events(page)
         tally.add(page)
-        runs.update(row[1] for row in page if not row[1].startswith(DEFINITION_PREFIX))
-        erased.update(row[1] for row in page if row[3] == _ERASED)
+        runs.update(
+            row.originator_id for row in page if not row.originator_id.startswith(DEFINITION_PREFIX)
+        )
+        erased.update(row.originator_id for row in page if row.topic == _ERASED)
     kept = sorted((keys.keys() & runs) - erased)
     for run_id in kept:
         copy.keys.add(run_id, keys[run_id])

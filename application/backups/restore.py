@@ -11,7 +11,7 @@ from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import PAGE, Progress, pages, part, unwatched
-from waypost.application.ports import Conflict, Keys, Log, NewRow
+from waypost.application.eventstore.ports import Conflict, Keys, Recorder, StoredEvent
 from waypost.domain.core.events import RunErased, Unreadable
 
 
@@ -49,16 +49,16 @@ def restore(
         restored = Restored()
         while True:
             with suppress(Conflict):  # a server wrote to one of the runs, so look again
-                held, restored.problems = _compare(store.log, backup.log, contents)
-                _carry_keys(store, backup.keys, contents.erased, erased, held)
-                _add(store.log, backup.log, contents, held, restored, parts[n])
+                present_until, restored.problems = _compare(store.log, backup.log, contents)
+                _carry_keys(store, backup.keys, contents.erased, erased, present_until)
+                _add(store.log, backup.log, contents, present_until, restored, parts[n])
                 break
         results.append(restored)
     return results
 
 
-def _survey(log: Log, progress: Progress) -> Contents:
-    contents, chains = Contents(log.head()), Chains(log)
+def _survey(log: Recorder, progress: Progress) -> Contents:
+    contents, chains = Contents(log.max_notification_id()), Chains(log)
     for page in pages(log, 0, contents.until, progress):
         for record in chains.read(page):
             expected = contents.ends.get(record.run_id, 0) + 1
@@ -70,66 +70,85 @@ def _survey(log: Log, progress: Progress) -> Contents:
     return contents
 
 
-def _compare(log: Log, backup: Log, contents: Contents) -> tuple[dict[str, int], list[LogProblem]]:
+def _compare(
+    log: Recorder, backup: Recorder, contents: Contents
+) -> tuple[dict[str, int], list[LogProblem]]:
     """How many events the store has of each stream that can be restored, and why others cannot."""
-    held: dict[str, int] = {}
+    present_until: dict[str, int] = {}
     problems: list[LogProblem] = []
     for run_id, end in contents.ends.items():
         if run_id in contents.damaged:
             message = "The backup's copy of the run is damaged, so it was not restored."
             problems.append(LogProblem(run_id, contents.damaged[run_id], message))
             continue
-        last = log.last(run_id)
+        last = log.last_event(run_id)
         # Two stores pin one definition at different times, so only its digest is the same.
         if last and not run_id.startswith(DEFINITION_PREFIX):
-            pairs = zip(log.stream(run_id), backup.stream(run_id), strict=False)
-            if fork := next((theirs[2] for ours, theirs in pairs if ours[1:] != theirs[1:]), None):
+            pairs = zip(log.select_events(run_id), backup.select_events(run_id), strict=False)
+            differing = (theirs for ours, theirs in pairs if _content(ours) != _content(theirs))
+            if fork := next((row.originator_version for row in differing), None):
                 problems.append(LogProblem(run_id, fork, _forked(run_id in contents.erased)))
                 continue
-        held[run_id] = min(last[2], end) if last else 0
-    return held, problems
+        present_until[run_id] = min(last.originator_version, end) if last else 0
+    return present_until, problems
 
 
 def _carry_keys(
-    store: Archive, keys: Keys, erased_here: set[str], erased: set[str], held: dict[str, int]
+    store: Archive,
+    keys: Keys,
+    erased_here: set[str],
+    erased: set[str],
+    present_until: dict[str, int],
 ) -> None:
     """Keys change before events do, so that an interruption leaves no erased run readable."""
     present = store.keys.all().keys()
-    for run_id in erased_here & held.keys() & present:
+    for run_id in erased_here & present_until.keys() & present:
         store.keys.destroy(run_id)
     for run_id, key in keys.all().items():
         # A run that the store has already gets no key: if it has none, that was destroyed.
-        if held.get(run_id) == 0 and run_id not in erased and store.keys.add(run_id, key) != key:
+        if (
+            present_until.get(run_id) == 0
+            and run_id not in erased
+            and store.keys.add(run_id, key) != key
+        ):
             store.keys.destroy(run_id)  # left by a first turn that was refused
             store.keys.add(run_id, key)
 
 
 def _add(
-    log: Log,
-    backup: Log,
+    log: Recorder,
+    backup: Recorder,
     contents: Contents,
-    held: dict[str, int],
+    present_until: dict[str, int],
     restored: Restored,
     progress: Progress,
 ) -> None:
-    def commit(batch: list[NewRow]) -> None:
+    def commit(batch: list[StoredEvent]) -> None:
         if batch:
-            log.append(batch)
+            log.insert_events(batch)
         restored.events += len(batch)
-        for run_id, version, _, _ in batch:
-            if version == held[run_id] + 1 and not run_id.startswith(DEFINITION_PREFIX):
+        for row in batch:
+            run_id, version = row.originator_id, row.originator_version
+            if version == present_until[run_id] + 1 and not run_id.startswith(DEFINITION_PREFIX):
                 restored.runs += version == 1
                 restored.extended += version > 1
 
-    batch: list[NewRow] = []
+    batch: list[StoredEvent] = []
     for page in pages(backup, 0, contents.until, progress):
         for row in page:
-            if row[1] in held and row[2] > held[row[1]]:
+            if (
+                row.originator_id in present_until
+                and row.originator_version > present_until[row.originator_id]
+            ):
                 if len(batch) >= PAGE and codec.decode(row).call:  # never split a command
                     commit(batch)
                     batch = []
-                batch.append(row[1:])
+                batch.append(row)
     commit(batch)
+
+
+def _content(row: StoredEvent) -> tuple[int, str, bytes]:
+    return row.originator_version, row.topic, row.state
 
 
 def _forked(erased: bool) -> str:

@@ -7,7 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application.runs.handler import RunUpdate
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch

@@ -9,8 +9,8 @@ from waypost.application.analytics.forecasts import dissent
 from waypost.application.bots import replies, state_file
 from waypost.application.bots.replies import ActionReply, CloseReply
 from waypost.application.caller import Caller
-from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.verification import Verifier
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, NotFound, Refused, WaypostError
@@ -164,8 +164,8 @@ class Bots:
         bot = update.run.definition
 
         def from_the_log(old: state_file.State) -> state_file.State:
-            held, records = self._runs.history(self._id(bot.name, self._count(bot.name)))
-            return state_file.projected(old, held.run, records, self._workspace.clock())
+            aggregate, records = self._runs.history(self._id(bot.name, self._count(bot.name)))
+            return state_file.projected(old, aggregate.state, records, self._workspace.clock())
 
         try:
             if update.events:

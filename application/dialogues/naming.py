@@ -5,7 +5,7 @@ Models choose ids such as `conv-1`, so each token has ids of its own. Other call
 
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec
-from waypost.application.runs.handler import ID_LENGTH
+from waypost.application.eventstore.run_ids import ID_LENGTH
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput
 
@@ -42,7 +42,7 @@ def _id(workspace: Workspace, *key: str) -> str:
 
 
 def _opener(workspace: Workspace, run_id: str) -> str | None:
-    rows = workspace.log.stream(run_id, 0, 1)
+    rows = workspace.log.select_events(run_id, limit=1)
     return codec.decode(rows[0]).actor if rows else None
 
 

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import asdict
 
 from waypost.application.dialogues.vault import KeyVault
-from waypost.application.runs.handler import Decide
+from waypost.application.runs.update import Decide
+from waypost.domain import registry
 from waypost.domain.core.events import Event
 from waypost.domain.core.limits import Limits
-from waypost.domain.dialogue.decide import decide
 from waypost.domain.dialogue.events import ActionRequested, Sealed, SlotRejected, TurnTaken
 from waypost.domain.dialogue.exchange import Outside, Ruling
 
@@ -48,4 +48,4 @@ def redecide(key: bytes, recorded: Iterable[Event] = (), limits: Limits | None =
         return handled.get((turn, action), False)
 
     outside = Outside(vault, as_recorded, had_handler, limits or Limits())
-    return partial(decide, outside=outside)
+    return partial(registry.decide, outside=outside)

@@ -13,13 +13,14 @@ from waypost.application.dialogues.naming import run_of
 from waypost.application.dialogues.reply import TurnReply, idempotency_key, reply_to, standing
 from waypost.application.dialogues.taking_turns import floor
 from waypost.application.dialogues.vault import KeyVault, new_key
-from waypost.application.runs.handler import Decide, RunUpdate
 from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.update import Decide, RunUpdate
 from waypost.application.workspace import Workspace
+from waypost.domain import registry
 from waypost.domain.core.errors import InvalidInput, LimitExceeded, NotFound
 from waypost.domain.core.run import Finish
 from waypost.domain.dialogue.commands import RecordResult, Turn
-from waypost.domain.dialogue.decide import decide, unreadable
+from waypost.domain.dialogue.decide import unreadable
 from waypost.domain.dialogue.events import ActionRequested, TurnTaken
 from waypost.domain.dialogue.exchange import Outside
 from waypost.domain.dialogue.scope import listed
@@ -161,7 +162,7 @@ class Dialogues:
             lambda _, action: action in self._handlers.actions,
             self._workspace.limits,
         )
-        return partial(decide, outside=outside)
+        return partial(registry.decide, outside=outside)
 
     def _act(self, update: RunUpdate[Dialogue], vault: KeyVault, deciding: Decide) -> Dialogue:
         """Run each handler whose intent this very call has logged, and never any other."""
@@ -182,11 +183,11 @@ class Dialogues:
         """A repeated request stands for its whole turn, handlers' results included."""
         if not (update.run.top and update.run.top.in_doubt):
             return update.run
-        held, records = self._runs.history(update.run_id)
+        aggregate, records = self._runs.history(update.run_id)
         later = (r.version for r in records[update.version :] if isinstance(r.event, TurnTaken))
         if following := next(later, None):
-            held = self._runs.history(update.run_id, following - 1)[0]
-        run: Dialogue = held.run
+            aggregate = self._runs.at(update.run_id, following - 1)
+        run: Dialogue = aggregate.state
         return run
 
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from waypost.application.eventstore import codec
-from waypost.application.ports import Log, Row
+from waypost.application.eventstore.ports import Notification, Recorder
+from waypost.application.eventstore.streams import CHANGED
 from waypost.domain.core.events import Unreadable
 from waypost.domain.core.record import Record
 
 MAX_REMEMBERED = 20_000
-CHANGED = "the event does not match its hash"
 
 
 class Checkpoint(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Tally:
         self.events = 0
         self._digest = sha256()
 
-    def add(self, rows: Sequence[Row]) -> None:
+    def add(self, rows: Sequence[Notification]) -> None:
         self.events += len(rows)
         self._digest.update("".join([codec.stored_hash(row) for row in rows]).encode())
 
@@ -51,16 +51,16 @@ class Tally:
 class Chains:
     """Checks rows as they come in log order, so that nothing is computed from a changed event."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Recorder) -> None:
         self._log = log
         self._ends: dict[str, tuple[int, str]] = {}
 
-    def read(self, rows: Sequence[Row]) -> list[Record]:
-        return self.vouch(rows, map(codec.decode, rows))
+    def read(self, rows: Sequence[Notification]) -> list[Record]:
+        return self.verify(rows, map(codec.decode, rows))
 
-    def vouch(self, rows: Sequence[Row], records: Iterable[Record]) -> list[Record]:
+    def verify(self, rows: Sequence[Notification], records: Iterable[Record]) -> list[Record]:
         """The rows' records, with `Unreadable` in place of each event that was changed."""
-        ends, is_sealed, vouched = self._ends, codec.is_sealed, []
+        ends, is_sealed, verified = self._ends, codec.is_sealed, []
         for row, record in zip(rows, records, strict=True):
             end = ends.get(record.run_id)
             if end and end[0] + 1 == record.version:
@@ -69,10 +69,10 @@ class Chains:
                 previous = self._hash_before(record)
             ends[record.run_id] = record.version, record.hash
             if previous is not None and record.hash and not is_sealed(row, previous):
-                record = replace(record, event=Unreadable(row[3], CHANGED))
-            vouched.append(record)
+                record = replace(record, event=Unreadable(row.topic, CHANGED))
+            verified.append(record)
         self._forget()
-        return vouched
+        return verified
 
     def trust(self, record: Record) -> None:
         """Note an event that this process wrote, which saves looking it up later."""
@@ -83,8 +83,8 @@ class Chains:
         """None if the event before is missing or unreadable, which is damage of its own."""
         if record.version == 1:
             return ""
-        rows = self._log.stream(record.run_id, record.version - 2, 1)
-        found = rows and rows[0][2] == record.version - 1
+        rows = self._log.select_events(record.run_id, gt=record.version - 2, limit=1)
+        found = rows and rows[0].originator_version == record.version - 1
         return (codec.decode(rows[0]).hash or None) if found else None
 
     def _forget(self) -> None:

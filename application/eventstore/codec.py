@@ -12,7 +12,8 @@ from hashlib import sha256
 import msgspec
 from msgspec import Raw, Struct
 
-from waypost.application.ports import NewRow, Row
+from waypost.application.eventstore.drafts import Draft
+from waypost.application.eventstore.ports import Notification, StoredEvent
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.events import Event, Unreadable
 from waypost.domain.core.record import Record, Recorded
@@ -25,8 +26,8 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _encode = msgspec.json.Encoder().encode
 
 
-class Draft(Struct, omit_defaults=True, gc=False):
-    """An event that is about to be stored."""
+class _Envelope(Struct, omit_defaults=True, gc=False):
+    """The stored JSON, apart from its hash."""
 
     at: datetime
     actor: str
@@ -40,41 +41,41 @@ def encode(value: object) -> bytes:
     try:
         return _encode(value)
     except (UnicodeEncodeError, TypeError, OverflowError, RecursionError) as error:
-        raise _unstorable(error) from error
+        raise unstorable(error) from error
 
 
-def seal(draft: Draft, run_id: str, version: int, previous: str) -> tuple[NewRow, Record]:
-    """Encode a draft, and decode it again: msgspec checks types only when it reads."""
-    topic = topic_of(type(draft.data))
-    body = encode(draft)[1:]
-    state = _head(previous, run_id, version, topic, body) + body
-    try:
-        record = _decoder(topic)(state)
-    except msgspec.DecodeError as error:
-        raise _unstorable(error) from error
-    record.run_id, record.version = run_id, version
-    return (run_id, version, topic, state), record
+def seal(draft: Draft) -> StoredEvent:
+    assert draft.previous_hash is not None
+    run_id, version, caller = draft.originator_id, draft.originator_version, draft.caller
+    topic = topic_of(type(draft.event))
+    envelope = _Envelope(
+        draft.at, caller.actor, caller.channel, draft.event, draft.call, draft.request_id
+    )
+    body = encode(envelope)[1:]
+    state = _head(draft.previous_hash, run_id, version, topic, body) + body
+    return StoredEvent(run_id, version, topic, state)
 
 
-def decode(row: Row) -> Record:
+def decode(stored: StoredEvent) -> Record:
     """Never fails: a row that cannot be read holds an `Unreadable` event."""
-    position, run_id, version, topic, state = row
     try:
-        record = _decoder(topic)(state)
+        record = _decoder(stored.topic)(stored.state)
     except (msgspec.DecodeError, UnicodeDecodeError, LookupError, TypeError) as error:
-        record = Recorded("", _EPOCH, "", "api", Unreadable(str(topic), str(error)))
-    record.position, record.run_id, record.version = position, run_id, version
+        record = Recorded("", _EPOCH, "", "api", Unreadable(stored.topic, str(error)))
+    record.run_id, record.version = stored.originator_id, stored.originator_version
+    if type(stored) is Notification:
+        record.position = stored.id
     return record
 
 
-def stored_hash(row: Row) -> str:
-    return row[4][_HASH].decode("ascii", "replace")
+def stored_hash(stored: StoredEvent) -> str:
+    return stored.state[_HASH].decode("ascii", "replace")
 
 
-def is_sealed(row: Row, previous: str) -> bool:
+def is_sealed(stored: StoredEvent, previous_hash: str) -> bool:
     """Whether a row is as it was written, given the hash of the event before it in its run."""
-    _, run_id, version, topic, state = row
-    return state.startswith(_head(previous, run_id, version, topic, state[_BODY]))
+    run_id, version, state = stored.originator_id, stored.originator_version, stored.state
+    return state.startswith(_head(previous_hash, run_id, version, stored.topic, state[_BODY]))
 
 
 def _head(previous: str, run_id: str, version: int, topic: str, body: bytes) -> bytes:
@@ -90,5 +91,5 @@ def _decoder(topic: str) -> Callable[[bytes], Record]:
     return msgspec.json.Decoder(Recorded[event]).decode  # type: ignore[valid-type]
 
 
-def _unstorable(error: Exception) -> InvalidInput:
-    return InvalidInput("Invalid value", f"A value cannot be stored, so nothing was: {error}")
+def unstorable(why: object) -> InvalidInput:
+    return InvalidInput("Invalid value", f"A value cannot be stored, so nothing was: {why}")

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 import msgspec
 
+from waypost.application.caller import Caller
 from waypost.application.eventstore import codec
-from waypost.application.eventstore.batch import Batch
-from waypost.application.ports import Log
+from waypost.application.eventstore.drafts import Draft
+from waypost.application.eventstore.ports import Recorder
 from waypost.domain.core.definition import Definition, digest_of
 from waypost.domain.core.errors import DamagedRun
 from waypost.domain.core.events import DefinitionPinned
@@ -17,22 +18,25 @@ DEFINITION_PREFIX = "pin-"
 
 
 class DefinitionRepository:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Recorder) -> None:
         self._log = log
         self._stored: set[str] = set()
         self.get = lru_cache(maxsize=256)(self._read)
 
-    def add_unless_stored(self, batch: Batch, definition: Definition, at: datetime) -> None:
+    def draft_unless_stored(
+        self, definition: Definition, at: datetime, caller: Caller
+    ) -> list[Draft]:
+        """What must be stored together with a run's start, for the run to find its definition."""
         digest = definition.digest
-        if digest in self._stored or self._log.last(DEFINITION_PREFIX + digest):
+        if digest in self._stored or self._log.last_event(DEFINITION_PREFIX + digest):
             self._stored.add(digest)
-            return
+            return []
         body = msgspec.Raw(definition.body)
         pinned = DefinitionPinned(definition.name, definition.kind, digest, body)
-        batch.add(DEFINITION_PREFIX + digest, 0, "", [(at, pinned)])
+        return [Draft(DEFINITION_PREFIX + digest, 1, "", at, caller, pinned)]
 
     def _read(self, digest: str) -> Definition:
-        row = self._log.last(DEFINITION_PREFIX + digest)
+        row = self._log.last_event(DEFINITION_PREFIX + digest)
         pinned = row and codec.decode(row).event
         if not isinstance(pinned, DefinitionPinned) or digest_of(pinned.body) != digest:
             raise DamagedRun(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from waypost.application.ports import Log, Row
+from waypost.application.eventstore.ports import Notification, Recorder
 
 PAGE = 1_000
 """Larger pages are no faster: their rows outlive the young generation of the collector."""
@@ -21,12 +21,11 @@ def part(progress: Progress, start: float, end: float) -> Progress:
 
 
 def pages(
-    log: Log, after: int = 0, until: int | None = None, progress: Progress = unwatched
-) -> Iterator[list[Row]]:
+    log: Recorder, after: int = 0, until: int | None = None, progress: Progress = unwatched
+) -> Iterator[list[Notification]]:
     """The log in order, a page at a time, as far as it went when reading began."""
-    until = log.head() if until is None else until
-    while after < until and (rows := log.read(after, PAGE)):
-        after = rows[-1][0]
-        if page := (rows if after <= until else [row for row in rows if row[0] <= until]):
-            yield page
-        progress(min(after / until, 1.0))
+    until = log.max_notification_id() if until is None else until
+    while after < until and (rows := log.select_notifications(after + 1, PAGE, until)):
+        after = rows[-1].id
+        yield rows
+        progress(after / until)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+from waypost.application.eventstore.ports import SavedRow
 from waypost.application.eventstore.saved_table import SavedTable
-from waypost.application.ports import SavedRow
 from waypost.domain.core.record import Record
 from waypost.projections.tables import Projection, T, Table, Tables
 
@@ -53,7 +53,7 @@ class Rebuild(Generic[P]):
         self._unpacked = 0
 
     def rows(self) -> Iterator[SavedRow]:
-        """Every row, as the shelf would hold it, sorted so that its index takes them quickly."""
+        """Every row, as the store would hold it, sorted so that its index takes them quickly."""
         self.pack()
         for name, states in self._states.items():
             tags = self._tags[name]

@@ -1,7 +1,8 @@
-"""Keeps a projection up to date with the log, and saves it now and then.
+"""Keeps a projection up to date with the notification log, and saves it now and then.
 
-A view's mark says which event its saved rows end with. Every read of a saved row checks the
-mark and every save swaps it, so processes that share a store never count an event twice.
+The tracking position says which event the saved rows end with. Every read of a saved row checks it
+and every save swaps it, so processes that share a store never count an event twice. The library's
+own tracking records refuse only a position that fails to advance, which lets two batches overlap.
 """
 
 from collections.abc import Callable
@@ -16,9 +17,9 @@ from msgspec import Struct
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
+from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import P, Rebuild
 from waypost.application.eventstore.saved_table import DamagedRow, SavedTable
-from waypost.application.ports import Log, ProjectionStore
 from waypost.domain.core.errors import StoreError
 from waypost.domain.core.record import Record
 from waypost.projections.tables import T, Table, Tables
@@ -29,10 +30,10 @@ SAVE_EVERY = 600
 """The fewest events between saves, and so about the most that a new process must fold."""
 
 BYTES_PER_EVENT = 100
-"""A large view is saved less often, so that saving costs each event no more than this."""
+"""A large projection is saved less often, so that saving costs each event no more than this."""
 
 SAVE_EVERY_IN_BULK = 50_000
-"""The events between saves while a view is far behind."""
+"""The events between saves while a projection is far behind."""
 
 
 class TrackingPosition(Struct, frozen=True):
@@ -49,13 +50,16 @@ class TrackingPosition(Struct, frozen=True):
         except (msgspec.DecodeError, UnicodeDecodeError):
             return None
 
-    def is_in(self, log: Log) -> bool:
-        ends = [(r.position, r.hash) for r in map(codec.decode, log.read(self.position - 1, 1))]
+    def is_in(self, log: Recorder) -> bool:
+        ends = [
+            (r.position, r.hash)
+            for r in map(codec.decode, log.select_notifications(self.position, 1))
+        ]
         return ends == [(self.position, self.hash)] or not self.position
 
 
 class _Superseded(Exception):
-    """Another process saved the view, so the rows in memory no longer fit the saved ones."""
+    """Another process saved the projection, so the rows in memory no longer fit the saved ones."""
 
 
 class SavedProjection(Generic[P]):
@@ -64,14 +68,14 @@ class SavedProjection(Generic[P]):
         name: str,
         version: int,
         build: Callable[[Tables], P],
-        log: Log,
-        projection_store: ProjectionStore,
+        log: Recorder,
+        store: ProjectionStore,
     ) -> None:
         self.name = name
         self.version = version
         self.build = build
         self._log = log
-        self._projection_store = projection_store
+        self._store = store
         self._chains = Chains(log)
         self._lock = RLock()
         self._open = False
@@ -133,52 +137,44 @@ class SavedProjection(Generic[P]):
         self._interval = events
 
     def rebuild(self, *others: "SavedProjection[Any]", progress: Progress = unwatched) -> None:
-        """Replace the saved rows of this view and of `others`, in one pass over the log.
+        """Replace the saved rows of this projection and of `others`, in one pass over the log.
 
         The fold is done aside, so servers use the old rows until the new ones are whole.
         """
         chains = Chains(self._log)
-        rebuilt = [(view, Rebuild(view.build)) for view in (self, *others)]
+        rebuilt = [(projection, Rebuild(projection.build)) for projection in (self, *others)]
         for page in pages(self._log, progress=progress):
             records = chains.read(page)
-            for _, scratch in rebuilt:
-                scratch.fold(records)
-        for view, scratch in rebuilt:
-            view._replace(scratch)
+            for _, fold in rebuilt:
+                fold.fold(records)
+        for projection, fold in rebuilt:
+            projection._replace(fold)
 
     def load(self, table: str, key: str) -> bytes | None:
-        return (
-            self._checked(*self._projection_store.load(self.name, table, key))
-            if self._based
-            else None
-        )
+        return self._checked(*self._store.load(self.name, table, key)) if self._based else None
 
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
-        return (
-            self._checked(*self._projection_store.scan(self.name, table, tag))
-            if self._based
-            else {}
-        )
+        return self._checked(*self._store.scan(self.name, table, tag)) if self._based else {}
 
     def _replace(self, rebuilt: Rebuild[P]) -> None:
-        rows, mark = list(rebuilt.rows()), self._new_mark(rebuilt.position, rebuilt.hash)
+        rows, tracking = list(rebuilt.rows()), self._new_tracking(rebuilt.position, rebuilt.hash)
         with self._lock:
             self._open = False
-            while not self._projection_store.save(
-                self.name, self._saved_mark(), mark, rows, afresh=True
+            while not self._store.save(
+                self.name, self._saved_tracking(), tracking, rows, afresh=True
             ):
                 continue
 
-    def _checked(self, mark: bytes, found: A) -> A:
-        if mark != self._mark:
+    def _checked(self, tracking: bytes, found: A) -> A:
+        if tracking != self._tracking:
             raise _Superseded
         return found
 
     def _reset(self, trust: bool) -> None:
-        self._mark = self._saved_mark()
-        mark = self._valid(self._mark) if trust else None
-        self._based = mark is not None
-        self._position, self._hash = (mark.position, mark.hash) if mark else (0, "")
+        self._tracking = self._saved_tracking()
+        tracking = self._valid(self._tracking) if trust else None
+        self._based = tracking is not None
+        self._position, self._hash = (tracking.position, tracking.hash) if tracking else (0, "")
         self._save_at = self._position + self._interval if trust else 0
         self._noticed: list[Record] = []
         self._tables: list[SavedTable[Any]] = []
@@ -186,14 +182,18 @@ class SavedProjection(Generic[P]):
         self._open = self._behind = True
 
     def _valid(self, saved: bytes) -> TrackingPosition | None:
-        """A saved mark counts only if it is of this version and its event is still in the log."""
-        mark = TrackingPosition.parse(saved)
-        return mark if mark and mark.version == self.version and mark.is_in(self._log) else None
+        """A saved position counts only if it is of this version and its event is in the log."""
+        tracking = TrackingPosition.parse(saved)
+        return (
+            tracking
+            if tracking and tracking.version == self.version and tracking.is_in(self._log)
+            else None
+        )
 
-    def _saved_mark(self) -> bytes:
-        return self._projection_store.load(self.name, "", "")[0]
+    def _saved_tracking(self) -> bytes:
+        return self._store.load(self.name, "", "")[0]
 
-    def _new_mark(self, position: int, last_hash: str) -> bytes:
+    def _new_tracking(self, position: int, last_hash: str) -> bytes:
         return msgspec.json.encode(
             TrackingPosition(self.version, position, last_hash, urandom(4).hex())
         )
@@ -207,7 +207,7 @@ class SavedProjection(Generic[P]):
 
     def _catch_up(self) -> None:
         while True:
-            rows = self._log.read(self._position, PAGE)
+            rows = self._log.select_notifications(self._position + 1, PAGE)
             if rows:
                 self._fold(self._chains.read(rows))
             more = len(rows) == PAGE
@@ -234,12 +234,10 @@ class SavedProjection(Generic[P]):
 
     def _save(self) -> None:
         rows = [row for table in self._tables for row in table.changes()]
-        mark = self._new_mark(self._position, self._hash)
-        if not self._projection_store.save(
-            self.name, self._mark, mark, rows, afresh=not self._based
-        ):
+        tracking = self._new_tracking(self._position, self._hash)
+        if not self._store.save(self.name, self._tracking, tracking, rows, afresh=not self._based):
             raise _Superseded
-        self._mark, self._based = mark, True
+        self._tracking, self._based = tracking, True
         for table in self._tables:
             table.cool()
         largest = max((len(row[3] or b"") for row in rows), default=0)

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import msgspec
 
-from waypost.application.ports import SavedRow
+from waypost.application.eventstore.ports import SavedRow
 from waypost.projections.tables import T
 
 _CHECKSUM = 4
@@ -18,7 +18,7 @@ class DamagedRow(Exception):
 
 
 class Saved(Protocol):
-    """The rows of one view as they were last saved."""
+    """The rows of one projection as they were last saved."""
 
     def load(self, table: str, key: str) -> bytes | None: ...
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import perf_counter
 
-from waypost.application.eventstore import codec
 from waypost.application.guidance import prompts
 from waypost.application.guidance.provider import Message, Provider, ProviderError
 from waypost.application.guidance.service import Guidance
@@ -30,7 +29,7 @@ class Conversation:
     def __init__(
         self, workspace: Workspace, guidance: Guidance, run_id: str, tools: Mapping[str, Tool]
     ) -> None:
-        self._log = workspace.log
+        self._runs = workspace.runs
         self._guidance = guidance
         self._tools = tools
         self.run_id, catalog = guidance.guided(run_id)
@@ -88,7 +87,7 @@ class Conversation:
         self._catch_up()
 
     def _catch_up(self) -> GuidedRun:
-        for record in map(codec.decode, self._log.stream(self.run_id, self._version)):
+        for record in self._runs.events(self.run_id, self._version):
             match event := record.event:
                 case ModelReplied():
                     self._messages += [prompts.told(self._run, self._news), prompts.said(event)]

@@ -7,17 +7,18 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from waypost.application.caller import Caller
-from waypost.application.eventstore.batch import Batch
+from waypost.application.eventstore import codec
+from waypost.application.eventstore.drafts import draft
+from waypost.application.eventstore.ports import Conflict
 from waypost.application.guidance.naming import catalog_for
 from waypost.application.guidance.past import PastRun, merged, require_agreement
-from waypost.application.ports import Conflict
 from waypost.application.workspace import Workspace
+from waypost.domain import registry
 from waypost.domain.core.errors import Refused
-from waypost.domain.core.events import ActionClosed, Event, RunStarted
+from waypost.domain.core.events import ActionClosed, Event
 from waypost.domain.core.vocabulary import Mode
 from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.commands import Import
-from waypost.domain.guided.decide import decide
 from waypost.domain.guided.state import GuidedRun
 
 STEPS_PER_BATCH = 10_000
@@ -83,15 +84,21 @@ def _changes(workspace: Workspace, catalog: Catalog, runs: Sequence[PastRun]) ->
     for past in runs:
         run_id = imported_id(workspace, catalog.name, past.source)
         if not workspace.runs.exists(run_id):
-            fresh = GuidedRun(definition=catalog, mode=Mode.OBSERVE, task=past.source)
+            fresh = registry.initial_state(
+                catalog, registry.start(catalog, Mode.OBSERVE, past.source)
+            )
             changes.append(_Change(past, run_id, fresh, 0, "", 0))
             continue
-        held, records = workspace.runs.history(run_id)
+        aggregate, records = workspace.runs.history(run_id)
         done = [record.event.step for record in records if isinstance(record.event, ActionClosed)]
-        require_agreement(past, done, held.run.outcome, f"the one imported before ({run_id})")
-        now_known = len(past.steps) == len(done) and past.outcome and not held.run.outcome
+        require_agreement(
+            past, done, aggregate.state.outcome, f"the one imported before ({run_id})"
+        )
+        now_known = len(past.steps) == len(done) and past.outcome and not aggregate.state.outcome
         if len(past.steps) > len(done) or now_known:
-            changes.append(_Change(past, run_id, held.run, held.version, held.hash, len(done)))
+            changes.append(
+                _Change(past, run_id, aggregate.state, aggregate.version, aggregate.hash, len(done))
+            )
     return changes
 
 
@@ -107,16 +114,17 @@ def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
 
 
 def _append(workspace: Workspace, caller: Caller, changes: list[_Change]) -> None:
-    now, batch = workspace.clock(), Batch(caller.actor, "import")
+    now, importer, drafts = workspace.clock(), Caller(caller.actor, "import"), []
     if new := next((change.run.definition for change in changes if not change.version), None):
-        workspace.pinned.add_unless_stored(batch, new, now)
-    for past, run_id, run, version, previous, done in changes:
-        command, catalog = Import(tuple(past.steps[done:]), past.outcome), run.definition
-        started = RunStarted(catalog.name, catalog.kind, catalog.digest, run.mode, run.task)
-        events = decide(run, command) if version else [started, *decide(run, command)]
-        timed = _timed(events, iter((past.times or ())[done:]), now)
-        batch.add(run_id, version, previous, timed, command)
-    workspace.notice(batch.commit(workspace.log))
+        drafts += workspace.pinned.draft_unless_stored(new, now, importer)
+    for past, run_id, run, version, last_hash, done in changes:
+        command = Import(tuple(past.steps[done:]), past.outcome)
+        start = [] if version else [registry.start(run.definition, run.mode, run.task)]
+        timed = _timed(
+            [*start, *registry.decide(run, command)], iter((past.times or ())[done:]), now
+        )
+        drafts += draft(run_id, version, last_hash, timed, importer, codec.encode(command))
+    workspace.application.save(*drafts)
 
 
 def _timed(

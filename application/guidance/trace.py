@@ -65,8 +65,8 @@ class Trace(Struct, frozen=True):
 
 
 def trace_of(workspace: Workspace, run_id: str) -> Trace:
-    held, records = workspace.runs.history(run_id)
-    run, events = held.run, [record.event for record in records]
+    aggregate, records = workspace.runs.history(run_id)
+    run, events = aggregate.state, [record.event for record in records]
     return Trace(
         run_id,
         run.task,

@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from waypost.application.caller import Caller
+from waypost.application.eventstore import run_ids, streams
+from waypost.application.eventstore.ports import Conflict
 from waypost.application.hooks import everyday
-from waypost.application.hooks.observations import Join, ToolUse, append
-from waypost.application.ports import Conflict
+from waypost.application.hooks.appending import append
 from waypost.application.workspace import Workspace
-from waypost.domain.core.events import Event, SessionJoined, ToolObserved
+from waypost.domain.core import observations
+from waypost.domain.core.events import Event
+from waypost.domain.core.observations import Join, ToolUse
 from waypost.domain.core.run import Command
 from waypost.domain.core.vocabulary import Mode
 from waypost.projections.runs.overview import Overview, RunSummary
@@ -25,15 +28,16 @@ class AgentSession:
 
     def join(self, run_id: str, only_looked: bool = False) -> None:
         """Make a run this session's own. Looking at one never takes it off another."""
-        run_id = self._workspace.runs.resolve(run_id)
+        run_id = run_ids.complete(self._workspace.log, run_id)
+        command = Join(self._session)
 
         def joining(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run, own = overview.runs.get(run_id), self._own(overview)
             if not (run and _is_open(run)) or (own and (only_looked or own.run_id == run_id)):
                 return None
-            return run, [SessionJoined(self._session)]
+            return run, observations.join(command)
 
-        self._record(joining, Join(self._session))
+        self._record(joining, command)
 
     def observe(self, use: ToolUse) -> None:
         """Record a tool against the current step, or else as everyday work."""
@@ -42,7 +46,7 @@ class AgentSession:
             run = self._own(overview)
             if run is None or run.step is None or run.waiting_since:
                 return None
-            return run, [ToolObserved(run.step, use.tool, use.failed, use.detail)]
+            return run, observations.during_step(run.step, use)
 
         if not self._record(observing, use):
             everyday.record(self._workspace, self._caller, self._session, use)
@@ -58,9 +62,12 @@ class AgentSession:
         own = self._workspace.overview.read(self._own)
         if own is None or own.mode is not Mode.ENFORCE or own.waiting_since:
             return None
+        from waypost.application.eventstore.aggregate import project
         from waypost.application.hooks.stopping import objection
 
-        return objection(self._workspace.runs.current(own.run_id))
+        records = streams.read(self._workspace.log, own.run_id)
+        aggregate = project(self._workspace.pinned, None, records)
+        return objection(own.run_id, aggregate.state) if aggregate else None
 
     def _own(self, overview: Overview) -> RunSummary | None:
         run = overview.runs.get(overview.sessions.get(self._session) or "")

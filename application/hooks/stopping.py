@@ -1,18 +1,15 @@
 """Why an agent under `enforce` should not stop yet."""
 
-from typing import Any
-
 from waypost.application.hooks.briefing import quoted
-from waypost.application.runs.handler import RunUpdate
+from waypost.domain.core.run import Run
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow
 
 MAX_NAMED = 8
 
 
-def objection(update: RunUpdate[Any]) -> str | None:
+def objection(run_id: str, run: Run) -> str | None:
     """None where only a person can move the run on, or where nothing required is left."""
-    run = update.run
     if not isinstance(run, Workflow) or run.finished or run.waiting or run.unconfirmed:
         return None
     left = [step.name for step, skip, _ in forecast(run) if step.required and not skip]
@@ -21,7 +18,7 @@ def objection(update: RunUpdate[Any]) -> str | None:
     names = ", ".join(quoted(name) for name in left[:MAX_NAMED])
     more = f" and {len(left) - MAX_NAMED:,} more" if len(left) > MAX_NAMED else ""
     return (
-        f"Waypost run {update.run_id} is under enforce, and required steps remain: {names}{more}. "
+        f"Waypost run {run_id} is under enforce, and required steps remain: {names}{more}. "
         "Call get_status with that run_id and go on. If you need the person first, say what for "
         "and stop again. If the work is dropped, call finish_run with outcome 'abandoned'."
     )

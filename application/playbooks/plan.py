@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import RunLine
+from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.skipping import forecast

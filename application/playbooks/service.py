@@ -7,8 +7,8 @@ from waypost.application.caller import Caller
 from waypost.application.playbooks.plan import Plan, plan_of
 from waypost.application.playbooks.search import Offer, search
 from waypost.application.playbooks.step_reply import StepReply, reply_to
-from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall, Resumption, line_of
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.verification import Verifier
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import Departure, InvalidInput, NotFound

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from waypost.application.playbooks.plan import percent, unlocking
-from waypost.application.runs.handler import RunUpdate
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
 from waypost.domain.core.vocabulary import Evidence, Mode, Outcome, Result

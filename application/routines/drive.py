@@ -11,7 +11,8 @@ from waypost.application.caller import Caller
 from waypost.application.routines.ports import REPLY_MS, Blind, Bridge
 from waypost.application.routines.report import Progress, progress_in
 from waypost.application.routines.watching import ms_since, polls, watch
-from waypost.application.runs.handler import Runs, RunUpdate
+from waypost.application.runs.handler import Runs
+from waypost.application.runs.update import RunUpdate
 from waypost.domain.routine import attempts, commands
 from waypost.domain.routine.conditions import holds
 from waypost.domain.routine.decide import conditions_due

@@ -9,7 +9,7 @@ from waypost.application.caller import Caller
 from waypost.application.routines.drive import request_id_for
 from waypost.application.routines.ports import REPLY_MS, Bridge, SavedStep
 from waypost.application.routines.watching import ms_since, watch
-from waypost.application.runs.handler import RunUpdate
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.run import Finish

@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.runs.handler import RunUpdate
 from waypost.application.runs.status import NextCall
+from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.routine.state import Routine
 

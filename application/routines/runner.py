@@ -10,7 +10,8 @@ from waypost.application.caller import Caller
 from waypost.application.routines.drive import Drive
 from waypost.application.routines.ports import Bridge, Leases
 from waypost.application.routines.report import Progress
-from waypost.application.runs.handler import Runs, RunUpdate
+from waypost.application.runs.handler import Runs
+from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.errors import Refused, WaypostError
 from waypost.domain.routine.commands import TakeOver
 from waypost.domain.routine.events import Choice

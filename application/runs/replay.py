@@ -27,8 +27,8 @@ class Replay(RunState, frozen=True, kw_only=True):
 
 
 def replay(workspace: Workspace, state: RunState) -> Replay:
-    held, records = workspace.runs.history(state.run_id, state.version)
-    definition = held.run.definition
+    aggregate, records = workspace.runs.history(state.run_id, state.version)
+    definition = aggregate.state.definition
     steps = {name: StepState(name, stage) for name, stage in definition.outline.stages.items()}
 
     def step(name: str) -> StepState:
@@ -39,7 +39,7 @@ def replay(workspace: Workspace, state: RunState) -> Replay:
             done = step(closed.step)
             done.state, done.evidence, done.note = closed.result, closed.evidence, closed.note
             done.times += 1
-            if closed.result == "passed" and held.run.has_ahead(closed.step):
+            if closed.result == "passed" and aggregate.state.has_ahead(closed.step):
                 done.state, done.evidence = "reopened", None
     for name, reason in state.skip_reasons.items():
         step(name).state, step(name).evidence, step(name).note = "skipped", None, reason

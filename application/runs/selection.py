@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import get_args
 
 from msgspec import Struct
@@ -13,13 +13,13 @@ from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import pages
-from waypost.application.ports import Keys, Row
+from waypost.application.eventstore.ports import Keys, Notification
 from waypost.application.workspace import Workspace
 from waypost.domain.core import events
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Kind
-from waypost.domain.registry import aggregate_for
+from waypost.domain.registry import CORE_TOPICS, aggregate_for, topic_of
 
 Data = Callable[[Record], dict[str, object]]
 
@@ -38,7 +38,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 def data_of(record: Record, key: bytes | None = None) -> dict[str, object]:
     """Every field, the defaults that storage leaves out too. With no key, sealed ones are None."""
     event = record.event
-    if event.__module__ != "waypost.domain.dialogue.events":
+    if not _may_be_sealed(type(event)):
         return asdict(event)
     from waypost.application.dialogues.revealing import reveal
 
@@ -68,14 +68,14 @@ class History:
 
     def more(self) -> Iterator[list[Record]]:
         """The chosen events that have not been given yet, a page at a time."""
-        head = self._workspace.log.head()
+        head = self._workspace.log.max_notification_id()
         if head > self._position:
             yield from self._between(self._position, head)
             self._position = head
 
     def last(self, count: int) -> list[Record]:
         """The latest chosen events, read from the end in stretches that grow."""
-        until = self._position = self._workspace.log.head()
+        until = self._position = self._workspace.log.max_notification_id()
         found: list[Record] = []
         stretch = until if self._run_id else count
         while until and len(found) < count:
@@ -91,18 +91,18 @@ class History:
     def _between(self, after: int, until: int) -> Iterator[list[Record]]:
         log = self._workspace.log
         if self._run_id:
-            rows = [row for row in log.stream(self._run_id) if after < row[0] <= until]
+            rows = [row for row in log.select_events(self._run_id) if after < row.id <= until]
             yield self._choose(rows, not after)
         else:
             yield from (self._choose(rows, not after) for rows in pages(log, after, until))
 
-    def _choose(self, rows: list[Row], from_start: bool) -> list[Record]:
+    def _choose(self, rows: list[Notification], from_start: bool) -> list[Record]:
         records = [codec.decode(row) for row in rows]
-        for vouched in self._chains.vouch(rows, records):
-            run_id, version = vouched.run_id, vouched.version
+        for verified in self._chains.verify(rows, records):
+            run_id, version = verified.run_id, verified.version
             if version - 1 != self._versions.get(run_id, 0 if from_start else version - 1):
                 self.damaged.setdefault(run_id, self._versions.get(run_id, 0) + 1)
-            elif type(vouched.event) is events.Unreadable:
+            elif type(verified.event) is events.Unreadable:
                 self.damaged.setdefault(run_id, version)
             self._versions[run_id] = version
         return [record for record in records if self._is_chosen(record)]
@@ -119,7 +119,7 @@ class History:
 
     def _look_up_definition(self, run_id: str) -> str | None:
         if run_id.startswith(DEFINITION_PREFIX):
-            row = self._workspace.log.last(run_id)
+            row = self._workspace.log.last_event(run_id)
             return getattr(row and codec.decode(row).event, "definition", None)
         run = self._workspace.overview.read(lambda overview: overview.runs.get(run_id))
         return run.definition if run else None
@@ -129,9 +129,14 @@ class History:
         return bool(has_run or self._workspace.library.get(name))
 
 
+@cache
+def _may_be_sealed(event: type[events.Event]) -> bool:
+    return event is not events.Unreadable and topic_of(event).startswith("dialogue.")
+
+
 def _type_named(name: str) -> str:
     """The core types come first, which spares importing the aggregates."""
-    known: list[type] = [events.Unreadable, *events.TOPICS.values()]
+    known: list[type] = [events.Unreadable, *CORE_TOPICS.values()]
     for kind in (None, *get_args(Kind)):
         known += aggregate_for(kind).topics.values() if kind else ()
         for event in known:

@@ -7,8 +7,8 @@ from typing import Any, Protocol, get_args
 from msgspec import Struct, field
 
 from waypost.application.caller import Caller
-from waypost.application.eventstore.aggregate import Held
-from waypost.application.runs.handler import RunUpdate
+from waypost.application.eventstore.aggregate import Aggregate
+from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.run import Finish, Run
@@ -93,12 +93,12 @@ class Finished(Struct, frozen=True):
 
 class RunService:
     def __init__(
-        self, workspace: Workspace, caller: Caller, driver: Callable[[Kind], KindService]
+        self, workspace: Workspace, caller: Caller, service: Callable[[Kind], KindService]
     ) -> None:
         self._workspace = workspace
         self._caller = caller
-        self._driver = driver
-        self._followed: dict[str, tuple[Held, StoryProjection]] = {}
+        self._service = service
+        self._followed: dict[str, tuple[Aggregate, StoryProjection]] = {}
         """Open runs lately asked about. Following one for hours then reads each event once."""
 
     def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
@@ -148,18 +148,18 @@ class RunService:
         run_id = self._workspace.runs.resolve(run_id)
         if to is not None and to < 1:
             raise InvalidInput("No such version", "Versions start at 1.")
-        held, records = self._workspace.runs.history(run_id, to)
+        aggregate, records = self._workspace.runs.history(run_id, to)
         if to is not None and to > len(records):
             raise InvalidInput("No such version", f"Run {run_id} ends at version {len(records)}.")
         if at is not None:
             by_then = next((n for n, record in enumerate(records) if record.at > at), None)
             if by_then is not None:
-                held, records = self._workspace.runs.history(run_id, by_then)
+                aggregate, records = self._workspace.runs.history(run_id, by_then)
         story = tell(records)
         if story is None:
             raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
         now = self._workspace.clock() if to is None and at is None else story.summary.last_at
-        return RunState(**_state(story, held.run, at or now))
+        return RunState(**_state(story, aggregate.state, at or now))
 
     def finish(
         self, run_id: str, outcome: Outcome, reason: str = "", request_id: str | None = None
@@ -170,8 +170,8 @@ class RunService:
             )
         runs = self._workspace.runs
         run_id = runs.resolve(run_id)
-        driver = self._driver(runs.definition_of(run_id).kind)
-        update = driver.finish(run_id, Finish(outcome, reason), request_id)
+        service = self._service(runs.definition_of(run_id).kind)
+        update = service.finish(run_id, Finish(outcome, reason), request_id)
         return Finished(
             run_id, update.run.outcome, "The outcome is recorded. Nothing more to call."
         )
@@ -195,18 +195,22 @@ class RunService:
     def _status(self, run_id: str) -> RunStatus:
         # Taken out while in use, so that two threads never fold into one story.
         followed = self._followed.pop(run_id, None)
-        held, teller = followed or (self._workspace.runs.unfolded(run_id), StoryProjection())
-        for record in held.follow(self._workspace.log):
-            teller.apply(record)
-        story = teller.story()
+        runs = self._workspace.runs
+        aggregate, projection = followed or (runs.at(run_id, 1), StoryProjection())
+        after, last_hash = (aggregate.version, aggregate.hash) if followed else (0, "")
+        for record in runs.events(run_id, after, last_hash):
+            if record.version > aggregate.version:
+                aggregate.apply(record)
+            projection.apply(record)
+        story = projection.story()
         assert story is not None
-        state = _state(story, held.run, self._workspace.clock())
-        update = RunUpdate(run_id, held.run, (), held.version)
+        state = _state(story, aggregate.state, self._workspace.clock())
+        update = RunUpdate(run_id, aggregate.state, (), aggregate.version)
         if not update.run.finished:
-            going_on = self._driver(story.summary.kind).resume(update)
+            going_on = self._service(story.summary.kind).resume(update)
             if len(self._followed) >= 2 * MAX_DETAILED:
                 self._followed.clear()
-            self._followed[run_id] = held, teller
+            self._followed[run_id] = aggregate, projection
         else:
             going_on = Resumption(None if update.run.outcome else ask_outcome(run_id))
         return RunStatus(

@@ -6,11 +6,12 @@ from threading import Lock, Thread
 from typing import Protocol
 
 from waypost.application.caller import Caller
-from waypost.application.runs.handler import Runs, RunUpdate
+from waypost.application.runs.handler import Runs
+from waypost.application.runs.update import RunUpdate
+from waypost.domain import registry
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Event
 from waypost.domain.core.run import Command
-from waypost.domain.workflow import AGGREGATE
 from waypost.domain.workflow.commands import RecordCheck
 from waypost.domain.workflow.events import CheckResult
 from waypost.domain.workflow.process import Verify
@@ -48,7 +49,7 @@ class Verifier:
             check.result()
 
         def unless_moved_on(run: Workflow, command: Command) -> Sequence[Event]:
-            return AGGREGATE.decide(run, command) if run.visit.number == visit else []
+            return registry.decide(run, command) if run.visit.number == visit else []
 
         second_id = request_id and f"{request_id[:190]}/checked"
         return self._runs.execute(run_id, command, caller, second_id, unless_moved_on)

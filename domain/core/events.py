@@ -41,13 +41,14 @@ class DefinitionPinned(Event, frozen=True):
 
 
 class RunStarted(Event, frozen=True):
-    """A run began, pinned to the version of its definition that `digest` names."""
+    """A run began, pinned to a version of its definition (`digest`) and one of the `rules`."""
 
     definition: str
     kind: Kind
     digest: str
     mode: Mode
     task: str = ""
+    rules: int = 1
 
 
 class RunFinished(Event, frozen=True):
@@ -198,27 +199,3 @@ class Unreadable(Event, frozen=True):
 
     topic: str
     why: str
-
-
-TOPICS: dict[str, type[Event]] = {
-    "definition.pinned.v1": DefinitionPinned,
-    "run.started.v1": RunStarted,
-    "run.finished.v1": RunFinished,
-    "run.outcome_set.v1": OutcomeSet,
-    "run.reopened.v1": RunReopened,
-    "run.paused.v1": RunPaused,
-    "run.resumed.v1": RunResumed,
-    "run.erased.v1": RunErased,
-    "step.opened.v1": ActionOpened,
-    "step.closed.v1": ActionClosed,
-    "step.skipped.v1": StepSkipped,
-    "stage.completed.v1": BehaviorCompleted,
-    "move.followed.v1": RecommendationFollowed,
-    "move.ignored.v1": RecommendationIgnored,
-    "move.refused.v1": DepartureRefused,
-    "approval.requested.v1": ApprovalRequested,
-    "approval.granted.v1": ApprovalGranted,
-    "approval.rejected.v1": ApprovalRejected,
-    "agent.joined.v1": SessionJoined,
-    "agent.tool_observed.v1": ToolObserved,
-}

@@ -1,7 +1,6 @@
-"""What the four aggregates have in common: a run starts, holds a step, and finishes."""
+"""What the four aggregates have in common: a run starts, takes steps, and finishes."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,6 +27,7 @@ class Run(Struct, frozen=True, kw_only=True):
     definition: Definition
     mode: Mode
     task: str = ""
+    rules: int = 1
     step: str | None = None
     finished: bool = False
     outcome: Outcome | None = None
@@ -47,17 +47,6 @@ class Finish(Command, frozen=True, tag="finish"):
 
 
 R = TypeVar("R", bound=Run)
-
-
-class Aggregate(NamedTuple, Generic[R]):
-    """All that the log needs to know of a kind of run."""
-
-    definition: type[Definition]
-    state: type[R]
-    commands: tuple[type[Command], ...]
-    topics: Mapping[str, type[Event]]
-    decide: Callable[[R, Any], Sequence[Event]]
-    evolve: Callable[[R, Event], R]
 
 
 def evolve(run: R, event: Event) -> R:

@@ -1,6 +1,6 @@
 """What can be asked of a conversation. Commands are stored, so their contents are sealed."""
 
-from waypost.domain.core.run import Command, Finish
+from waypost.domain.core.run import Command
 from waypost.domain.dialogue.events import Sealed
 
 
@@ -21,6 +21,3 @@ class RecordResult(Command, frozen=True, tag="record_result"):
 
 class Erase(Command, frozen=True, tag="erase"):
     """Say that the conversation's key is being destroyed."""
-
-
-COMMANDS = (Turn, RecordResult, Erase, Finish)

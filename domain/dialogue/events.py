@@ -156,27 +156,3 @@ class LimitReached(Event, frozen=True):
     limit: str
     value: int
     flow: str
-
-
-TOPICS: dict[str, type[Event]] = {
-    "dialogue.opened.v1": ConversationOpened,
-    "dialogue.turn_taken.v1": TurnTaken,
-    "dialogue.flow_started.v1": FlowStarted,
-    "dialogue.flow_queued.v1": FlowQueued,
-    "dialogue.flow_resumed.v1": FlowResumed,
-    "dialogue.flow_ended.v1": FlowEnded,
-    "dialogue.flow_rewound.v1": FlowRewound,
-    "dialogue.jumped.v1": Jumped,
-    "dialogue.slot_filled.v1": SlotFilled,
-    "dialogue.slot_rejected.v1": SlotRejected,
-    "dialogue.slots_cleared.v1": SlotsCleared,
-    "dialogue.correction_too_late.v1": CorrectionTooLate,
-    "dialogue.confirmation_answered.v1": ConfirmationAnswered,
-    "dialogue.action_requested.v1": ActionRequested,
-    "dialogue.action_answered.v1": ActionAnswered,
-    "dialogue.action_failed.v1": ActionFailed,
-    "dialogue.message_sent.v1": MessageSent,
-    "dialogue.caller_warned.v1": CallerWarned,
-    "dialogue.handed_off.v1": HandedOff,
-    "dialogue.limit_reached.v1": LimitReached,
-}

@@ -73,4 +73,3 @@ class Import(Command, frozen=True, tag="import"):
 
 
 GuidedCommand = Begin | Report | Declare | Reopen | Import | Finish
-COMMANDS = (Begin, Report, Declare, Reopen, Import, Finish)

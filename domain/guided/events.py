@@ -33,10 +33,3 @@ class ToolReturned(Event, frozen=True):
     """What the engine's tool gave back, or the error that it raised."""
 
     text: str
-
-
-TOPICS: dict[str, type[Event]] = {
-    "guided.recommendation_adjusted.v1": RecommendationAdjusted,
-    "guided.model_replied.v1": ModelReplied,
-    "guided.tool_returned.v1": ToolReturned,
-}

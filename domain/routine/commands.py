@@ -1,7 +1,5 @@
 """What can be asked of a routine's run. Whatever was seen outside comes in as a field."""
 
-from typing import get_args
-
 from waypost.domain.core.run import Command, Finish
 from waypost.domain.routine.events import Choice
 from waypost.domain.routine.protocol import Reply
@@ -86,4 +84,3 @@ RoutineCommand = (
     | Save
     | Finish
 )
-COMMANDS: tuple[type[Command], ...] = get_args(RoutineCommand)

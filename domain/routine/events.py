@@ -83,18 +83,3 @@ class LoopLeft(Event, frozen=True):
     """The inner loop ended. Leaving by an exit condition forgives the failures inside it."""
 
     forgiven: bool
-
-
-TOPICS: dict[str, type[Event]] = {
-    "routine.begun.v1": RoutineBegun,
-    "routine.taken_over.v1": RunTakenOver,
-    "routine.command_sent.v1": CommandSent,
-    "routine.command_answered.v1": CommandAnswered,
-    "routine.check_due.v1": CheckDue,
-    "routine.check_made.v1": CheckMade,
-    "routine.step_retried.v1": StepRetried,
-    "routine.doubt_settled.v1": DoubtSettled,
-    "routine.pass_completed.v1": PassCompleted,
-    "routine.loop_repeated.v1": LoopRepeated,
-    "routine.loop_left.v1": LoopLeft,
-}

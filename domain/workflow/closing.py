@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from waypost.domain.core.errors import Refused
+from waypost.domain.core.errors import InvalidInput, Refused
 from waypost.domain.core.events import (
     ActionClosed,
     ApprovalGranted,
@@ -77,6 +77,8 @@ def record_check(run: Workflow, check: RecordCheck) -> list[Event]:
 
 
 def answer(run: Workflow, given: Answer) -> list[Event]:
+    if not given.approved and not given.reason.strip():
+        raise InvalidInput("Reason required", "Say why, so that the agent knows what to change.")
     if not run.waiting or given.visit != run.visit.number:
         raise Refused(
             "Nothing to approve",

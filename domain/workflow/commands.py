@@ -72,4 +72,3 @@ class Answer(Command, frozen=True, tag="answer"):
 
 
 WorkflowCommand = Select | Advance | Skip | Fetch | Close | Adopt | RecordCheck | Answer | Finish
-COMMANDS = (Select, Advance, Skip, Fetch, Close, Adopt, RecordCheck, Answer, Finish)

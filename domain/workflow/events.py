@@ -43,13 +43,3 @@ class CheckFinished(Event, frozen=True):
     step: str
     result: CheckResult
     output: str = ""
-
-
-TOPICS: dict[str, type[Event]] = {
-    "workflow.plan_set.v1": PlanSet,
-    "workflow.context_declared.v1": ContextDeclared,
-    "workflow.instructions_fetched.v1": InstructionsFetched,
-    "workflow.project_confirmed.v1": ProjectConfirmed,
-    "workflow.check_started.v1": CheckStarted,
-    "workflow.check_finished.v1": CheckFinished,
-}

@@ -20,8 +20,8 @@ from pathlib import Path
 from tests.benchmarks.measuring import in_turns, ratio, show, spread
 from tests.fixtures.claude_code import payload, tool_use
 from tests.fixtures.project import WAYPOST, Place
-from waypost.application.hooks.observations import ToolUse
 from waypost.application.hooks.session import AgentSession
+from waypost.domain.core.observations import ToolUse
 
 STEPS = 20
 TOOLS = ["Read", "Grep", "Edit", "Bash", "Write"]
@@ -34,7 +34,7 @@ def fill(place, events):
     (place.folder / ".waypost/config.toml").write_text('mode = "enforce"\n')
     app = place.open()
     app.project.store.database.query("PRAGMA synchronous = OFF")  # only while filling
-    while app.workspace.log.head() < events:
+    while app.workspace.log.max_notification_id() < events:
         run_id = app.playbooks.select("work").run_id
         for position in range(STEPS + 1):
             app.playbooks.next_step(run_id, position)

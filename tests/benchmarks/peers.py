@@ -13,6 +13,7 @@ from uuid import uuid4
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
 from tests.fixtures.project import Place
 from waypost.application.eventstore import codec
+from waypost.application.eventstore.ports import StoredEvent
 
 NAMES = [f"step_{n}" for n in range(STEPS)]
 CLOSED = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"
@@ -54,15 +55,15 @@ def appends_alone(path):
         app = place.open(store=path)
         walk(app)
         log, commits = app.workspace.log, []
-        for row in log.read(after=1, limit=1_000):  # the first is the pinned definition
+        for row in log.select_notifications(2, 1_000):  # the first is the pinned definition
             if codec.decode(row).call:
                 commits.append([])
-            commits[-1].append(row[2:])
+            commits[-1].append((row.originator_version, row.topic, row.state))
 
         def run():
             run_id = uuid4().hex[:16]
             for rows in commits:
-                log.append([(run_id, *row) for row in rows])
+                log.insert_events([StoredEvent(run_id, *row) for row in rows])
 
         yield run, CLOSED, app.project.store.database._connection
 

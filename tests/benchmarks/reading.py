@@ -34,12 +34,12 @@ from waypost.application.analytics.export.tables import event_rows
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.paging import PAGE, pages
-from waypost.domain.core.events import TOPICS
+from waypost.domain.registry import CORE_TOPICS
 
 ENVELOPE = ("actor", "channel", "hash", "call", "request_id")
 OWN = ("originator_id", "originator_version", "timestamp", *ENVELOPE)
 
-for event in TOPICS.values():
+for event in CORE_TOPICS.values():
     fields = [*ENVELOPE, *event.__struct_fields__]
     stock = make_dataclass(event.__name__, fields, bases=(DomainEvent,), frozen=True)
     stock.__module__ = "__main__"
@@ -81,7 +81,7 @@ def prepare(folder, events):
 
 
 def stock_read(folder, workspace):
-    assert sum(1 for _ in Stock(folder).everything()) == workspace.log.head()
+    assert sum(1 for _ in Stock(folder).everything()) == workspace.log.max_notification_id()
 
 
 def stock_to_parquet(folder, workspace):
@@ -111,7 +111,7 @@ def write_events(folder, workspace, batches):
             writer.add(rows)
         writer.flush()
         writer.close()
-    assert writer.rows == workspace.log.head()
+    assert writer.rows == workspace.log.max_notification_id()
 
 
 def full_audit(folder, workspace):

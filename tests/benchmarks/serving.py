@@ -49,7 +49,7 @@ def project(folder, events=0, definitions=1):
         app.project.store.database.query("PRAGMA synchronous = OFF")  # only while filling the store
         for name in names:
             walk(app, name)
-        while app.workspace.log.head() < events:
+        while app.workspace.log.max_notification_id() < events:
             walk(app)
     return StdioServerParameters(command=WAYPOST, args=["serve", "--project", folder])
 

@@ -91,7 +91,7 @@ def _settings(event: Payload, flags: dict[str, str]) -> Settings | None:
 
 
 def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
-    from waypost.application.hooks.observations import ToolUse
+    from waypost.domain.core.observations import ToolUse
 
     failed, own = event.hook_event_name == "PostToolUseFailure", event.waypost_tool
     if own is None:

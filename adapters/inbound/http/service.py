@@ -97,7 +97,7 @@ def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
 
     def health(_: Request) -> JSONResponse:
         try:
-            app.workspace.log.head()
+            app.workspace.log.max_notification_id()
         except StoreError as error:
             logger().error("store unavailable", message=error.message)
             return JSONResponse({"status": "store unavailable"}, 503)

@@ -54,7 +54,10 @@ def _store(settings: Settings) -> Iterator[Check]:
     try:
         with open_app(settings, "cli", create=False) as app:
             damage = app.runs.listing(open_only=True).warnings
-            is_empty, still_open = not app.workspace.log.head(), len(app.workspace.open_runs())
+            is_empty, still_open = (
+                not app.workspace.log.max_notification_id(),
+                len(app.workspace.open_runs()),
+            )
     except WaypostError as error:
         fix = "Mend it, restore a backup with `waypost restore`, or set another `store`."
         yield Check("error", "Store", error.message, fix)

@@ -42,7 +42,7 @@ def export(
         raise Refused("Nothing to export", message)
     metadata = {
         "waypost.schema_version": str(SCHEMA_VERSION),
-        "waypost.store": workspace.log.id,
+        "waypost.store": workspace.log.store_id,
         "waypost.since": str(since),
         "waypost.position": str(tables.position),
     }

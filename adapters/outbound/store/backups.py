@@ -6,8 +6,7 @@ from pathlib import Path
 
 from waypost.adapters.bootstrap import App
 from waypost.adapters.files import replacing
-from waypost.adapters.outbound.store.opening import Store
-from waypost.adapters.outbound.store.sqlite import SqliteDatabase
+from waypost.adapters.outbound.store.opening import Store, open_sqlite
 from waypost.application.backups.backup import Archive, Copied, back_up
 from waypost.application.backups.restore import Restored, restore
 from waypost.application.eventstore.paging import Progress, unwatched
@@ -26,11 +25,11 @@ def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied
             for beside in (".lock", "-wal", "-shm"):
                 cleanup.callback(Path(f"{draft}{beside}").unlink, missing_ok=True)
             draft.touch(0o600)  # it will hold the keys to personal data
-            copy = cleanup.enter_context(closing(Store(SqliteDatabase(draft))))
+            copy = cleanup.enter_context(closing(open_sqlite(draft)))
             # With no write-ahead log the file stands alone, and reads from a read-only disk.
             copy.database.query("PRAGMA journal_mode = MEMORY")
             copy.database.query("PRAGMA synchronous = OFF")  # `replacing` syncs once, at the end
-            copy.log.adopt_id(store.log.id)
+            copy.log.adopt_id(store.log.store_id)
             return back_up(_archive(store), _archive(copy), progress)
     except OSError as error:
         message = f"{path} cannot be written: {error.strerror}."
@@ -41,7 +40,7 @@ def open_backup(path: Path) -> Store:
     if not path.is_file() or not path.stat().st_size:
         raise InvalidInput("Not a backup", f"{path} is missing or empty. Nothing was restored.")
     try:
-        return Store(SqliteDatabase(path))
+        return open_sqlite(path)
     except StoreError as error:
         cause = f"{path} is no usable backup ({error.__cause__})." if error.__cause__ else error
         raise InvalidInput("Not a backup", f"{cause} Nothing was restored.") from error
@@ -52,8 +51,8 @@ def restore_backups(
 ) -> list[Restored]:
     """An empty store takes the first backup's id, from which some runs' ids are derived."""
     store = app.project.store
-    if not store.log.head():
-        store.log.adopt_id(backups[0].log.id)
+    if not store.log.max_notification_id():
+        store.log.adopt_id(backups[0].log.store_id)
     return restore(_archive(store), [_archive(backup) for backup in backups], progress)
 
 
@@ -71,7 +70,7 @@ def _refuse_to_lose(path: Path, app: App) -> None:
     with path.open("rb") as file:
         if file.read(len(_SQLITE)) not in (_SQLITE, b""):
             raise Refused("File exists", f"{path} is no backup, so it was not replaced.")
-    if not app.workspace.log.head():
+    if not app.workspace.log.max_notification_id():
         raise Refused(
             "Nothing to back up",
             f"The store is empty or does not exist, so {path} was kept. Check --project.",

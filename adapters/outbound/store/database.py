@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from waypost.application.ports import NewRow
-
 Parameters = Sequence[object]
 
 LOCK_SECONDS = 15
@@ -34,9 +32,6 @@ class Database(Statements, Protocol):
         """An expression for a `state` column that always gives bytes."""
 
     def transaction(self) -> AbstractContextManager[Statements]: ...
-
-    def append(self, rows: Sequence[NewRow]) -> Sequence[int]:
-        """Insert events atomically and durably, or raise `Conflict`."""
 
     def scrub(self) -> None:
         """Remove from the database's files what has been deleted from its tables."""

@@ -3,11 +3,13 @@
 from os import urandom
 
 from waypost.adapters.outbound.store.database import Statements
+from waypost.application.eventstore import formats
 from waypost.domain.core.errors import StoreError
 
-FORMAT = 1
-
 TABLES = ("stored_events", "waypost_store", "waypost_keys", "waypost_projections", "waypost_tokens")
+GUARDED_TABLES = ("stored_events", "waypost_keys", "waypost_projections")
+"""A program checks the format only when it opens a store, so one that is already running when the
+format rises is stopped by a trigger on each of these."""
 
 
 def create(sql: Statements, blob: str) -> None:
@@ -25,8 +27,12 @@ def create(sql: Statements, blob: str) -> None:
         sql.query(f"CREATE {statement}")
     sql.repeat(
         "INSERT INTO waypost_store VALUES (?, ?) ON CONFLICT DO NOTHING",
-        [("id", urandom(16).hex()), ("format", str(FORMAT))],
+        [("id", urandom(16).hex()), ("format", str(formats.FIRST_FORMAT))],
     )
+
+
+def facts(sql: Statements) -> dict[str, str]:
+    return dict(sql.query("SELECT name, value FROM waypost_store"))
 
 
 def is_ready(sql: Statements, tables: set[str], where: str) -> bool:
@@ -41,15 +47,20 @@ def is_ready(sql: Statements, tables: set[str], where: str) -> bool:
             "Not a waypost store",
             f"{where} holds another program's data and was left alone. Choose another --store.",
         )
-    facts = dict(sql.query("SELECT name, value FROM waypost_store"))
-    found = facts.get("format")
-    if found and found != str(FORMAT):
+    known = facts(sql)
+    found, latest = known.get("format"), formats.LATEST_FORMAT
+    if found and found not in map(str, range(formats.FIRST_FORMAT, latest + 1)):
         raise StoreError(
             "Store is newer",
-            f"{where} has format {found}, and this waypost reads only format {FORMAT}. "
+            f"{where} has format {found}, and this waypost reads formats up to {latest}. "
             "Nothing was changed. Upgrade waypost to open it.",
         )
-    if "stored_events" not in tables or not (found and isinstance(facts.get("id"), str)):
+    if "stored_events" not in tables or not (found and isinstance(known.get("id"), str)):
         lost = "identity" if "stored_events" in tables else "events"
         raise StoreError("Damaged store", f"{where} has lost its {lost}. Restore it from a backup.")
     return tables.issuperset(TABLES)
+
+
+def newer_message(found: object) -> str:
+    """What a running program is told when it writes to a store whose format has risen."""
+    return f"this store now has format {found}, so upgrade waypost and start it again"

@@ -31,7 +31,7 @@ class Export:
     """With `since`, the events, steps and runs are an increment. The other tables are whole."""
 
     def __init__(self, workspace: Workspace, since: int = 0, data: Data = data_of) -> None:
-        self.position = workspace.log.head()
+        self.position = workspace.log.max_notification_id()
         self.warnings: list[str] = []
         self._workspace = workspace
         self._since = since
@@ -53,10 +53,10 @@ class Export:
             new = [record for record in records if record.position > since]
             yield "events", event_rows(new, self._data)
             touched.update([record.run_id for record in new])
-            vouched = chains.vouch(page, records)
-            yield "steps", [row for row in steps.fold(vouched) if row.position > since]
-            overview.reached(vouched)
-            priors.fold(vouched)
+            verified = chains.verify(page, records)
+            yield "steps", [row for row in steps.fold(verified) if row.position > since]
+            overview.reached(verified)
+            priors.fold(verified)
         now, folded = workspace.clock(), overview.projection
         runs = (run_row(run, now) for run in overview.each(folded.runs) if run.run_id in touched)
         yield from _batched("runs", runs)

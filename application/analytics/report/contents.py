@@ -79,7 +79,7 @@ class Report(Struct, frozen=True):
 
 def gather(workspace: Workspace, definition: str | None = None, recent: int = RECENT) -> Report:
     """Read the saved views, and from the log only the recent runs."""
-    statistics, position = Statistics(workspace), workspace.log.head()
+    statistics, position = Statistics(workspace), workspace.log.max_notification_id()
     cases = [case for case in statistics.cases(definition) if case.totals.runs]
     cases.sort(key=lambda case: (case.observed_only, -case.totals.runs))
     runs: dict[str, list[RunSummary]] = defaultdict(list)
@@ -126,7 +126,7 @@ def _forks(workspace: Workspace, case: Case, steps: list[str]) -> list[Fork]:
 
 def _recent(workspace: Workspace, run: RunSummary) -> RecentRun:
     """Straight from the stream, so that a damaged run still shows what is left of it."""
-    records = [codec.decode(row) for row in workspace.log.stream(run.run_id)]
+    records = [codec.decode(row) for row in workspace.log.select_events(run.run_id)]
     seen = visits(records)
     return RecentRun(
         run,

@@ -140,10 +140,12 @@ def test_stats_reads_only_the_tail_of_the_log(place, monkeypatch):
     crowd(app := place.open(), runs=300, types=5)
     expected = app.statistics.stats()
     fresh, rows = place.open(), []
-    read = fresh.workspace.log.read
-    monkeypatch.setattr(fresh.workspace.log, "read", lambda *a: rows.extend(read(*a)) or read(*a))
+    read = fresh.workspace.log.select_notifications
+    monkeypatch.setattr(
+        fresh.workspace.log, "select_notifications", lambda *a: rows.extend(read(*a)) or read(*a)
+    )
     assert fresh.statistics.stats() == expected
-    assert len(rows) < 10 < 3_000 < fresh.workspace.log.head()
+    assert len(rows) < 10 < 3_000 < fresh.workspace.log.max_notification_id()
 
 
 def test_the_command_prints_the_findings_that_its_json_holds(team):

@@ -102,11 +102,11 @@ def test_rewording_every_definition_changes_no_run(place, runs):
 def test_an_edit_shows_where_its_runs_first_depart(place, runs, kind, change, step, after):
     edit(place, *change)
     app = place.open()
-    head = app.workspace.log.head()
+    head = app.workspace.log.max_notification_id()
     (changed,) = diff(app.workspace).changed
     assert (changed.run_id, changed.fork.step) == (runs[kind], step)
     assert after in phrase(changed.fork.decided)
-    assert app.workspace.log.head() == head
+    assert app.workspace.log.max_notification_id() == head
 
 
 def test_values_leave_the_store_only_when_asked_for_and_never_once_erased(place):

@@ -130,7 +130,7 @@ def test_an_interrupted_restore_leaves_whole_commands_and_goes_on(place, other, 
     plain_runs(place, 6)
     source, target, file = place.open(), other.open(), place.folder / "copy.db"
     write_backup(source, file)
-    append, tries = target.workspace.log.append, []
+    append, tries = target.workspace.log.insert_events, []
 
     def every_other_time(rows):
         tries.append(rows)
@@ -138,7 +138,7 @@ def test_an_interrupted_restore_leaves_whole_commands_and_goes_on(place, other, 
             raise StoreError("Store unavailable", "The disk is full.")
         return append(rows)
 
-    target.workspace.log.append = every_other_time
+    target.workspace.log.insert_events = every_other_time
     while rows_of(target) != rows_of(source):
         with suppress(StoreError):
             restore(target, file)

@@ -45,14 +45,18 @@ def test_erasing_destroys_the_key_and_changes_no_event_and_no_figure(place, told
     other = Talk(told.app, "someone else")
     other(start("pay", payee="Bo"))
     workspace, run_id = told.app.workspace, told().run_id
-    key, rows, stats = workspace.keys.get(run_id), workspace.log.read(0, 999), place.json("stats")
+    key, rows, stats = (
+        workspace.keys.get(run_id),
+        workspace.log.select_notifications(1, 999),
+        place.json("stats"),
+    )
     assert key in on_disk(place)
 
     assert "--yes" in place.cli("erase", NAME, code=2, input="").stderr
     assert place.json("erase", NAME, "--yes")["run_id"] == run_id
 
     assert not any(key[n : n + 16] in on_disk(place) for n in range(0, 64, 16))
-    assert workspace.log.read(0, 999)[:-1] == rows
+    assert workspace.log.select_notifications(1, 999)[:-1] == rows
     assert of_type(told.events[-1:], "RunErased")
     assert place.json("stats") == stats
     assert place.open().runs.replay(run_id).current_step == "pay.go"

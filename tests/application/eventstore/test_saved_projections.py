@@ -45,14 +45,14 @@ def assert_true_to_the_log(app):
 
 def count_reads(app):
     """The size of each page that the app reads from here on."""
-    sizes, read = [], app.workspace.log.read
+    sizes, read = [], app.workspace.log.select_notifications
 
     def counted(after, limit):
         rows = read(after, limit)
         sizes.append(len(rows))
         return rows
 
-    app.workspace.log.read = counted
+    app.workspace.log.select_notifications = counted
     return sizes
 
 

@@ -90,12 +90,12 @@ def test_a_repeated_request_gets_its_first_reply_after_the_priors_have_moved(cat
     start = catalog_app.guidance.start("repair", "t", request_id="s")
     first = catalog_app.guidance.report(start.run_id, "inspect", cost_usd=1, request_id="r")
     bring(catalog_app, dict.fromkeys(range(9), "inspect test_ride"))
-    head, again = catalog_app.workspace.log.head(), place.open().guidance
+    head, again = catalog_app.workspace.log.max_notification_id(), place.open().guidance
     assert again.start("repair", "t", request_id="s") == start
     assert again.report(start.run_id, "inspect", cost_usd=1, request_id="r") == first
     with pytest.raises(Refused, match="other arguments"):
         again.report(start.run_id, "adjust", request_id="r")
-    assert catalog_app.workspace.log.head() == head
+    assert catalog_app.workspace.log.max_notification_id() == head
 
 
 @pytest.mark.parametrize(

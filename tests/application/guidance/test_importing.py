@@ -17,11 +17,11 @@ def test_imported_runs_are_finished_and_judged_as_never_shown(catalog_app):
 
 def test_importing_twice_adds_nothing(catalog_app):
     bring(catalog_app, {"a": "x y"})
-    head = catalog_app.workspace.log.head()
+    head = catalog_app.workspace.log.max_notification_id()
     assert (
         bring(catalog_app, {"a": "x y"}).unchanged == bring(catalog_app, {"a": "x"}).unchanged == 1
     )
-    assert catalog_app.workspace.log.head() == head
+    assert catalog_app.workspace.log.max_notification_id() == head
     assert bring(catalog_app, {"a": "x y"}, name="other").runs == 1
 
 
@@ -45,14 +45,14 @@ def test_a_run_that_differs_is_refused_by_name_and_nothing_is_added(catalog_app)
 
 
 def test_two_imports_at_once_add_each_run_once(catalog_app, place, monkeypatch):
-    append = catalog_app.workspace.log.append
+    append = catalog_app.workspace.log.insert_events
 
     def overtaken(rows):
         bring(place.open(), {"b": "x y"})
         return append(rows)
 
     monkeypatch.setattr(importing, "STEPS_PER_BATCH", 5)
-    monkeypatch.setattr(catalog_app.workspace.log, "append", overtaken)
+    monkeypatch.setattr(catalog_app.workspace.log, "insert_events", overtaken)
     assert bring(catalog_app, dict.fromkeys("abcde", "x y")).runs == 4
     assert catalog_app.statistics.adherence().action_counts == {"x": 5, "y": 5}
 

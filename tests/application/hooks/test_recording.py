@@ -16,7 +16,9 @@ def test_tools_and_failures_go_against_the_step_in_hand_without_arguments(place,
     ann.uses("Bash", error="Exit code 1\nthe secret is out")
     ann.uses("Bash", error="Interrupted", is_interrupt=True)
     assert observed(place, run_id) == [("reproduce", "Read", False), ("reproduce", "Bash", True)]
-    assert not any(b"secret" in row[4] for row in hook_app.workspace.log.read(0, 100))
+    assert not any(
+        b"secret" in row.state for row in hook_app.workspace.log.select_notifications(1, 100)
+    )
     assert list(hook_app.workspace.records())[-1].channel == "hook"
     assert everyday(hook_app) == {}
 

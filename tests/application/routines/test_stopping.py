@@ -12,7 +12,8 @@ from tests.fixtures.routines import step, wait_for
 from waypost import InvalidInput, Refused, StoreError
 from waypost.adapters.outbound.bridge import request
 from waypost.application.routines import drive
-from waypost.domain.routine import AGGREGATE
+from waypost.domain.core.run import Finish
+from waypost.domain.registry import aggregate_for, rules_for
 from waypost.domain.routine.protocol import Reply
 
 pytestmark = pytest.mark.usefixtures("patient_bridge")
@@ -26,7 +27,7 @@ def crash(bench, at, written=False, **settings):
     """Run `chore` in an app whose store dies at its nth write. Gives the run's id, if it died."""
     app = bench.open(**settings)
     log, writes = app.workspace.log, count(1)
-    append = log.append
+    append = log.insert_events
 
     def dying(rows):
         number = next(writes)
@@ -35,7 +36,7 @@ def crash(bench, at, written=False, **settings):
             raise StoreError("Crash", "The process died here.")
         return positions
 
-    log.append = dying
+    log.insert_events = dying
     try:
         app.routines.execute_routine("chore", max_loops=2)
     except StoreError:
@@ -228,13 +229,19 @@ def test_only_a_loop_that_would_spin_is_made_to_rest(bench, monkeypatch):
 def test_the_stored_commands_decide_the_stored_events_again(bench):
     steps = [step("TRY 2", on_failure="retry:1"), step(FETCH, await_condition="idle"), "FAIL"]
     report = bench.run(*steps, loop={"enabled": True, "stop_conditions": "inventory_count:2"})
-    held, records = bench.app.workspace.runs.history(report.run_id)
-    kinds = {kind.__struct_config__.tag: kind for kind in AGGREGATE.commands}
-    run, events = AGGREGATE.state(definition=held.run.definition, mode=held.run.mode), []
+    aggregate, records = bench.app.workspace.runs.history(report.run_id)
+    rules = rules_for("routine", 1)
+    kinds = {
+        kind.__struct_config__.tag: kind for kind in (Finish, *aggregate_for("routine").commands)
+    }
+    run, events = (
+        rules.state(definition=aggregate.state.definition, mode=aggregate.state.mode),
+        [],
+    )
     for call in (record.call for record in records if record.call):
         command = msgspec.json.decode(call, type=kinds[msgspec.json.decode(call)["command"]])
-        for event in AGGREGATE.decide(run, command):
-            run = AGGREGATE.evolve(run, event)
+        for event in rules.decide(run, command):
+            run = rules.evolve(run, event)
             events.append(event)
     assert events == [record.event for record in records[1:]]
 

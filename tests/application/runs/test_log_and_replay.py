@@ -21,8 +21,8 @@ from waypost.adapters.outbound.narration.phrases import phrase
 from waypost.application.runs.replay import replay
 from waypost.application.runs.selection import History, Selection
 from waypost.domain.core.errors import InvalidInput, NotFound
-from waypost.domain.core.events import TOPICS, DefinitionPinned
-from waypost.domain.registry import PACKAGES, aggregate_for, topic_of
+from waypost.domain.core.events import DefinitionPinned
+from waypost.domain.registry import CORE_TOPICS, KINDS, aggregate_for, topic_of
 
 NOON = datetime(2026, 3, 31, 12, tzinfo=UTC)
 
@@ -188,7 +188,7 @@ def test_a_damaged_run_replays_up_to_the_damage(place):
 @settings(max_examples=5)
 @given(data=st.data())
 def test_every_type_of_event_is_told_on_one_line(data):
-    known = {*TOPICS.values(), *(e for k in PACKAGES for e in aggregate_for(k).topics.values())}
+    known = {*CORE_TOPICS.values(), *(e for k in KINDS for e in aggregate_for(k).topics.values())}
     for kind in sorted(known - {DefinitionPinned}, key=topic_of):
         event = data.draw(values_of(kind))
         assert phrase(event).splitlines() == [phrase(event)]

@@ -7,7 +7,7 @@ from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.stores import sql
 from waypost.adapters.bootstrap import App
 from waypost.application.caller import Caller
-from waypost.application.eventstore import aggregate as held
+from waypost.application.eventstore import streams
 
 
 @pytest.fixture(autouse=True)
@@ -87,13 +87,15 @@ def test_finish_does_not_abandon_a_success_by_default(place):
 
 
 def test_following_a_long_run_reads_it_in_pages_and_each_event_once(place, monkeypatch):
-    monkeypatch.setattr(held, "PAGE", 4)
+    monkeypatch.setattr(streams, "PAGE", 4)
     walk = Walk(place.open())
     walk.through(*[0, 1] * 5)
     follower, pages = place.open(), []
-    stream = follower.workspace.log.stream
+    stream = follower.workspace.log.select_events
     monkeypatch.setattr(
-        follower.workspace.log, "stream", lambda *where: pages.append(stream(*where)) or pages[-1]
+        follower.workspace.log,
+        "select_events",
+        lambda *run, **where: pages.append(stream(*run, **where)) or pages[-1],
     )
 
     assert follower.runs.status(walk.id).runs[0].version == walk.state.version

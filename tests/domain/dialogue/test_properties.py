@@ -12,7 +12,7 @@ from tests.fixtures.dialogues import CANCEL, NO, TILL, YES, Talk, give, result, 
 from tests.fixtures.project import Place
 from waypost import InvalidInput, LimitExceeded
 from waypost.application.dialogues.revealing import redecide
-from waypost.application.eventstore.aggregate import Held
+from waypost.application.eventstore.aggregate import Aggregate
 from waypost.domain.dialogue.commands import RecordResult, Turn
 
 NAMES = map(str, count())
@@ -46,15 +46,17 @@ def assert_replay_is_live(app, run_id):
     runs = app.workspace.runs
     if not runs.exists(run_id):
         return
-    held, records = runs.history(run_id)
-    assert held.run == runs.current(run_id).run
+    aggregate, records = runs.history(run_id)
+    assert aggregate.state == runs.current(run_id).run
     events = [record.event for record in records]
     decide = redecide(app.workspace.keys.get(run_id), events, app.workspace.limits)
-    again, decided = Held(run_id, held.run.definition, events[0]), events[:1]
+    again, decided = Aggregate(run_id, aggregate.state.definition, events[0]), events[:1]
     for record in records:
         if record.call:
-            decided += decide(again.run, msgspec.json.decode(record.call, type=Turn | RecordResult))
-        again.take(record)
+            decided += decide(
+                again.state, msgspec.json.decode(record.call, type=Turn | RecordResult)
+            )
+        again.apply(record)
     assert decided == events
 
 

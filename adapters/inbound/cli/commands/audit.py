@@ -7,9 +7,17 @@ import click
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say, warn
 from waypost.adapters.inbound.cli.problems import show_problems
+from waypost.application.wording import several
 
 if TYPE_CHECKING:
     from waypost.application.eventstore.chains import Checkpoint
+
+OBSTACLES = {
+    "erased": "an erased conversation's commands cannot be read",
+    "key_missing": "the conversation's key is not in this store, though no erasure is recorded",
+    "limit_reached": "a conversation met a limit, and the limits of that day are not in the log",
+    "damaged": "the record is damaged, as listed above",
+}
 
 
 def checkpoint(text: str) -> Checkpoint:
@@ -46,6 +54,11 @@ def command(expect: Checkpoint | None, rebuild: bool, as_json: bool) -> None:
         if rebuild:
             say("The projections were rebuilt from the log.")
         show_problems(found.problems)
+        for obstacle, runs in found.not_decided_again.items():
+            say(
+                f"{several(runs, 'run')} could not be decided again: {OBSTACLES[obstacle]}.",
+                "yellow",
+            )
         counts = f"Events: {found.events:,}. Runs: {found.runs:,}."
         if not found.ok:
             say(f"The audit failed. {counts} Problems: {len(found.problems):,}.", "bold")

@@ -34,7 +34,7 @@ def command(definition: str | None, as_json: bool) -> None:
         found = diff(app.workspace, definition, mode, advance)
     changed = [describe(change) for change in found.changed]
     warn(left_out(found))
-    if not app.workspace.log.head():
+    if not app.workspace.log.max_notification_id():
         warn(["The store is empty or does not exist. Check --project and --store."])
     for error in found.errors:
         say_error(error)

@@ -59,14 +59,14 @@ def command(
     workspace = opened().workspace
     history, shown = History(workspace, selection), False
     with suppress(*[KeyboardInterrupt] if follow else []):
-        if follow and not workspace.log.head():
+        if follow and not workspace.log.max_notification_id():
             wait_for_a_store()
             history, last = History(opened().workspace, selection), None
         for page in pages(history, last, follow):
             show(page)
             shown = shown or bool(page)
     if not (shown or as_json or follow):
-        say("No event matches." if workspace.log.head() else "No runs yet.")
+        say("No event matches." if workspace.log.max_notification_id() else "No runs yet.")
 
 
 for option in command.params:
@@ -108,6 +108,6 @@ def wait_for_a_store() -> None:
 
     while True:
         with open_app(settings(), "cli", create=False) as app:
-            if app.workspace.log.head():
+            if app.workspace.log.max_notification_id():
                 return
         sleep(POLL_SECONDS)

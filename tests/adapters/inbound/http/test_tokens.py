@@ -108,7 +108,7 @@ async def test_tokens_share_a_bots_run_and_naming_the_action_closes_it_once(team
 
 async def test_a_read_only_token_reads_everything_and_changes_nothing(team):
     run_id = team.app.playbooks.select("long").run_id
-    head = team.app.workspace.log.head()
+    head = team.app.workspace.log.max_notification_id()
     async with team.two.agent(team.token("dashboard", read_only=True)) as reader:
         assert (await reader.call("get_status", run_id=run_id))["runs"][0]["run_id"] == run_id
         assert run_id in (await reader.client.read_resource("waypost://runs")).contents[0].text
@@ -117,4 +117,4 @@ async def test_a_read_only_token_reads_everything_and_changes_nothing(team):
         ]
         refusal = await reader.refused("finish_run", run_id=run_id, outcome="success")
         assert refusal["error"] == "Read-only caller"
-    assert team.app.workspace.log.head() == head
+    assert team.app.workspace.log.max_notification_id() == head

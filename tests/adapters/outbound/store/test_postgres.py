@@ -12,8 +12,9 @@ import waypost
 from tests.fixtures.postgres import PASSWORD
 from tests.fixtures.project import Place
 from tests.fixtures.servers import LONG, skips
-from waypost.adapters.outbound.store import postgres as adapter
 from waypost.adapters.outbound.store.opening import open_store
+from waypost.adapters.outbound.store.postgres import recorder as adapter
+from waypost.application.eventstore.ports import StoredEvent
 
 
 def test_projects_get_a_schema_each_and_a_copy_at_any_path_finds_its_own(postgres, tmp_path):
@@ -39,7 +40,7 @@ def test_projects_get_a_schema_each_and_a_copy_at_any_path_finds_its_own(postgre
 def test_first_starts_that_race_agree_on_the_projects_schema(postgres, tmp_path):
     def store_id(_):
         with closing(open_store(postgres.url, tmp_path)) as store:
-            return store.log.id
+            return store.log.store_id
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(store_id, range(6)))) == 1
@@ -79,14 +80,16 @@ def test_a_url_that_fails_names_the_cause_and_never_the_password(postgres, place
 
 def test_a_schema_may_be_named_by_a_word_of_sql(postgres, tmp_path):
     with closing(open_store(f"{postgres.url}?schema=default", tmp_path)) as store:
-        store.log.append([("a", 1, "t", b"")])
+        store.log.insert_events([StoredEvent("a", 1, "t", b"")])
     assert postgres.sql('SELECT originator_id FROM "default".stored_events') == [("a",)]
 
 
 def test_a_locale_that_ignores_case_and_hyphens_still_completes_run_ids(postgres, tmp_path):
     postgres.sql("CREATE DATABASE worded TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
     with closing(open_store(postgres.url.replace("/postgres", "/worded"), tmp_path)) as store:
-        store.log.append([(run_id, 1, "t", b"") for run_id in ("ab1", "aB2", "ab3")])
+        store.log.insert_events(
+            [StoredEvent(run_id, 1, "t", b"") for run_id in ("ab1", "aB2", "ab3")]
+        )
         assert store.log.run_ids("ab", 6) == ["ab1", "ab3"]
 
 
@@ -133,28 +136,28 @@ class TestAConnectionThatBreaksDuringACommit:
         self.tries = []
         self.insert = insert = adapter._insert_once
 
-        def breaking(*arguments):
+        def breaking(*arguments, **options):
             if not self.tries:
-                return insert(*arguments)
-            self.tries.pop(0)(*arguments)
+                return insert(*arguments, **options)
+            self.tries.pop(0)(*arguments, **options)
             raise OperationalError from psycopg.OperationalError("server closed the connection")
 
         monkeypatch.setattr(adapter, "_insert_once", breaking)
 
     @pytest.mark.parametrize("committed", [True, False])
     def test_takes_the_step_once_whether_or_not_it_committed(self, committed):
-        self.tries = [self.insert if committed else lambda *_: None]
+        self.tries = [self.insert if committed else lambda *_, **__: None]
         assert self.app.playbooks.skip_step(self.run_id, "mine").step.id == "s1"
         assert skips(self.other) == ["mine"]
         assert self.app.runs.listing().runs == self.other.runs.listing().runs
 
     def test_does_not_take_another_writers_step_for_its_own(self):
-        self.tries = [lambda *_: self.other.playbooks.skip_step(self.run_id, "theirs")]
+        self.tries = [lambda *_, **__: self.other.playbooks.skip_step(self.run_id, "theirs")]
         assert self.app.playbooks.skip_step(self.run_id, "mine").step.id == "s2"
         assert skips(self.other) == ["theirs", "mine"]
 
     def test_says_so_when_it_cannot_tell_and_a_repeat_is_harmless(self):
-        self.tries = [self.insert, lambda *_: None]
+        self.tries = [self.insert, lambda *_, **__: None]
         with pytest.raises(waypost.StoreError, match="may or may not be recorded"):
             self.app.playbooks.skip_step(self.run_id, "mine", request_id="r")
         assert self.app.playbooks.skip_step(self.run_id, "mine", request_id="r").step.id == "s1"

@@ -7,9 +7,10 @@ from threading import Barrier
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from waypost.adapters.outbound.store.opening import open_store
-from waypost.application.ports import Conflict
+from waypost.application.eventstore.ports import Conflict, Notification, StoredEvent
 from waypost.domain.core.errors import InvalidInput, NotFound, Refused, StoreError
 
 
@@ -21,7 +22,7 @@ def opening(location, tmp_path):
 
 
 def rows(run_id, *versions):
-    return [(run_id, version, "test.v1", b'{"n":%d}' % version) for version in versions]
+    return [StoredEvent(run_id, version, "test.v1", b'{"n":%d}' % version) for version in versions]
 
 
 def at_once(function, times):
@@ -37,27 +38,34 @@ def at_once(function, times):
 
 def test_appended_rows_come_back_byte_for_byte_by_run_and_by_position(opening):
     log, other = opening().log, opening().log
-    assert (log.head(), log.last("a"), log.read(0, 10), log.stream("a")) == (0, None, [], [])
-    sent = [*rows("a", 1, 2), ("b", 1, "test.v1", bytes(range(256))), *rows("a", 3)]
-    positions = [*log.append(sent[:3]), *log.append(sent[3:])]
-    stored = [(position, *row) for position, row in zip(positions, sent, strict=True)]
+    assert (
+        log.max_notification_id(),
+        log.last_event("a"),
+        log.select_notifications(1, 10),
+        log.select_events("a"),
+    ) == (0, None, [], [])
+    sent = [*rows("a", 1, 2), StoredEvent("b", 1, "test.v1", bytes(range(256))), *rows("a", 3)]
+    positions = [*log.insert_events(sent[:3]), *log.insert_events(sent[3:])]
+    stored = [
+        Notification(*astuple(row), position) for position, row in zip(positions, sent, strict=True)
+    ]
 
-    assert other.id == log.id
-    assert other.read(0, 10) == stored
-    assert other.read(positions[0], 2) == stored[1:3]
-    assert other.stream("a", after=1) == [stored[1], stored[3]]
-    assert (other.last("a"), other.head()) == (stored[3], positions[3])
+    assert other.store_id == log.store_id
+    assert other.select_notifications(1, 10) == stored
+    assert other.select_notifications(positions[0] + 1, 2) == stored[1:3]
+    assert other.select_events("a", gt=1) == [stored[1], stored[3]]
+    assert (other.last_event("a"), other.max_notification_id()) == (stored[3], positions[3])
 
 
 @pytest.mark.parametrize("size", [3, 2_000])
 def test_a_conflict_anywhere_in_a_batch_appends_none_of_it(opening, size):
     log = opening().log
-    log.append(rows("taken", 1))
+    log.insert_events(rows("taken", 1))
     batch = rows("new", *range(1, size))
     with pytest.raises(Conflict):
-        log.append([*batch, *rows("taken", 1)])
-    assert log.stream("new") == []
-    assert list(log.append(batch)) == [row[0] for row in log.stream("new")]
+        log.insert_events([*batch, *rows("taken", 1)])
+    assert log.select_events("new") == []
+    assert list(log.insert_events(batch)) == [row.id for row in log.select_events("new")]
 
 
 def test_of_writers_racing_for_one_version_exactly_one_wins(opening):
@@ -65,7 +73,7 @@ def test_of_writers_racing_for_one_version_exactly_one_wins(opening):
 
     def wins(n):
         try:
-            return bool(logs[n].append(rows("run", 1, 2)))
+            return bool(logs[n].insert_events(rows("run", 1, 2)))
         except Conflict:
             return False
 
@@ -79,26 +87,28 @@ def test_a_reader_that_follows_busy_writers_misses_nothing(opening):
     def work(n):
         for version in range(1, 41):
             if n:
-                logs[n].append(rows(f"run-{n}", version))
+                logs[n].insert_events(rows(f"run-{n}", version))
             else:
-                seen.extend(logs[0].read(seen[-1][0] if seen else 0, 1_000))
+                seen.extend(logs[0].select_notifications(seen[-1].id + 1 if seen else 1, 1_000))
 
     at_once(work, 4)
-    assert seen + logs[0].read(seen[-1][0] if seen else 0, 1_000) == logs[0].read(0, 1_000)
-    assert len(logs[0].read(0, 1_000)) == 120
+    assert seen + logs[0].select_notifications(seen[-1].id + 1 if seen else 1, 1_000) == logs[
+        0
+    ].select_notifications(1, 1_000)
+    assert len(logs[0].select_notifications(1, 1_000)) == 120
 
 
 def test_run_ids_are_completed_from_a_prefix(opening):
     log = opening().log
     for run_id in ("ab1", "ab2", "a-b", "aB3", "ac", "a%", "b"):
-        log.append(rows(run_id, 1, 2))
+        log.insert_events(rows(run_id, 1, 2))
     assert log.run_ids("ab", 6) == ["ab1", "ab2"]
     assert log.run_ids("a", 3) == ["a%", "a-b", "aB3"]
     assert log.run_ids("a%", 6) == ["a%"]
-    assert log.run_ids("z", 6) == log.run_ids("a\0", 6) == log.stream("a\0") == []
+    assert log.run_ids("z", 6) == log.run_ids("a\0", 6) == log.select_events("a\0") == []
 
 
-def test_the_shelf_saves_only_over_the_mark_that_was_seen(opening):
+def test_a_projection_is_saved_only_over_the_tracking_position_that_was_seen(opening):
     projection_store, other = opening().projection_store, opening().projection_store
     first = [("t", "a", "open", b"1"), ("t", "b", None, b"2"), ("u", "a", "x", b"3")]
     assert not projection_store.save("v", b"never saved", b"m1", first, afresh=False)
@@ -115,17 +125,17 @@ def test_the_shelf_saves_only_over_the_mark_that_was_seen(opening):
     assert projection_store.scan("v", "u") == (b"m3", {})
 
 
-def test_of_processes_saving_a_view_at_once_exactly_one_wins(opening):
-    shelves = [opening().projection_store for _ in range(4)]
+def test_of_processes_saving_a_projection_at_once_exactly_one_wins(opening):
+    stores = [opening().projection_store for _ in range(4)]
     seen = b""
     for turn in range(3):
 
         def save(n, seen=seen, turn=turn):
-            mark = b"%d %d" % (turn, n)
-            return shelves[n].save("v", seen, mark, [("t", "k", None, mark)], afresh=False)
+            tracking = b"%d %d" % (turn, n)
+            return stores[n].save("v", seen, tracking, [("t", "k", None, tracking)], afresh=False)
 
         assert sum(at_once(save, 4)) == 1
-        seen, state = shelves[0].load("v", "t", "k")
+        seen, state = stores[0].load("v", "t", "k")
         assert state == seen
 
 
@@ -184,25 +194,26 @@ def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(opening):
 
 
 def test_first_starts_that_race_all_open_the_same_store(opening):
-    assert len(set(at_once(lambda _: opening().log.id, 8))) == 1
+    assert len(set(at_once(lambda _: opening().log.store_id, 8))) == 1
 
 
 def test_reading_creates_no_store(opening):
     first, second = opening(create=False), opening(create=False)
-    assert first.log.head() == 0
-    assert first.log.id != second.log.id
-    opening().log.append(rows("a", 1))
-    assert opening(create=False).log.last("a")
+    assert first.log.max_notification_id() == 0
+    assert first.log.store_id != second.log.store_id
+    opening().log.insert_events(rows("a", 1))
+    assert opening(create=False).log.last_event("a")
 
 
 def test_a_newer_format_is_refused_and_left_as_it_was(opening):
-    newer = opening().database
-    newer.append(rows("a", 1))
-    newer.query("UPDATE waypost_store SET value = '2' WHERE name = 'format'")
+    store = opening()
+    store.log.insert_events(rows("a", 1))
+    newer = store.database
+    newer.query("UPDATE waypost_store SET value = '99' WHERE name = 'format'")
     newer.query("DROP TABLE waypost_keys")
     before = [newer.query(f"SELECT * FROM {table}") for table in ("waypost_store", "stored_events")]
 
-    with pytest.raises(StoreError, match=r"has format 2.*Upgrade waypost"):
+    with pytest.raises(StoreError, match=r"has format 99.*Upgrade waypost"):
         opening()
     assert before == [newer.query(f"SELECT * FROM {t}") for t in ("waypost_store", "stored_events")]
     with pytest.raises(StoreError):
@@ -210,8 +221,9 @@ def test_a_newer_format_is_refused_and_left_as_it_was(opening):
 
 
 def test_another_programs_events_are_left_alone(opening):
-    theirs = opening().database
-    theirs.append(rows("a", 1))
+    store = opening()
+    store.log.insert_events(rows("a", 1))
+    theirs = store.database
     for table in ("store", "keys", "projections", "tokens"):
         theirs.query(f"DROP TABLE waypost_{table}")
     with pytest.raises(StoreError, match="another program's data"):
@@ -243,8 +255,8 @@ def test_the_librarys_stock_recorder_reads_our_events(place, location, request):
         recorder = sqlite.SQLiteApplicationRecorder(datastore)
     with closing(datastore):
         theirs = [
-            (n.id, n.originator_id, n.originator_version, n.topic, n.state)
+            Notification(n.originator_id, n.originator_version, n.topic, n.state, n.id)
             for n in recorder.select_notifications(None, 100)
         ]
-        assert theirs == app.workspace.log.read(0, 100)
+        assert theirs == app.workspace.log.select_notifications(1, 100)
         assert next(event.topic for event in recorder.select_events(run_id)) == "run.started.v1"

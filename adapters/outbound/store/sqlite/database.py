@@ -1,24 +1,21 @@
-"""A store in one SQLite file, which any number of processes may share.
+"""One locked connection to a SQLite file.
 
-The eventsourcing library creates the events table and its recorder can read it. Appends go
-through one connection of our own, as a single INSERT: the library's pool and its cache of one
-statement would cost more than everything else in a step but the disk sync.
+The eventsourcing library's pool, with its cache of one statement, would cost more than everything
+else in a step but the disk sync.
 """
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import Any
 
 from waypost.adapters.outbound.store import schema
 from waypost.adapters.outbound.store.database import LOCK_SECONDS, Parameters, Statements
-from waypost.application.ports import Conflict, NewRow
+from waypost.adapters.outbound.store.sqlite import guard
+from waypost.application.eventstore.ports import Conflict
 from waypost.domain.core.errors import StoreError
-
-ROWS_PER_INSERT = 100
 
 _ADVICE = {
     "SQLITE_BUSY": f"another program has kept it locked for {LOCK_SECONDS} seconds; try again",
@@ -74,21 +71,15 @@ class SqliteDatabase:
                 if self._connection.in_transaction:
                     self._connection.rollback()
 
-    def append(self, rows: Sequence[NewRow]) -> Sequence[int]:
+    def insert(self, sql: str, values: Parameters) -> int:
+        """Run one INSERT and return its last rowid. Raises `Conflict` if a key is taken."""
         try:
             with self._lock:
-                if len(rows) <= ROWS_PER_INSERT:
-                    values = [value for row in rows for value in row]
-                    last = self._connection.execute(_insert(len(rows)), values).lastrowid or 0
-                else:
-                    with self.transaction():
-                        self._connection.executemany(_insert(1), rows)
-                        last = self.query("SELECT last_insert_rowid()")[0][0]
+                return self._connection.execute(sql, values).lastrowid or 0
         except sqlite3.IntegrityError as error:
             raise Conflict from error
         except sqlite3.Error as error:
             raise self._failure(error) from error
-        return range(last - len(rows) + 1, last + 1)
 
     def scrub(self) -> None:
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
@@ -105,6 +96,7 @@ class SqliteDatabase:
     def _prepare(self, path: Path | None) -> None:
         self.query("PRAGMA synchronous = FULL")
         self.query("PRAGMA secure_delete = ON")  # so that a deleted key leaves no copy behind
+        guard.admit(self._connection)
         if path is None:
             self._create(None)
         elif not self._is_ready():
@@ -120,15 +112,12 @@ class SqliteDatabase:
         return schema.is_ready(self, ours, self.where)
 
     def _create(self, path: Path | None) -> None:
-        from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
+        from waypost.adapters.outbound.store.sqlite.recorder import create_events_table
 
-        with closing(SQLiteDatastore(":memory:", originator_id_type="text")) as datastore:
-            statements = SQLiteApplicationRecorder(datastore).create_table_statements
         if path:
             self.query("PRAGMA journal_mode = WAL")
         with self.transaction() as sql:
-            for statement in statements:
-                sql.query(statement)
+            create_events_table(sql)
             schema.create(sql, "BLOB")
 
     def _failure(self, error: Exception) -> StoreError:
@@ -137,8 +126,3 @@ class SqliteDatabase:
             code = "SQLITE_CORRUPT"
         advice = f": {_ADVICE[code]}" if code in _ADVICE else ""
         return StoreError("Store unavailable", f"{self.where} cannot be used ({error}){advice}.")
-
-
-@cache
-def _insert(rows: int) -> str:
-    return "INSERT INTO stored_events VALUES " + ",".join(["(?,?,?,?)"] * rows)

@@ -10,8 +10,9 @@ from eventsourcing.postgres import PostgresDatastore
 from psycopg.rows import dict_row, tuple_row
 from psycopg_pool import PoolTimeout
 
-from waypost.adapters.outbound.store.address import Address
 from waypost.adapters.outbound.store.database import LOCK_SECONDS, Parameters
+from waypost.adapters.outbound.store.postgres.address import Address
+from waypost.application.eventstore import formats
 from waypost.domain.core.errors import StoreError
 
 CONNECT_SECONDS = 5
@@ -31,6 +32,7 @@ _DEFAULTS = {
 
 _SESSION = f"""
     SELECT set_config('search_path', %s, false),
+        set_config('waypost.format', %s, false),
         set_config('lock_timeout', '{LOCK_SECONDS}s', false),
         set_config('default_transaction_isolation', 'read committed', false),
         CASE current_setting('synchronous_commit')
@@ -76,7 +78,7 @@ class Datastore(PostgresDatastore):
 
         def prepare(connection: psycopg.Connection[Any]) -> None:
             stock(connection)
-            connection.execute(_SESSION, (schema,))
+            connection.execute(_SESSION, (schema, str(formats.LATEST_FORMAT)))
 
         return prepare
 

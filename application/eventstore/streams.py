@@ -1,0 +1,68 @@
+"""Appending to a run's chain of events, and reading it back with every link checked."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from waypost.application.eventstore import codec
+from waypost.application.eventstore.drafts import Draft
+from waypost.application.eventstore.ports import Recorder, StoredEvent
+from waypost.domain.core.errors import DamagedRun
+from waypost.domain.core.events import Unreadable
+from waypost.domain.core.record import Record
+
+PAGE = 2_000
+CHANGED = "the event does not match its hash"
+
+Encode = Callable[[Draft], StoredEvent]
+Decode = Callable[[StoredEvent], Record]
+
+
+def append(
+    recorder: Recorder,
+    drafts: Sequence[Draft],
+    encode: Encode = codec.seal,
+    decode: Decode = codec.decode,
+) -> list[Record]:
+    """Store drafts in one commit. Raises `Conflict` if any of their runs has grown meanwhile."""
+    rows, records, last_hash = [], [], ""
+    for draft in drafts:
+        if draft.previous_hash is None:
+            draft.previous_hash = last_hash
+        row = encode(draft)
+        record = decode(row)  # msgspec checks types only when it reads
+        if type(record.event) is Unreadable:
+            raise codec.unstorable(record.event.why)
+        rows.append(row)
+        records.append(record)
+        last_hash = record.hash
+    for record, position in zip(records, recorder.insert_events(rows), strict=True):
+        record.position = position
+    return records
+
+
+def read(
+    recorder: Recorder,
+    run_id: str,
+    after: int = 0,
+    last_hash: str | None = "",
+    until: int | None = None,
+    decode: Decode = codec.decode,
+) -> Iterator[Record]:
+    """A run's events past version `after`, a page at a time. Raises `DamagedRun` at a broken link.
+
+    `last_hash` is that of version `after`. Without it the first event's hash is not checked.
+    """
+    while True:
+        rows = recorder.select_events(run_id, gt=after, lte=until, limit=PAGE)
+        for row in rows:
+            record = decode(row)
+            after += 1
+            if record.version != after:
+                raise DamagedRun(run_id, after, "the event is missing")
+            if isinstance(record.event, Unreadable):
+                raise DamagedRun(run_id, after, record.event.why)
+            if last_hash is not None and not codec.is_sealed(row, last_hash):
+                raise DamagedRun(run_id, after, CHANGED)
+            last_hash = record.hash
+            yield record
+        if len(rows) < PAGE:
+            return

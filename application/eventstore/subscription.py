@@ -1,0 +1,21 @@
+"""Following the log as it grows, for projections that users write."""
+
+from eventsourcing.persistence import Tracking
+from eventsourcing.projection import ApplicationSubscription
+
+from waypost.application.eventstore.application import WaypostApplication
+from waypost.application.eventstore.chains import Chains
+from waypost.application.eventstore.ports import Recorder
+from waypost.domain.core.record import Record
+
+
+class VerifiedSubscription(ApplicationSubscription[str]):
+    """Gives each record with its tracking position. A changed event comes as `Unreadable`."""
+
+    def __init__(self, application: WaypostApplication, log: Recorder, after: int) -> None:
+        super().__init__(application, gt=after)
+        self._chains = Chains(log)
+
+    def __next__(self) -> tuple[Record, Tracking]:  # type: ignore[override]
+        (record,) = self._chains.read([next(self.subscription)])  # type: ignore[list-item]
+        return record, Tracking(self.name, record.position)

@@ -1,0 +1,21 @@
+"""What a command leaves behind, from which its reply is built."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic
+
+from msgspec import Struct
+
+from waypost.domain.core.events import Event
+from waypost.domain.core.run import R
+
+Decide = Callable[[Any, Any], Sequence[Event]]
+
+
+class RunUpdate(Struct, Generic[R], gc=False):
+    """A run after one command, and the events that it added. A repeat rebuilds it from the log."""
+
+    run_id: str
+    run: R
+    events: Sequence[Event]
+    version: int
+    repeated: bool = False
