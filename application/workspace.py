@@ -18,7 +18,8 @@ from waypost.domain.core.limits import Limits
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Kind, Mode, stricter
 from waypost.projections.priors.projection import Priors
-from waypost.projections.runs.overview import Overview, RunSummary
+from waypost.projections.runs.overview import Overview
+from waypost.projections.runs.summary import RunSummary
 
 if TYPE_CHECKING:
     from waypost.application.eventstore.application import WaypostApplication

@@ -24,7 +24,7 @@ class Tables(Protocol):
 
 
 class Projection(Protocol):
-    def apply(self, record: Record) -> None: ...
+    def apply(self, record: Record) -> object: ...
 
 
 def in_memory(name: str, row: type[T], tag: Callable[[T], str | None] | None = None) -> Table[T]:

@@ -15,7 +15,7 @@ pytest_plugins = [
         "routines",
         "servers",
     )
-]
+] + ["tests.promises.released"]
 
 settings.register_profile(
     "seeded",

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from waypost.projections.runs.overview import RunSummary
+from waypost.projections.runs.summary import RunSummary
 
 MAX_RUNS = 10
 MAX_CHARACTERS = 200
@@ -47,7 +47,7 @@ def _line(run: RunSummary, actor: str, now: datetime) -> str:
         facts.append(f"{'at' if run.step else 'after'} step {quoted(step, 80)}")
     else:
         facts.append("before its first step")
-    if run.waiting_since:
+    if run.waiting_for:
         facts.append(f"waiting for {quoted(run.waiting_for, 40)}")
     elif (status := run.status(now)) != "running":
         facts.append(status)

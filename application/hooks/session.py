@@ -14,7 +14,8 @@ from waypost.domain.core.events import Event
 from waypost.domain.core.observations import Join, ToolUse
 from waypost.domain.core.run import Command
 from waypost.domain.core.vocabulary import Mode
-from waypost.projections.runs.overview import Overview, RunSummary
+from waypost.projections.runs.overview import Overview
+from waypost.projections.runs.summary import RunSummary
 
 WORKED_BY_AGENTS = ("bot", "playbook", "catalog")
 """Waypost itself does the steps of the other kinds, so an agent's tools say nothing of them."""
@@ -44,7 +45,7 @@ class AgentSession:
 
         def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run = self._own(overview)
-            if run is None or run.step is None or run.waiting_since:
+            if run is None or run.step is None or run.waiting_for:
                 return None
             return run, observations.during_step(run.step, use)
 
@@ -60,7 +61,7 @@ class AgentSession:
 
     def objection_to_stopping(self) -> str | None:
         own = self._workspace.overview.read(self._own)
-        if own is None or own.mode is not Mode.ENFORCE or own.waiting_since:
+        if own is None or own.mode is not Mode.ENFORCE or own.waiting_for:
             return None
         from waypost.application.eventstore.aggregate import project
         from waypost.application.hooks.stopping import objection

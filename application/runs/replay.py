@@ -7,8 +7,8 @@ from msgspec.structs import asdict
 
 from waypost.application.runs.status import RunState
 from waypost.application.workspace import Workspace
-from waypost.domain.core.events import ActionClosed
 from waypost.domain.core.vocabulary import Evidence
+from waypost.projections.runs.story import tell
 
 
 class StepState(Struct):
@@ -34,13 +34,14 @@ def replay(workspace: Workspace, state: RunState) -> Replay:
     def step(name: str) -> StepState:
         return steps.setdefault(name, StepState(name))  # an agent may name steps of its own
 
-    for record in records:
-        if isinstance(closed := record.event, ActionClosed):
-            done = step(closed.step)
-            done.state, done.evidence, done.note = closed.result, closed.evidence, closed.note
-            done.times += 1
-            if closed.result == "passed" and aggregate.state.has_ahead(closed.step):
-                done.state, done.evidence = "reopened", None
+    story = tell(records)
+    assert story is not None
+    for name, closed in story.last_done.items():
+        done = step(name)
+        done.state, done.evidence, done.note = closed.result, closed.evidence, closed.note
+        done.times = story.times_done[name]
+        if closed.result == "passed" and aggregate.state.has_ahead(name):
+            done.state, done.evidence = "reopened", None
     for name, reason in state.skip_reasons.items():
         step(name).state, step(name).evidence, step(name).note = "skipped", None, reason
     if state.current_step:

@@ -13,8 +13,8 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.run import Finish, Run
 from waypost.domain.core.vocabulary import Kind, Mode, Outcome
-from waypost.projections.runs.overview import RunSummary, Status
 from waypost.projections.runs.story import Note, Story, StoryProjection, tell
+from waypost.projections.runs.summary import RunSummary, Status
 
 MAX_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
@@ -238,7 +238,7 @@ def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
         "status": run.status(now),
         "outcome": run.outcome,
         "current_step": run.step,
-        "waiting_for": run.waiting_for if run.waiting_since else None,
+        "waiting_for": run.waiting_for,
         "started_at": run.started_at,
         "last_at": run.last_at,
     }

@@ -87,11 +87,16 @@ class RunErased(Event, frozen=True):
 
 
 class ActionOpened(Event, frozen=True):
-    """A step was handed out, perhaps lacking context, perhaps because another one failed."""
+    """A step was handed out, perhaps lacking context, perhaps because another one failed.
+
+    Where steps can overlap, each event about a step names its `instance`, such as `code[2]`.
+    Without one, this step takes the place of any that was open.
+    """
 
     step: str
     missing: tuple[str, ...] = ()
     feedback: str = ""
+    instance: str = ""
 
 
 class ActionClosed(Event, frozen=True):
@@ -108,6 +113,7 @@ class ActionClosed(Event, frozen=True):
     retries: int = 0
     waited_ms: float | None = None
     instructions_fetched: bool = True
+    instance: str = ""
 
 
 class StepSkipped(Event, frozen=True):
@@ -117,6 +123,7 @@ class StepSkipped(Event, frozen=True):
     reason: str
     by: Literal["rule", "caller"]
     missing: tuple[str, ...] = ()
+    instance: str = ""
 
 
 class BehaviorCompleted(Event, frozen=True):
@@ -158,6 +165,7 @@ class ApprovalRequested(Event, frozen=True):
     step: str
     why: Literal["gate", "cap"]
     note: str = ""
+    instance: str = ""
 
 
 Answered = Literal["terminal", "flag", "elicitation", "api"]
@@ -168,6 +176,7 @@ class ApprovalGranted(Event, frozen=True):
 
     step: str
     via: Answered
+    instance: str = ""
 
 
 class ApprovalRejected(Event, frozen=True):
@@ -176,6 +185,7 @@ class ApprovalRejected(Event, frozen=True):
     step: str
     via: Answered
     reason: str
+    instance: str = ""
 
 
 class SessionJoined(Event, frozen=True):

@@ -69,7 +69,7 @@ def aside(talk: Exchange, intent: Intent) -> None:
         case "name_action" if top and intent.name in top.flow.actions:
             talk.warn(f"'{intent.name}' runs when the flow reaches its step, and not before.")
         case "name_action":
-            raise Invalid(f"'{intent.name}' is an action of a flow that is not current.")
+            raise Invalid(f"'{intent.name}' is an action of a flow that is not in hand.")
         case "clarify" if top:
             awaited = top.step.slot if isinstance(top.step, Collect) else ""
             about = intent.value if intent.value in top.flow.slots else awaited
@@ -96,5 +96,5 @@ def _require_room(talk: Exchange) -> None:
 
 
 def _depart(run: Dialogue, attempted: str) -> NoReturn:
-    message = "In enforce mode the current flow must first be finished or cancelled."
+    message = "In enforce mode the flow in hand must first be finished or cancelled."
     raise Departure("Flow unfinished", message, attempted, available_actions(run))

@@ -1,30 +1,21 @@
 """The listing of runs and the totals of each definition, folded together in one pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from waypost.domain.core import events
 from waypost.domain.core.record import Record, Recorded
 from waypost.domain.core.vocabulary import END, Kind
-from waypost.projections.runs.summary import (
-    LEFT_OPEN_AFTER,
-    MILLISECOND,
-    STALLED_AFTER,
-    RunSummary,
-    Status,
-)
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.runs.visits import Visit, Visits
 from waypost.projections.statistics.totals import LOOPING, Totals, count
 from waypost.projections.tables import Tables, in_memory
-
-__all__ = ["STALLED_AFTER", "Overview", "RunSummary", "Status"]
-
-_LEFT_OPEN_MS = LEFT_OPEN_AFTER / MILLISECOND
 
 
 class Overview:
     """An open run is tagged with its definition's name, so open runs are found without a scan."""
 
-    VERSION = 1
+    VERSION = 2
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, lambda r: None if r.finished else r.definition)
@@ -34,8 +25,10 @@ class Overview:
         self.sessions = table("sessions", str)
         self.damage = table("damage", str)
 
-    def apply(self, record: Record) -> None:
+    def apply(self, record: Record) -> Sequence[Visit]:
+        """Fold an event, and return the visits that it ended."""
         event = record.event
+        ended: Sequence[Visit] = ()
         if record.request_id:
             self.requests[record.request_id] = record.run_id
         if type(event) is events.RunStarted:
@@ -45,12 +38,14 @@ class Overview:
             totals = run and self.totals.get(run.definition)
             if not run or not totals or type(event) is events.Unreadable:
                 self._mark_damaged(run, record)
-                return
+                return ended
             if record.version != run.version + 1:
                 self._mark_damaged(run, record)
             run.version = record.version
-            if record.at != run.last_at:
-                run.move_to(record.at)
+            if type(event) is events.RunFinished:
+                run.stopped_at = run.step or run.last_step
+            for visit in (ended := run.visits.apply(record)):
+                _count_visit(run, totals, visit)
             if fold := _FOLDS.get(type(event)):
                 fold(run, totals, record)
             elif type(event) is events.SessionJoined:
@@ -58,6 +53,7 @@ class Overview:
         if record.call and record.channel == "mcp" and (moved := self.runs.get(record.run_id)):
             self.latest[f"{record.actor}\n{moved.kind}\n"] = moved.run_id
             self.latest[f"{record.actor}\n{moved.kind}\n{moved.definition}"] = moved.run_id
+        return ended
 
     def last_moved(self, actor: str, kind: Kind, definition: str = "") -> str | None:
         """The run that an actor last changed over MCP, of one definition or of any of a kind."""
@@ -67,7 +63,7 @@ class Overview:
         name, kind, digest = started.definition, started.kind, started.digest
         self.runs[record.run_id] = RunSummary(
             record.run_id, kind, name, digest, started.mode, started.task,
-            record.actor, record.at, record.at,
+            record.actor, record.at, Visits(record.at),
         )  # fmt: skip
         totals = self.totals.get(name) or Totals(name, kind, digest)
         totals.add_run(kind, digest, record.at)
@@ -83,52 +79,40 @@ class Overview:
             )
 
 
-def _opened(run: RunSummary, totals: Totals, record: Recorded[events.ActionOpened]) -> None:
-    opened = record.event
-    run.hold(opened.step)
-    totals.step(opened.step).add_arrival(opened.missing)
+def _count_visit(run: RunSummary, totals: Totals, visit: Visit) -> None:
+    event = visit.ended_by.event
+    if type(event) is events.ActionClosed:
+        _count_done(run, totals, visit, event)
+    elif type(event) is events.StepSkipped:
+        step = totals.step(visit.step)
+        step.add_skip(event)
+        if not visit.handed_out:
+            step.add_arrival(event.missing)
+        run.skipped += 1
+        for tally in totals.tallies(run.digest, run.last_at):
+            tally.skipped += 1
 
 
-def _closed(run: RunSummary, totals: Totals, record: Recorded[events.ActionClosed]) -> None:
-    closed, name = record.event, record.event.step
-    ms, left_open = closed.duration_ms, False
-    if record.channel == "import":
-        # Another tool's times may span a night, and rows that had no time all share one.
-        if ms is None and run.closed_at and run.last_at > run.closed_at:
-            ms = (run.last_at - run.closed_at) / MILLISECOND
-        run.closed_at, left_open = run.last_at, ms is not None and ms > _LEFT_OPEN_MS
-    if name == run.step:
-        if ms is None:
-            ms, left_open = run.held_ms(), run.left_open
-        run.hold(None)
-    elif run.waiting_since:
-        run.stop_waiting()
+def _count_done(run: RunSummary, totals: Totals, visit: Visit, closed: events.ActionClosed) -> None:
+    name = visit.step
     step = totals.step(name)
-    step.add_close(closed, ms, left_open)
-    run.last_ms = None if left_open or ms is None else max(ms, 0.0)
-    run.worked_ms += run.last_ms or 0.0
-    step.add_round(count(run.took, name))
-    if closed.result == "failed":
-        step.setbacks += count(run.failing, name) == 1
-    elif run.failing and name in run.failing:
-        step.add_fix(run.failing.pop(name))
+    step.add_close(closed, visit.elapsed_ms, visit.left_open)
+    if visit.round > run.took.get(name, 0):  # a further item of a loop is no further round
+        step.add_round(count(run.took, name))
+    if visit.result == "failed":
+        step.setbacks += not visit.failures_before
+    elif visit.failures_before:
+        step.add_fix(visit.failures_before)
     totals.add_path(run.last_step, name)
     run.last_step = name
+    run.done += 1
+    run.worked_ms += visit.working_ms or 0.0
     for tally in totals.tallies(run.digest, run.last_at):
         tally.done += 1
 
 
-def _skipped(run: RunSummary, totals: Totals, record: Recorded[events.StepSkipped]) -> None:
-    skipped = record.event
-    step = totals.step(skipped.step)
-    step.add_skip(skipped)
-    if skipped.step == run.step:
-        run.hold(None)
-    else:
-        step.add_arrival(skipped.missing)
-    run.skipped += 1
-    for tally in totals.tallies(run.digest, run.last_at):
-        tally.skipped += 1
+def _opened(run: RunSummary, totals: Totals, record: Recorded[events.ActionOpened]) -> None:
+    totals.step(record.event.step).add_arrival(record.event.missing)
 
 
 def _judged(run: RunSummary, totals: Totals, record: Recorded[events.Verdict]) -> None:
@@ -149,13 +133,11 @@ def _ended(run: RunSummary, totals: Totals, record: Record) -> None:
         _count_ending(run, totals, -1)
     match record.event:
         case events.RunFinished(outcome):
-            run.stopped_at = run.step or run.last_step
             run.finished, run.outcome = True, outcome
-            run.hold(None)
         case events.OutcomeSet(outcome):
             run.outcome = outcome
         case events.RunReopened():
-            run.finished, run.outcome, run.closed_at = False, None, None
+            run.finished, run.outcome = False, None
     if run.finished:
         _count_ending(run, totals, 1)
 
@@ -178,9 +160,7 @@ def _count_ending(run: RunSummary, totals: Totals, by: int) -> None:
 
 
 def _asked(run: RunSummary, totals: Totals, record: Recorded[events.ApprovalRequested]) -> None:
-    run.step, run.waiting_since, run.waiting_for = record.event.step, run.last_at, "approval"
-    run.handed_in_ms = run.held_ms()
-    totals.step(run.step).capped += record.event.why == "cap"
+    totals.step(record.event.step).capped += record.event.why == "cap"
 
 
 def _answered(
@@ -189,16 +169,8 @@ def _answered(
     record: Recorded[events.ApprovalGranted | events.ApprovalRejected],
 ) -> None:
     step = totals.step(record.event.step)
-    step.approvals.add(run.stop_waiting())
+    step.approvals.add(run.visits.last_wait_ms)
     step.rejected += type(record.event) is events.ApprovalRejected
-
-
-def _paused(run: RunSummary, totals: Totals, record: Recorded[events.RunPaused]) -> None:
-    run.waiting_since, run.waiting_for = run.waiting_since or run.last_at, record.event.reason
-
-
-def _resumed(run: RunSummary, totals: Totals, record: Record) -> None:
-    run.stop_waiting()
 
 
 def _refused(run: RunSummary, totals: Totals, record: Recorded[events.DepartureRefused]) -> None:
@@ -211,11 +183,8 @@ def _erased(run: RunSummary, totals: Totals, record: Record) -> None:
     run.erased = True
 
 
-# A table, not a `match`: this runs for every event, and a lookup costs less than trying each case.
 _FOLDS: dict[type[events.Event], Callable[[RunSummary, Totals, Any], None]] = {
     events.ActionOpened: _opened,
-    events.ActionClosed: _closed,
-    events.StepSkipped: _skipped,
     events.RecommendationFollowed: _judged,
     events.RecommendationIgnored: _judged,
     events.RunFinished: _ended,
@@ -224,8 +193,6 @@ _FOLDS: dict[type[events.Event], Callable[[RunSummary, Totals, Any], None]] = {
     events.ApprovalRequested: _asked,
     events.ApprovalGranted: _answered,
     events.ApprovalRejected: _answered,
-    events.RunPaused: _paused,
-    events.RunResumed: _resumed,
     events.DepartureRefused: _refused,
     events.RunErased: _erased,
 }

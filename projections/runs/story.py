@@ -1,15 +1,17 @@
 """One run in detail: what stands done, what was skipped, and the notes left along the way."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
 
-from waypost.domain.core.events import ActionClosed, ActionOpened, StepSkipped
+from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Evidence, Result
-from waypost.projections.runs.overview import Overview, RunSummary
+from waypost.projections.runs.overview import Overview
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.runs.visits import Visit
 from waypost.projections.statistics.totals import Totals
 
 MAX_NOTES = 10_000
@@ -32,10 +34,12 @@ class Story(Struct):
     """The reason for each skip that still stands."""
 
     notes: list[Note]
+    last_done: dict[str, ActionClosed]
+    times_done: dict[str, int]
 
 
 class StoryProjection:
-    """Folds one run's records. Reopening a step takes back its last close or skip."""
+    """Folds one run's records. Opening a step again takes back its last close or skip."""
 
     def __init__(self) -> None:
         self._overview = Overview()
@@ -43,34 +47,50 @@ class StoryProjection:
         self._completed: dict[str, None] = {}
         self._skipped: dict[str, str] = {}
         self._notes: deque[Note] = deque(maxlen=MAX_NOTES)
+        self._last_done: dict[str, ActionClosed] = {}
+        self._times_done = Counter[str]()
 
     def apply(self, record: Record) -> None:
-        self._overview.apply(record)
         self._run_id = record.run_id
-        match record.event:
-            case ActionOpened(step):
-                self._completed.pop(step, None)
-                self._skipped.pop(step, None)
-            case ActionClosed(step, result, evidence, note):
-                self._skipped.pop(step, None)
-                if result == "passed":
-                    self._completed[step] = None
-                if note:
-                    self._notes.append(Note(step, note, result, evidence, record.actor, record.at))
-            case StepSkipped(step, reason):
-                self._completed.pop(step, None)
-                self._skipped[step] = reason
+        for visit in self._overview.apply(record):
+            self._add(visit)
 
     def story(self) -> Story | None:
         summary = self._overview.runs.get(self._run_id)
         totals = summary and self._overview.totals.get(summary.definition)
         if not summary or not totals:
             return None
-        return Story(summary, totals, list(self._completed), dict(self._skipped), list(self._notes))
+        reopened = {visit.step for visit in summary.visits.open.values() if visit.handed_out}
+        return Story(
+            summary,
+            totals,
+            [step for step in self._completed if step not in reopened],
+            {step: why for step, why in self._skipped.items() if step not in reopened},
+            list(self._notes),
+            dict(self._last_done),
+            dict(self._times_done),
+        )
+
+    def _add(self, visit: Visit) -> None:
+        step, record = visit.step, visit.ended_by
+        if visit.handed_out or visit.result == "skipped":
+            self._completed.pop(step, None)
+        if visit.handed_out or visit.result in ("passed", "failed"):
+            self._skipped.pop(step, None)
+        match record.event:
+            case StepSkipped(reason=reason):
+                self._skipped[step] = reason
+            case ActionClosed(_, result, evidence, note) as closed:
+                self._last_done[step] = closed
+                self._times_done[step] += 1
+                if result == "passed":
+                    self._completed[step] = None
+                if note:
+                    self._notes.append(Note(step, note, result, evidence, record.actor, record.at))
 
 
 def tell(records: Iterable[Record]) -> Story | None:
-    teller = StoryProjection()
+    projection = StoryProjection()
     for record in records:
-        teller.apply(record)
-    return teller.story()
+        projection.apply(record)
+    return projection.story()

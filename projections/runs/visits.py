@@ -1,44 +1,199 @@
-"""One run as a row of visits, for drawing it to scale."""
+"""When each step began, waited, ended, failed or was done again.
 
-from collections.abc import Iterable
-from typing import Literal
+This is the only fold that works that out. The totals, a run's story, its timeline and the export
+all read the visits that it gives.
+"""
 
-from msgspec import Struct
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
-from waypost.domain.core.events import ActionClosed, RunFinished, StepSkipped
-from waypost.domain.core.record import Record
-from waypost.domain.core.vocabulary import Evidence
-from waypost.projections.runs.overview import Overview
+from msgspec import Struct, field
+
+from waypost.domain.core import events
+from waypost.domain.core.record import Record, Recorded
+from waypost.projections.statistics.totals import count
+
+LEFT_OPEN_AFTER = timedelta(hours=1)
+"""After a silence this long the log cannot tell how much of a step was work."""
+MILLISECOND = timedelta(milliseconds=1)
 
 
-class Visit(Struct, frozen=True):
+class OpenVisit(Struct, array_like=True, gc=False):
+    """A step that was handed out and has not ended, or else only a wait, as at a loop's cap."""
+
     step: str
-    how: Evidence | Literal["failed", "skipped", "waited", "open"]
-    ms: float | None = None
+    started_at: datetime
+    handed_out: bool = True
+    waiting_since: datetime | None = None
+    waiting_for: str = ""
+    waited_ms: float = 0.0
+    submitted_ms: float | None = None
+    """The work done by the time a person was asked. All that follows is waiting."""
+    left_open: bool = False
+
+    def working_ms(self, at: datetime) -> float | None:
+        if self.submitted_ms is not None or not self.handed_out:
+            return self.submitted_ms
+        return ((self.waiting_since or at) - self.started_at) / MILLISECOND - self.waited_ms
+
+    def stop_waiting(self, at: datetime) -> float:
+        """Go on, and say how long the wait was."""
+        waited = max((at - (self.waiting_since or at)) / MILLISECOND, 0.0)
+        self.waiting_since = None
+        self.waited_ms += waited
+        return waited
 
 
-def visits(records: Iterable[Record]) -> list[Visit]:
-    """Each step done or skipped, each wait and the current step, timed as the totals time them."""
-    overview, run, waited = Overview(), None, 0.0
-    found: list[Visit] = []
-    for record in records:
-        step = run.step if run else None
-        overview.apply(record)
-        if not (run := overview.runs.get(record.run_id)):
-            continue
-        if run.waited_ms > waited:
-            found.append(Visit(step or "", "waited", run.waited_ms - waited))
-            waited = run.waited_ms
-        match record.event:
-            case ActionClosed(name, result, evidence):
-                done = Visit(name, evidence if result == "passed" else "failed", run.last_ms)
-                # A gated step closes after the wait, but its work came before.
-                gated = bool(found) and (found[-1].step, found[-1].how) == (name, "waited")
-                found.insert(len(found) - gated, done)
-            case RunFinished() if step is not None:
-                found.append(Visit(step, "open"))
-            case StepSkipped(name):
-                found.append(Visit(name, "skipped"))
-    if run and (in_hand := run.step) is not None:
-        found.append(Visit(in_hand, "waited" if run.waiting_since else "open"))
-    return found
+class Visit(Struct, gc=False):
+    """One stay at a step, which has ended."""
+
+    step: str
+    instance: str
+    result: Literal["passed", "failed", "skipped", "unfinished"]
+    ended_by: Record
+    started_at: datetime
+    handed_out: bool = False
+    elapsed_ms: float | None = None
+    """The time taken, less any waiting. It is the working time unless the step was `left_open`."""
+    left_open: bool = False
+    waited_ms: float = 0.0
+    round: int = 0
+    """How many times the run has now done this instance."""
+    failures_before: int = 0
+    """How often it had failed since it last passed."""
+
+    @property
+    def working_ms(self) -> float | None:
+        return None if self.left_open or self.elapsed_ms is None else max(self.elapsed_ms, 0.0)
+
+
+class Visits(Struct, array_like=True):
+    """One run's visits. They are keyed by instance, so steps may overlap and repeat."""
+
+    last_at: datetime
+    open: dict[str, OpenVisit] = field(default_factory=dict)
+    rounds: dict[str, int] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)
+    last_wait_ms: float = 0.0
+    """How long the person took over the latest answer."""
+    last_imported_at: datetime | None = None
+
+    @property
+    def current_step(self) -> str | None:
+        """Of several open steps, the one that was opened first."""
+        return next((visit.step for visit in self.open.values() if visit.step), None)
+
+    @property
+    def waiting_for(self) -> str | None:
+        return next((v.waiting_for for v in self.open.values() if v.waiting_since), None)
+
+    def apply(self, record: Record) -> Sequence[Visit]:
+        """Fold an event, and return the visits that it ended."""
+        if record.at != self.last_at:
+            if record.at - self.last_at > LEFT_OPEN_AFTER:
+                for visit in self.open.values():
+                    visit.left_open |= not visit.waiting_since and visit.submitted_ms is None
+            self.last_at = record.at
+        fold = _FOLDS.get(type(record.event))
+        return fold(self, record) or () if fold else ()
+
+    def _opened(self, record: Recorded[events.ActionOpened]) -> list[Visit]:
+        event = record.event
+        key = event.instance or event.step
+        replaced = list(self.open) if not event.instance else [key] * (key in self.open)
+        ended = [self._end(each, "unfinished", record) for each in replaced]
+        self.open[key] = OpenVisit(event.step, record.at)
+        return ended
+
+    def _closed(self, record: Recorded[events.ActionClosed]) -> list[Visit]:
+        event = record.event
+        key = event.instance or event.step
+        if key not in self.open and not event.instance:
+            self._resumed(record)
+        visit = self._end(key, event.result, record, event.step)
+        if record.channel == "import":
+            self._time_import(visit, event.duration_ms)
+        elif event.duration_ms is not None:
+            visit.elapsed_ms, visit.left_open = event.duration_ms, False
+            if not visit.handed_out:
+                with suppress(OverflowError):
+                    visit.started_at -= event.duration_ms * MILLISECOND
+        visit.round = count(self.rounds, key)
+        if event.result == "failed":
+            visit.failures_before = count(self.failures, key) - 1
+        elif self.failures:
+            visit.failures_before = self.failures.pop(key, 0)
+        return [visit]
+
+    def _skipped(self, record: Recorded[events.StepSkipped]) -> list[Visit]:
+        event = record.event
+        return [self._end(event.instance or event.step, "skipped", record, event.step)]
+
+    def _finished(self, record: Record) -> list[Visit]:
+        self.last_imported_at = None
+        return [self._end(key, "unfinished", record) for key in list(self.open)]
+
+    def _asked(self, record: Recorded[events.ApprovalRequested]) -> None:
+        step, at = record.event.step, record.at
+        visit = self.open.setdefault(record.event.instance or step, OpenVisit(step, at, False))
+        visit.waiting_since, visit.waiting_for = at, "approval"
+        visit.submitted_ms = visit.working_ms(at)
+
+    def _answered(self, record: Recorded[events.ApprovalGranted | events.ApprovalRejected]) -> None:
+        visit = self.open.get(record.event.instance or record.event.step)
+        self.last_wait_ms = visit.stop_waiting(record.at) if visit else 0.0
+
+    def _paused(self, record: Recorded[events.RunPaused]) -> None:
+        self.open = self.open or {"": OpenVisit("", record.at, handed_out=False)}
+        for visit in self.open.values():
+            visit.waiting_since = visit.waiting_since or record.at
+            visit.waiting_for = record.event.reason
+
+    def _resumed(self, record: Record) -> None:
+        for visit in self.open.values():
+            visit.stop_waiting(record.at)
+
+    def _end(self, key: str, result: Any, record: Record, step: str = "") -> Visit:
+        was = self.open.pop(key, None)
+        if was is None:
+            return Visit(step, key, result, record, record.at)
+        elapsed = was.working_ms(record.at)
+        if was.waiting_since:
+            was.stop_waiting(record.at)
+        started = was.started_at if was.handed_out else record.at
+        left_open = was.left_open and was.handed_out
+        return Visit(
+            was.step,
+            key,
+            result,
+            record,
+            started,
+            was.handed_out,
+            elapsed,
+            left_open,
+            was.waited_ms,
+        )
+
+    def _time_import(self, visit: Visit, ms: float | None) -> None:
+        """Another tool's times may span a night, and its rows that had no time all share one."""
+        before, self.last_imported_at = self.last_imported_at, self.last_at
+        if ms is None and before and self.last_at > before:
+            ms = (self.last_at - before) / MILLISECOND
+        visit.elapsed_ms = ms
+        visit.left_open = ms is not None and ms > LEFT_OPEN_AFTER / MILLISECOND
+
+
+# A table, not a `match`: this runs for every event, and a lookup costs less than trying each case.
+_FOLDS: dict[type[events.Event], Callable[[Visits, Any], list[Visit] | None]] = {
+    events.ActionOpened: Visits._opened,
+    events.ActionClosed: Visits._closed,
+    events.StepSkipped: Visits._skipped,
+    events.RunFinished: Visits._finished,
+    events.ApprovalRequested: Visits._asked,
+    events.ApprovalGranted: Visits._answered,
+    events.ApprovalRejected: Visits._answered,
+    events.RunPaused: Visits._paused,
+    events.RunResumed: Visits._resumed,
+}

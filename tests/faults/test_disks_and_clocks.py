@@ -15,7 +15,8 @@ import waypost
 from tests.fixtures.project import WAYPOST
 from tests.fixtures.servers import LONG, assert_each_once, in_process
 from waypost.adapters import bootstrap
-from waypost.adapters.outbound.store import postgres_session, sqlite
+from waypost.adapters.outbound.store.postgres import session as postgres_session
+from waypost.adapters.outbound.store.sqlite import database as sqlite
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.fixtures.project import ROOT
 
 COMMITS = {"0.1.0": "f4067431364d5eb9fe338271f397a2a3d2ab1472"}
 """Each release and its commit, oldest first."""
@@ -69,7 +69,7 @@ def _git(*arguments):
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
-    """The first release. A test module or a conftest imports this fixture to use it."""
+    """The first release."""
     try:
         return unpack(FIRST, tmp_path_factory.mktemp("released"))
     except Unavailable as why:

@@ -23,7 +23,7 @@ def run_row(run: RunSummary, now: datetime) -> RunRow:
     return RunRow(
         run.run_id, run.definition, run.kind, run.digest, run.mode.value, run.task, run.actor,
         run.status(now), run.outcome, run.step, run.stopped_at if run.finished else None,
-        run.started_at, run.last_at, run.version, sum(run.took.values()), run.skipped,
+        run.started_at, run.last_at, run.version, run.done, run.skipped,
         run.eligible, run.followed, run.worked_ms, run.erased,
     )  # fmt: skip
 

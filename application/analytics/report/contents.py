@@ -17,7 +17,7 @@ from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import START, Result, as_context
 from waypost.projections.priors.backoff import Prior
 from waypost.projections.runs.summary import RunSummary, Status
-from waypost.projections.runs.visits import Visit, visits
+from waypost.projections.runs.timeline import Segment, timeline
 from waypost.projections.statistics.totals import StepTotals
 
 RECENT = 8
@@ -42,7 +42,7 @@ class Fork(Struct, frozen=True):
 class RecentRun(Struct, frozen=True):
     summary: RunSummary
     status: Status
-    visits: list[Visit]
+    visits: list[Segment]
     records: list[Record]
     """The last of each, if the run is long."""
 
@@ -78,7 +78,7 @@ class Report(Struct, frozen=True):
 
 
 def gather(workspace: Workspace, definition: str | None = None, recent: int = RECENT) -> Report:
-    """Read the saved views, and from the log only the recent runs."""
+    """Read the saved projections, and from the log only the recent runs."""
     statistics, position = Statistics(workspace), workspace.log.max_notification_id()
     cases = [case for case in statistics.cases(definition) if case.totals.runs]
     cases.sort(key=lambda case: (case.observed_only, -case.totals.runs))
@@ -127,7 +127,7 @@ def _forks(workspace: Workspace, case: Case, steps: list[str]) -> list[Fork]:
 def _recent(workspace: Workspace, run: RunSummary) -> RecentRun:
     """Straight from the stream, so that a damaged run still shows what is left of it."""
     records = [codec.decode(row) for row in workspace.log.select_events(run.run_id)]
-    seen = visits(records)
+    seen = timeline(records)
     return RecentRun(
         run,
         run.status(workspace.clock()),

@@ -53,7 +53,7 @@ def _by_run(runs: list[RunSummary]) -> Trend:
     points = []
     for place in range(0, len(runs), size):
         some = runs[place : place + size]
-        tallies = [Tally(r.eligible, r.followed, sum(r.took.values()), r.skipped) for r in some]
+        tallies = [Tally(r.eligible, r.followed, r.done, r.skipped) for r in some]
         points.append(_point(some[0].started_at, place, tallies))
     return Trend("run", size, points)
 

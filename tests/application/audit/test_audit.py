@@ -213,7 +213,7 @@ def test_the_saved_listing_names_a_removed_run_and_a_cut_tail(place):
         ("DELETE FROM {} WHERE name = 'priors.models'", "models/book"),
         ("UPDATE {} SET tag = NULL", "runs/"),
         ("UPDATE {} SET key = 'ghost' WHERE name = 'priors.trails'", "trails/ghost"),
-        ("UPDATE {} SET state = 'junk' WHERE name = 'overview'", "lost their mark"),
+        ("UPDATE {} SET state = 'junk' WHERE name = 'overview'", "lost their tracking"),
     ],
 )
 def test_saved_rows_that_differ_from_a_rebuild_are_found_and_replaced(place, statement, named):

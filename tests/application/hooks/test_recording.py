@@ -7,7 +7,7 @@ from tests.fixtures.hooks import begin, everyday, observed
 from tests.fixtures.project import of_type
 from waypost.adapters.inbound.hook.answers import SAVE_EVERY
 from waypost.adapters.inbound.mcp import replies
-from waypost.adapters.outbound.store.tables import SqlLog
+from waypost.adapters.outbound.store.event_table import EventTable
 
 
 def test_tools_and_failures_go_against_the_step_in_hand_without_arguments(place, hook_app, ann):
@@ -106,13 +106,13 @@ def test_a_call_reads_only_the_end_of_a_long_run(hook_app, ann, monkeypatch, on_
     begin(hook_app, ann if on_a_run else None)
     for _ in range(80):
         ann.uses()
-    sizes, stream = [], SqlLog.stream
+    sizes, stream = [], EventTable.select_events
 
-    def counted(*arguments):
-        rows = stream(*arguments)
+    def counted(*arguments, **bounds):
+        rows = stream(*arguments, **bounds)
         sizes.append(len(rows))
         return rows
 
-    monkeypatch.setattr(SqlLog, "stream", counted)
+    monkeypatch.setattr(EventTable, "select_events", counted)
     ann.uses()
     assert 0 < sum(sizes) <= 21 + SAVE_EVERY + 1

@@ -96,7 +96,7 @@ def test_projections_rebuilt_from_nothing_equal_the_live_ones(book, mode, script
             learned = live.priors.rows(lambda p: p.models)
             assert {n: m for n, m in learned.items() if m.cells} == priors.models
             for run_id in runs:
-                assert live.runs.current(run_id).run == live.runs.history(run_id)[0].run
+                assert live.runs.current(run_id).run == live.runs.history(run_id)[0].state
 
 
 calls = st.one_of(

@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import waypost
+from tests.fixtures.project import ROOT
 from tests.promises.generator import bots, catalogs, dialogues, hooks, playbooks, routines
 from tests.promises.generator.recorder import Recorder
 from tests.promises.recordings.command_line import run_json
 from tests.promises.recordings.frozen import Frozen
-from tests.support import ROOT
 
 FAMILIES = {
     "playbook": (playbooks.wander, 78),

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 from typing import get_type_hints
 
 import waypost
+from tests.fixtures.project import Place
 from tests.promises.snapshot.fields import reply_fields
-from tests.support import Place
 
 DOCUMENTED = {
     "approvals.": "answer pending",

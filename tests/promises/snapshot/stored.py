@@ -4,8 +4,9 @@ import msgspec
 
 from tests.promises.snapshot.fields import stored_fields
 from tests.reference import topics
-from waypost.application.agents.witness import Join, ToolUse
-from waypost.domain.kinds import aggregate_for
+from waypost.domain.core.observations import Join, ToolUse
+from waypost.domain.core.run import Finish
+from waypost.domain.registry import aggregate_for
 
 KINDS = ("playbook", "bot", "catalog", "dialogue", "routine")
 
@@ -25,7 +26,9 @@ def event_fields():
 
 
 def commands():
-    owners = {kind: aggregate_for(kind).commands for kind in KINDS} | {"hook": (Join, ToolUse)}
+    owners = {kind: (*aggregate_for(kind).commands, Finish) for kind in KINDS} | {
+        "hook": (Join, ToolUse)
+    }
     for owner, own in owners.items():
         for command in own:
             yield from stored_fields(owner, command)

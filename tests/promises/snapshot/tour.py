@@ -5,13 +5,13 @@ import os
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from tests.fixtures.project import Place
 from tests.promises.recordings.frozen import RELEASES, Frozen
 from tests.promises.recordings.game import Game
 from tests.promises.recordings.replies import plain
 from tests.promises.released import FIRST
 from tests.promises.snapshot import json_documents, mcp_replies, project
 from tests.promises.snapshot.keys import keys
-from tests.support import Place
 
 
 def keys_seen():
