@@ -64,11 +64,14 @@ TOPIC_FORMATS: dict[str, int] = {}
 
 @cache
 def _workflow() -> AggregateType:
-    from waypost.domain.workflow import commands, decide, events, process, state
+    from waypost.domain.workflow import commands, decide, events, process, state, versions
 
     return AggregateType(
         process.Process,
-        versions={1: Rules(state.Workflow, decide.decide, state.evolve)},
+        versions={
+            1: Rules(versions.WorkflowV1, decide.decide, state.evolve),
+            2: Rules(state.Workflow, decide.decide, state.evolve, format=2),
+        },
         commands=(
             commands.Select,
             commands.Advance,

@@ -3,6 +3,7 @@
 | Format | Adds |
 |---|---|
 | 1 | Everything in the first release |
+| 2 | Version 2 of the rules, and the topics in `registry.TOPIC_FORMATS` |
 """
 
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from waypost.domain.core.events import RunStarted
 from waypost.domain.registry import TOPIC_FORMATS, aggregate_for, topic_of
 
 FIRST_FORMAT = 1
-LATEST_FORMAT = 1
+LATEST_FORMAT = 2
 
 _STARTED = topic_of(RunStarted)
 

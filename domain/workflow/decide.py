@@ -80,16 +80,17 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
 
 
 def adopt(run: Workflow, done: tuple[str, ...], current: str) -> list[Event]:
-    """Take over another tool's progress, as far as the first gate: a file is not a person."""
+    """Take over another tool's progress, as far as the first gate or enforced check."""
     if run.step or run.position or run.finished:
         return []
     process = run.definition
     claimed = process.positions.get(current, len(process.steps))
-    position = next((n for n in range(claimed) if run.is_gate(n)), claimed)
+    guarded = {n for n in range(len(process.steps)) if run.is_gate(n) or run.must_check(n)}
+    position = min({claimed, *guarded})
     history: list[Event] = [
         ActionClosed(step, "passed", "claimed")
         for step in dict.fromkeys(done)
-        if not run.is_gate(process.positions[step])
+        if process.positions[step] not in guarded
     ]
     if any(process.steps[process.positions[step]].needs_confirmation for step in done):
         history.append(ProjectConfirmed())

@@ -20,9 +20,10 @@ def objections(
     if run.is_gate(position):
         return [], ()
     step = run.definition.steps[position]
-    missing = _blocking(run, step) if step.needs else ()
+    may_lack = not (step.verify and run.must_check(position))
+    missing = _blocking(run, step) if step.needs and may_lack else ()
     reasons = [f"Skip condition met: {flag}" for flag in step.skip_flags if flag in run.context]
-    if run.servers is not None:
+    if run.servers is not None and may_lack:
         reasons += [f"Missing MCP server: {s}" for s in step.servers if s not in run.servers]
     if missing:
         reasons += [f"Missing context: {name}" for name in missing]

@@ -97,6 +97,11 @@ class Workflow(core.Run, frozen=True, kw_only=True):
             and process.ends_stage(position)
         )
 
+    def must_check(self, position: int) -> bool:
+        """Whether a step's check must run, whatever the caller says that it has or lacks."""
+        step = self.definition.steps[position]
+        return self.mode is Mode.ENFORCE and step.required and step.verify is not None
+
     def has_ahead(self, step: str) -> bool:
         return self.definition.positions.get(step, -1) > self.position
 

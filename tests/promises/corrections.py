@@ -17,6 +17,9 @@ class Correction(NamedTuple):
     reason: str
 
 
+_CHECK_DODGED = "Under enforce, `strict` skipped a required step that has a check."
+
 CORRECTIONS = [
-    # Correction("0.1.0", "calls", "playbook-012", 7, "A skipped gate was counted as followed."),
+    Correction("0.1.0", "calls", "playbook-004", 1, _CHECK_DODGED),
+    Correction("0.1.0", "calls", "playbook-070", 1, _CHECK_DODGED),
 ]
