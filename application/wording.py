@@ -1,4 +1,4 @@
-"""Figures and users' text in words, the same in a finding, a table and a page."""
+"""Numbers and users' text in words, the same in a finding, a table and a page."""
 
 import re
 

@@ -47,7 +47,9 @@ def audit_stream(workspace: Workspace, run_id: str, until: int) -> StreamAudit:
     records = [codec.decode(row) for row in rows]
     breaks = list(_breaks(run_id, rows, records))
     if run_id.startswith(DEFINITION_PREFIX):
-        return StreamAudit(breaks or [_bad_pin(r) for r in records if not _is_true_pin(r)])
+        return StreamAudit(
+            breaks or [_changed_definition(r) for r in records if not _matches_digest(r)]
+        )
     return StreamAudit(breaks, "damaged") if breaks else _decide_again(workspace, run_id, records)
 
 
@@ -84,7 +86,7 @@ def _missing(run_id: str, versions: range) -> list[LogProblem]:
     return [LogProblem(run_id, version, "The event is missing.") for version in versions]
 
 
-def _is_true_pin(record: Record) -> bool:
+def _matches_digest(record: Record) -> bool:
     pinned = record.event
     return (
         isinstance(pinned, DefinitionPinned)
@@ -95,7 +97,7 @@ def _is_true_pin(record: Record) -> bool:
     )
 
 
-def _bad_pin(record: Record) -> LogProblem:
+def _changed_definition(record: Record) -> LogProblem:
     return LogProblem(
         record.run_id, record.version, "The pinned definition does not match its digest."
     )
@@ -111,8 +113,8 @@ def _decide_again(workspace: Workspace, run_id: str, records: list[Record]) -> S
     try:
         definition = workspace.pinned.get(started.digest)
     except (DamagedRun, msgspec.DecodeError):
-        pin = DEFINITION_PREFIX + started.digest
-        return damaged(f"The run's pinned definition, {pin}, is missing or changed.")
+        stream = DEFINITION_PREFIX + started.digest
+        return damaged(f"The run's pinned definition, {stream}, is missing or changed.")
     try:
         decider = deciders.as_then(definition.kind, records, workspace.keys)
         decide, obstacle = (None, decider) if isinstance(decider, str) else (decider, None)

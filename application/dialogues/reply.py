@@ -108,7 +108,7 @@ def _reply(
 
 
 def _opened(slots: dict[str, Filled], vault: Vault) -> dict[str, Any]:
-    return {name: vault.open(held.value) for name, held in slots.items()}
+    return {name: vault.open(filled.value) for name, filled in slots.items()}
 
 
 def _waiting(run_id: str, top: Frame, vault: Vault) -> Waiting | None:

@@ -15,8 +15,8 @@ _lock = Lock()
 @contextmanager
 def floor(run_id: str) -> Iterator[None]:
     with _lock:
-        held = _floors.setdefault(run_id, Semaphore())
-    if not held.acquire(timeout=PATIENCE_SECONDS):
+        lock = _floors.setdefault(run_id, Semaphore())
+    if not lock.acquire(timeout=PATIENCE_SECONDS):
         raise Refused(
             "Conversation busy",
             "An action of this conversation is still running. Nothing was changed. "
@@ -25,4 +25,4 @@ def floor(run_id: str) -> Iterator[None]:
     try:
         yield
     finally:
-        held.release()
+        lock.release()

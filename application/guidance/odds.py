@@ -31,7 +31,7 @@ def odds_after(
 
     # The log is read only for a run that another process started.
     odds = workspace.priors.read(query, poll=False) or workspace.priors.read(query)
-    return workspace.overview.read(lambda view: _with_outcomes(view, catalog, odds), poll=False)
+    return workspace.overview.read(lambda runs: _with_outcomes(runs, catalog, odds), poll=False)
 
 
 def _odds(priors: Priors, catalog: Catalog, trail: Trail) -> list[Odds]:

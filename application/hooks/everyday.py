@@ -38,5 +38,5 @@ def _start(workspace: Workspace, caller: Caller, run_id: str, session: str, use:
     catalog = Catalog(kind="catalog", name=EVERYDAY, description="Tool calls outside any process.")
     task = f"Session {session}" + (use.subagent and f", subagent {use.subagent}")
     events = [registry.start(catalog, Mode.OBSERVE, task), *everyday_step(use, None)]
-    pin = workspace.pinned.draft_unless_stored(catalog, workspace.clock(), caller)
-    append(workspace, caller, run_id, 0, use, events, pin)
+    definition = workspace.pinned.draft_unless_stored(catalog, workspace.clock(), caller)
+    append(workspace, caller, run_id, 0, use, events, definition)

@@ -32,7 +32,7 @@ def request(talk: Exchange, step: Act) -> None:
 
 
 def succeed(talk: Exchange, outputs: Mapping[str, Any], evidence: Evidence) -> None:
-    step, number = _in_hand(talk)
+    step, number = _current_action(talk)
     talk.emit(ActionAnswered(number, talk.vault.seal(outputs, "outputs")))
     filled = []
     for slot, fields in step.outputs.items():
@@ -50,7 +50,7 @@ def succeed(talk: Exchange, outputs: Mapping[str, Any], evidence: Evidence) -> N
 
 def fail(talk: Exchange, error: str, evidence: Evidence) -> None:
     """The flow stays at the action, since only the caller can judge whether to try again."""
-    step, number = _in_hand(talk)
+    step, number = _current_action(talk)
     talk.emit(
         ActionFailed(number, talk.vault.seal(error, "error")),
         ActionClosed(step.name, "failed", evidence),
@@ -58,7 +58,7 @@ def fail(talk: Exchange, error: str, evidence: Evidence) -> None:
     talk.say("Something went wrong, and I could not finish that.")
 
 
-def _in_hand(talk: Exchange) -> tuple[Act, int]:
+def _current_action(talk: Exchange) -> tuple[Act, int]:
     step, asked = talk.top.step, talk.top.request
     assert isinstance(step, Act) and asked
     return step, asked.number

@@ -64,7 +64,7 @@ def _change(talk: Exchange, intent: Intent) -> bool:
     if top is None:
         raise Invalid("No flow is active, so there is no slot to change.")
     require_slot(top.flow, slot)
-    if slot in top.slots and top.slots[slot].source == "action" and slot not in top.marks:
+    if slot in top.slots and top.slots[slot].source == "action" and slot not in top.savepoints:
         raise Invalid(f"'{slot}' holds an action's output, which the user cannot replace.")
     if intent.type == "set_slot":
         return give(talk, slot, intent.value)
@@ -84,12 +84,12 @@ def _change_in_caller(talk: Exchange, intent: Intent) -> bool:
             f'{{"type": "start_flow", "flow_name": "{paused}"}} first in the same turn.'
         )
     above, owner = owners[0]
-    if slot not in owner.marks or slot not in owner.slots:
+    if slot not in owner.savepoints or slot not in owner.slots:
         raise Invalid(f"'{slot}' can be given once '{talk.top.flow.name}' has ended.")
     held = talk.vault.open(owner.slots[slot].value)
     if intent.type == "set_slot" and convert(intent.value, owner.flow.slots[slot].type) == held:
         return False
-    if action := owner.marks[slot].spent_by:
+    if action := owner.savepoints[slot].spent_by:
         too_late(talk, slot, action)
         return True
     drop(talk, above, "cancelled")

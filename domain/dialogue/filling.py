@@ -52,13 +52,13 @@ def spoken(name: str) -> str:
 
 def _go_back(talk: Exchange, slot: str) -> bool:
     """Undo whatever was built on a slot. False if that can no longer be undone."""
-    mark = talk.top.marks.get(slot)
-    if mark and mark.spent_by:
-        too_late(talk, slot, mark.spent_by)
+    savepoint = talk.top.savepoints.get(slot)
+    if savepoint and savepoint.spent_by:
+        too_late(talk, slot, savepoint.spent_by)
         return False
-    if mark:
+    if savepoint:
         warn_of_open_action(talk)
-        talk.emit(FlowRewound(slot, talk.top.flow.name_at(mark.position)))
+        talk.emit(FlowRewound(slot, talk.top.flow.name_at(savepoint.position)))
     return True
 
 

@@ -13,7 +13,7 @@ class Filled(Struct, frozen=True):
     source: Source
 
 
-class Mark(Struct, frozen=True):
+class Savepoint(Struct, frozen=True):
     """The flow as it stood when a slot was first used, which is mostly when it was collected."""
 
     tick: int
@@ -29,7 +29,7 @@ class Frame(Struct, frozen=True):
     called: bool = False
     position: int = 0
     slots: dict[str, Filled] = field(default_factory=dict)
-    marks: dict[str, Mark] = field(default_factory=dict)
+    savepoints: dict[str, Savepoint] = field(default_factory=dict)
     tick: int = 0
     question: Sealed | None = None
     """What the user was last asked here, unless it was answered or the flow has been paused."""
@@ -57,10 +57,12 @@ class Frame(Struct, frozen=True):
 
     def without(self, names: tuple[str, ...]) -> "Frame":
         slots = {name: filled for name, filled in self.slots.items() if name not in names}
-        marks = {name: mark for name, mark in self.marks.items() if name not in names}
-        return replace(self, slots=slots, marks=marks)
+        savepoints = {
+            name: savepoint for name, savepoint in self.savepoints.items() if name not in names
+        }
+        return replace(self, slots=slots, savepoints=savepoints)
 
-    def marked(self, step: Step) -> "Frame":
+    def with_savepoints(self, step: Step) -> "Frame":
         """Note the user's slots that a step is the first to use."""
         takes_all = isinstance(step, Act) and step.inputs is None
         used = [
@@ -68,23 +70,31 @@ class Frame(Struct, frozen=True):
         ]
         if isinstance(step, Collect) and step.slot in self.slots:
             used.append(step.slot)
-        if not (new := [name for name in used if name not in self.marks]):
+        if not (new := [name for name in used if name not in self.savepoints]):
             return self
-        mark = Mark(self.tick, self.position, self.slots, self.affirmed)
-        return replace(self, marks=self.marks | dict.fromkeys(new, mark), tick=self.tick + 1)
+        savepoint = Savepoint(self.tick, self.position, self.slots, self.affirmed)
+        return replace(
+            self, savepoints=self.savepoints | dict.fromkeys(new, savepoint), tick=self.tick + 1
+        )
 
     def rewound(self, slot: str) -> "Frame":
         """Keep what the user has said since, and put everything else back as it was."""
-        mark = self.marks[slot]
-        before = {n: f for n, f in mark.slots.items() if f.source != "user" or n in self.slots}
+        savepoint = self.savepoints[slot]
+        before = {n: f for n, f in savepoint.slots.items() if f.source != "user" or n in self.slots}
         said = {name: filled for name, filled in self.slots.items() if filled.source == "user"}
-        marks = {name: other for name, other in self.marks.items() if other.tick < mark.tick}
-        frame = self.at(mark.position)
-        return replace(frame, slots=before | said, marks=marks, affirmed=mark.affirmed)
+        savepoints = {
+            name: other for name, other in self.savepoints.items() if other.tick < savepoint.tick
+        }
+        frame = self.at(savepoint.position)
+        return replace(
+            frame, slots=before | said, savepoints=savepoints, affirmed=savepoint.affirmed
+        )
 
     def spent(self, action: str) -> "Frame":
-        marks = {n: replace(m, spent_by=m.spent_by or action) for n, m in self.marks.items()}
-        return replace(self, marks=marks, affirmed=None, acted=action)
+        savepoints = {
+            n: replace(m, spent_by=m.spent_by or action) for n, m in self.savepoints.items()
+        }
+        return replace(self, savepoints=savepoints, affirmed=None, acted=action)
 
     def _given(self, name: str) -> bool:
         """A slot that no step asks for counts even when empty: filling it later is a change."""

@@ -41,7 +41,7 @@ def forget(talk: Exchange, positions: Iterable[int]) -> None:
     used = [
         slot
         for slot in asked
-        if slot in top.slots and (slot in top.marks or top.slots[slot].source != "user")
+        if slot in top.slots and (slot in top.savepoints or top.slots[slot].source != "user")
     ]
     if used:
         talk.emit(SlotsCleared(tuple(used)))

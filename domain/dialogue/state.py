@@ -91,9 +91,9 @@ def _evolve_frame(frame: Frame, event: core.Event) -> Frame:
     step = frame.step
     match event:
         case core.ActionOpened() if step:
-            return frame.marked(step)
+            return frame.with_savepoints(step)
         case core.ActionClosed(result="passed") | core.StepSkipped() if step:
-            return frame.marked(step).at(step.then)
+            return frame.with_savepoints(step).at(step.then)
         case events.Jumped(to):
             return frame.at(frame.flow.positions[to])
         case events.MessageSent(text, question=True):

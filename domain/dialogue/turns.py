@@ -49,7 +49,9 @@ def take_turn(talk: Exchange, intents: Sequence[Intent]) -> None:
 
 def _topics(run: Dialogue, intents: Sequence[Intent]) -> Iterator[Topic]:
     """Asking for the flow that is already current changes no subject, and just gives its slots."""
-    in_hand = {frame.flow.name for frame in run.stack[run.task_start :]} if run.stack else set()
+    current_flows = (
+        {frame.flow.name for frame in run.stack[run.task_start :]} if run.stack else set()
+    )
     change: Intent | None = None
     following: list[Intent] = []
     for intent in intents:
@@ -57,9 +59,9 @@ def _topics(run: Dialogue, intents: Sequence[Intent]) -> Iterator[Topic]:
             following.append(intent)
             continue
         went_on = any(earlier.type in ("affirm", "deny", "action_result") for earlier in following)
-        if intent.name not in in_hand or went_on:
+        if intent.name not in current_flows or went_on:
             yield change, following
-            change, following, in_hand = intent, [], {intent.name} - {""}
+            change, following, current_flows = intent, [], {intent.name} - {""}
         if intent.type == "start_flow":
             following += [Intent("set_slot", *given) for given in intent.value.items()]
     yield change, following

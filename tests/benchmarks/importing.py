@@ -64,7 +64,7 @@ def main():
         "Import 100,000 steps": lambda: imported(100_000, "new"),
         "Import 10,000, judged by a catalog": lambda: imported(10_000, "repair"),
     }
-    compare("Import, from the file to the disk and the views", imports)
+    compare("Import, from the file to the disk and the projections", imports)
     compare("Guided steps", {"10 names": lambda: guided(10), "10,000": lambda: guided(10_000)})
 
 

@@ -21,7 +21,7 @@ if __name__ == "__main__":
     for runs in map(int, sys.argv[1:] or (300, 3_000, 30_000)):
         with TemporaryDirectory() as folder, Place(folder) as place:
             crowd(writer := place.open(), runs, types=50)
-            gather(writer.workspace)  # saves the views, as a server does while it works
+            gather(writer.workspace)  # saves the projections, as a server does while it works
             events, decode = timed(lambda a: sum(1 for _ in a.workspace.records()), place.open())
             _, stats = timed(lambda app: app.statistics.stats(), place.open())
             page, report = timed(lambda app: render(gather(app.workspace), ""), place.open())

@@ -195,6 +195,6 @@ def test_a_clock_that_steps_back_changes_no_order_and_makes_no_time_negative(
 
     assert app.runs.replay(run_id).completed == ["s0", "s1", "s2", "s3", "s4"]
     assert_each_once(app, ["1", "2", "3", "4", "5"])
-    figures = in_process(place, "stats", "--json", "--store", location).stdout
-    assert "_ms" in figures
-    assert '":-' not in figures
+    statistics = in_process(place, "stats", "--json", "--store", location).stdout
+    assert "_ms" in statistics
+    assert '":-' not in statistics

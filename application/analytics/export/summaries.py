@@ -1,4 +1,4 @@
-"""The rows that come from projections, with the same figures as `runs`, `stats` and `priors`."""
+"""The rows that come from projections, with the same statistics as `runs`, `stats` and `priors`."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -34,7 +34,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 class Case(Struct, frozen=True, dict=True):
     totals: Totals
     definition: Definition | None
-    """The version that last ran, unless its pin is damaged."""
+    """The version that last ran, unless its pinned definition is damaged."""
 
     stalled: Mapping[str, int] = {}
     """Open runs that have gone quiet, by the step at which they stand."""

@@ -1,4 +1,4 @@
-"""What the figures mean: each rule looks at one definition and names at most one thing."""
+"""What the statistics mean: each rule looks at one definition and names at most one thing."""
 
 from msgspec.structs import replace
 

@@ -111,7 +111,7 @@ def test_an_event_moved_to_another_run_or_place_is_named(place):
     assert "stands before" in found[third, 4]
 
 
-def test_a_changed_or_missing_pin_is_named_with_the_runs_that_need_it(place):
+def test_a_changed_or_missing_definition_is_named_with_the_runs_that_need_it(place):
     (run,) = plain_runs(place, 1)
     pin = f"pin-{place.events()[0].digest}"
 

@@ -41,7 +41,7 @@ def test_no_value_is_ever_in_the_stores_files_or_a_servers_state(place, told):
     assert reveal(of_type(told.events, "SlotFilled")[0], None)["value"] is None
 
 
-def test_erasing_destroys_the_key_and_changes_no_event_and_no_figure(place, told):
+def test_erasing_destroys_the_key_and_changes_no_event_and_no_statistic(place, told):
     other = Talk(told.app, "someone else")
     other(start("pay", payee="Bo"))
     workspace, run_id = told.app.workspace, told().run_id

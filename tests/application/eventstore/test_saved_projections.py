@@ -11,7 +11,7 @@ from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import Place
 from tests.fixtures.stores import STEPS, busy, large, plain_runs, problems, sql, wander
 from waypost.application.audit.service import audit, rebuild
-from waypost.application.eventstore import saved_projection as view
+from waypost.application.eventstore import saved_projection
 from waypost.domain.core.errors import StoreError
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview
@@ -24,8 +24,8 @@ TABLES = {
 
 @pytest.fixture(autouse=True)
 def _save_often(monkeypatch):
-    monkeypatch.setattr(view, "SAVE_EVERY", 7)
-    monkeypatch.setattr(view, "BYTES_PER_EVENT", 1_000_000)
+    monkeypatch.setattr(saved_projection, "SAVE_EVERY", 7)
+    monkeypatch.setattr(saved_projection, "BYTES_PER_EVENT", 1_000_000)
     monkeypatch.setattr("waypost.application.eventstore.rebuild.PACK_EVERY", 1)
 
 
@@ -112,7 +112,7 @@ def test_processes_that_share_a_store_count_each_event_once_through_rebuilds_and
     assert_true_to_the_log(app)
 
 
-def test_threads_that_share_a_view_count_each_event_once(place, location):
+def test_threads_that_share_a_projection_count_each_event_once(place, location):
     define(place, *STEPS)
     apps = [place.open(store=location) for _ in range(2)]
 
@@ -132,12 +132,12 @@ def test_a_new_process_reads_only_what_came_after_the_last_save(place):
     app = place.open()
     sizes = count_reads(app)
     app.statistics.stats()
-    assert sum(sizes) == 1  # the event that the mark names
+    assert sum(sizes) == 1  # the event at the tracking position
 
 
-def test_a_view_far_behind_catches_up_over_many_pages(place, monkeypatch):
-    monkeypatch.setattr(view, "PAGE", 100)
-    monkeypatch.setattr(view, "SAVE_EVERY_IN_BULK", 250)
+def test_a_projection_far_behind_catches_up_over_many_pages(place, monkeypatch):
+    monkeypatch.setattr(saved_projection, "PAGE", 100)
+    monkeypatch.setattr(saved_projection, "SAVE_EVERY_IN_BULK", 250)
     assert_true_to_the_log(large(place, 1_000))
     assert problems(place) == {}
 
@@ -155,7 +155,7 @@ def test_a_rebuild_is_not_undone_by_a_server_that_held_the_wrong_rows(place):
 def test_a_fold_that_is_cut_short_counts_nothing_twice(place, monkeypatch):
     reader = place.open()
     reader.runs.listing()
-    monkeypatch.setattr(view, "SAVE_EVERY", 1_000)
+    monkeypatch.setattr(saved_projection, "SAVE_EVERY", 1_000)
     plain_runs(place, 2)
     apply = Overview.apply
 

@@ -10,7 +10,7 @@ from waypost.adapters.inbound.mcp import replies
 from waypost.adapters.outbound.store.event_table import EventTable
 
 
-def test_tools_and_failures_go_against_the_step_in_hand_without_arguments(place, hook_app, ann):
+def test_tools_and_failures_go_against_the_current_step_without_arguments(place, hook_app, ann):
     run_id = begin(hook_app, ann)
     ann.uses("Read")
     ann.uses("Bash", error="Exit code 1\nthe secret is out")

@@ -23,7 +23,7 @@ def test_walking_in_order_follows_every_recommendation(app):
     assert walk.score == (5, 5)
 
 
-def test_asking_for_the_step_in_hand_changes_nothing(app):
+def test_asking_for_the_current_step_changes_nothing(app):
     walk = Walk(app)
     walk.through(0, 1)
     version = walk.state.version

@@ -13,7 +13,7 @@ from tests.fixtures.playbooks import Walk, define, needs, step
 from tests.fixtures.project import Place, of_type
 from waypost.adapters.inbound.mcp.tool import Call
 from waypost.adapters.inbound.mcp.toolbox import Toolbox
-from waypost.application.eventstore import saved_projection as view
+from waypost.application.eventstore import saved_projection
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview
 
@@ -74,7 +74,7 @@ def test_projections_rebuilt_from_nothing_equal_the_live_ones(book, mode, script
     with (
         TemporaryDirectory() as folder,
         Place(folder) as place,
-        patch.object(view, "SAVE_EVERY", 7),
+        patch.object(saved_projection, "SAVE_EVERY", 7),
     ):
         define(place, *book, mode=mode)
         processes = [place.open(), place.open()]

@@ -88,7 +88,7 @@ def test_a_link_is_followed_inside_the_project_and_never_out_of_it(here):
     assert not list((here.parent / "dotfiles").iterdir())
 
 
-def test_only_the_text_between_the_marks_is_replaced(here):
+def test_only_the_text_between_the_markers_is_replaced(here):
     write("CLAUDE.md", "Top\n<!-- waypost:begin -->\nold\n<!-- waypost:end -->\nBottom\n")
     init("--client=claude", "--instructions")
     text = Path("CLAUDE.md").read_text()
