@@ -69,9 +69,11 @@ class Workspace:
         self.overview.notice(records)
         self.priors.notice(records)
 
-    def definition(self, name: str, kind: Kind, shape: type[D]) -> D:
-        """A definition as it now stands on disk."""
-        definition = self.library.get(name)
+    def definition(self, name: str, kind: Kind, shape: type[D], request_id: str | None = None) -> D:
+        """A definition as it now stands on disk, or as it stood if `request_id` started a run."""
+        pinned = self.runs.started_by(request_id) if request_id else None
+        is_repeat = pinned and (pinned.name, pinned.kind) == (name, kind)
+        definition = pinned if is_repeat else self.library.get(name)
         if isinstance(definition, shape) and definition.kind == kind:
             return definition
         survey = self.library.survey()

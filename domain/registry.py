@@ -57,8 +57,9 @@ CORE_TOPICS: dict[str, type[Event]] = {
     "approval.rejected.v1": core.ApprovalRejected,
     "agent.joined.v1": core.SessionJoined,
     "agent.tool_observed.v1": core.ToolObserved,
+    "request.acknowledged.v1": core.RequestAcknowledged,
 }
-TOPIC_FORMATS: dict[str, int] = {}
+TOPIC_FORMATS: dict[str, int] = {"request.acknowledged.v1": 2}
 """The store format that introduced each topic, if it is later than the first."""
 
 

@@ -62,6 +62,8 @@ def first_fork(
     run = evolve(registry.initial_state(definition, replace(started, mode=mode)), started)
     for first, caused in _commands(records):
         recorded, command = [record.event for record in caused], _command(definition.kind, first)
+        if recorded == [events.RequestAcknowledged()]:
+            continue  # like a call with no request id that changed nothing, and so left no record
         try:
             if isinstance(command, Join | ToolUse):
                 decided = _observed(run, command, recorded)

@@ -1,8 +1,6 @@
 """Guided runs: the agent says what it did, and is told what usually comes next."""
 
-from collections.abc import Callable
 from math import inf
-from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +12,7 @@ from waypost.application.guidance.odds import odds_after, odds_at_start
 from waypost.application.runs.status import Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import InvalidInput, Refused
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.events import Cost
 from waypost.domain.core.run import Finish
 from waypost.domain.core.vocabulary import Mode, Result
@@ -23,7 +21,6 @@ from waypost.domain.guided.commands import Begin, GuidedCommand, Odds, Report
 from waypost.domain.guided.state import GuidedRun
 from waypost.projections.runs.overview import Overview
 
-C = TypeVar("C", Begin, Report)
 MAX_TOKENS = 10**12
 
 
@@ -42,19 +39,17 @@ class Guidance:
     ) -> replies.Started:
         """Start a run of a catalog on disk, or of one built in Python."""
         if isinstance(catalog, str):
-            definition = self._workspace.definition(catalog, "catalog", Catalog)
+            definition = self._workspace.definition(catalog, "catalog", Catalog, request_id)
         else:
             definition = catalog
             catalog_for(self._workspace, catalog.name)
         chosen = self._workspace.mode_for(definition, mode)
         odds = () if chosen is Mode.OBSERVE else odds_at_start(self._workspace, definition)
-
-        def send(begin: Begin) -> RunUpdate[GuidedRun]:
-            return self._runs.start(
-                definition, begin, self._caller, mode=chosen, task=task, request_id=request_id
-            )
-
-        return replies.started(*self._send(send, Begin(odds), request_id))
+        update = self._runs.start(
+            definition, Begin(odds), self._caller,
+            mode=chosen, task=task, request_id=request_id, asked=mode,
+        )  # fmt: skip
+        return replies.started(update, self._odds_given(update, odds))
 
     def report(
         self,
@@ -89,11 +84,8 @@ class Guidance:
         ends = report.is_done or report.action_type == DONE
         if not ends and self._mode_of(run_id) is not Mode.OBSERVE:
             report = replace(report, odds=odds_after(self._workspace, catalog, run_id, report))
-
-        def send(command: Report) -> RunUpdate[GuidedRun]:
-            return self.execute(run_id, command, request_id)
-
-        return replies.reported(*self._send(send, report, request_id, run_id))
+        update = self.execute(run_id, report, request_id)
+        return replies.reported(update, self._odds_given(update, report.odds))
 
     def execute(
         self, run_id: str, command: GuidedCommand, request_id: str | None = None
@@ -130,21 +122,9 @@ class Guidance:
         known = self._workspace.overview.read(mode, poll=False)
         return known or Mode(self._runs.current(run_id).run.mode)
 
-    def _send(
-        self,
-        send: Callable[[C], RunUpdate[GuidedRun]],
-        command: C,
-        request_id: str | None,
-        run_id: str | None = None,
-    ) -> tuple[RunUpdate[GuidedRun], tuple[Odds, ...]]:
-        """The odds are not the caller's input, so a repeat is sent with those of the original."""
-        try:
-            return send(command), command.odds
-        except Refused as refusal:
-            if not request_id or refusal.error != "Request id reused":
-                raise
-            records = self._runs.history(run_id or self._runs.id_for("request", request_id))[1]
-            call = next(record.call for record in records if record.request_id == request_id)
-            stored = msgspec.json.decode(call).get("odds", ())
-            odds = msgspec.convert(stored, tuple[Odds, ...])
-            return send(replace(command, odds=odds)), odds
+    def _odds_given(self, update: RunUpdate[GuidedRun], now: tuple[Odds, ...]) -> tuple[Odds, ...]:
+        """A repeat is answered with the odds that were stored with the original."""
+        if not update.repeated:
+            return now
+        first = next(self._runs.events(update.run_id, update.version - (len(update.events) or 1)))
+        return msgspec.convert(msgspec.json.decode(first.call).get("odds", ()), tuple[Odds, ...])

@@ -116,10 +116,16 @@ class Playbooks:
         mode: Mode | str | None,
         request_id: str | None,
     ) -> RunUpdate[Workflow]:
-        process = self._workspace.definition(workflow_id, "playbook", Process)
-        mode = self._workspace.mode_for(process, mode)
+        process = self._workspace.definition(workflow_id, "playbook", Process, request_id)
+        chosen = self._workspace.mode_for(process, mode)
         update = self._runs.start(
-            process, command, self._caller, mode=mode, task=task, request_id=request_id
+            process,
+            command,
+            self._caller,
+            mode=chosen,
+            task=task,
+            request_id=request_id,
+            asked=mode,
         )
         self._last[workflow_id] = self._last[""] = update.run_id
         return update

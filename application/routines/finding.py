@@ -7,8 +7,11 @@ from waypost.domain.core.errors import InvalidInput
 from waypost.domain.routine.script import Script, folder_routine
 
 
-def find_routine(workspace: Workspace, named: str) -> Script:
+def find_routine(workspace: Workspace, named: str, request_id: str | None = None) -> Script:
     """A path is only compared with those that the library knows, so it can lead nowhere else."""
+    pinned = workspace.runs.started_by(request_id)
+    if isinstance(pinned, Script) and pinned.name in (named, PurePath(named).stem):
+        return pinned
     if workspace.library.get(named) is None and (tail := PurePath(named).parts):
         survey = workspace.library.survey()
         scripts = {

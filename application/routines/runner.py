@@ -44,6 +44,9 @@ class Runner:
         run_id = update.run_id
         with self._lock, ExitStack() as unless_started:
             if run_id in self._going or update.repeated:
+                if request_id and not (update.repeated or update.events):
+                    # Only waiting for it. A repeat must not set it going after a later pause.
+                    self._runs.execute(run_id, TakeOver(), caller, request_id, lambda *_: ())
                 return self._going.get(run_id)
             lease = self._leases.take(run_id)
             if lease is None:

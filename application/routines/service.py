@@ -131,7 +131,7 @@ class Routines(Console):
         return self._runs.execute(run_id, command, self._caller, request_id)
 
     def _start(self, routine: str, begin: Begin, request_id: str | None) -> RunUpdate[Routine]:
-        script = find_routine(self._workspace, routine)
+        script = find_routine(self._workspace, routine, request_id)
         running = self._runner.running(script.name)
         earlier = self._workspace.run_of_request(request_id)
         if not earlier:

@@ -6,8 +6,6 @@ from itertools import repeat, takewhile
 from threading import RLock
 from typing import Any
 
-import msgspec
-
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec, run_ids
 from waypost.application.eventstore.aggregate import Aggregate
@@ -15,11 +13,12 @@ from waypost.application.eventstore.application import WaypostApplication
 from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.application.eventstore.drafts import draft
 from waypost.application.eventstore.ports import Conflict, Recorder
+from waypost.application.runs import repeats
 from waypost.application.runs.update import Decide, RunUpdate
 from waypost.domain import registry
 from waypost.domain.core.definition import Definition
-from waypost.domain.core.errors import Departure, InvalidInput, NotFound, Refused
-from waypost.domain.core.events import DepartureRefused, Event
+from waypost.domain.core.errors import Departure, InvalidInput, NotFound, Refused, StoreError
+from waypost.domain.core.events import DepartureRefused, Event, RequestAcknowledged
 from waypost.domain.core.record import Record
 from waypost.domain.core.run import Command
 from waypost.domain.core.vocabulary import Kind, Mode
@@ -73,25 +72,31 @@ class Runs:
         run_id: str | None = None,
         request_id: str | None = None,
         decide: Decide | None = None,
+        asked: Mode | str | None = None,
     ) -> RunUpdate[Any]:
-        """Start a run with its first command. If `run_id` exists, the command goes to that run."""
+        """Start a run with its first command. If `run_id` exists, the command goes to that run.
+
+        `asked` is the mode that the caller named, which a repeat must be satisfied with.
+        """
         started = registry.start(definition, mode, task)
         keyed = bool(run_id or request_id)
         run_id = run_id or (
             self.id_for("request", request_id) if request_id else run_ids.random_id()
         )
         with self._lock:
-            while not (keyed and self.exists(run_id)):
+            conflicts = 0
+            while not ((keyed or conflicts) and self.exists(run_id)):
+                if conflicts > 1:  # one may be over pinning the definition
+                    raise _nothing_to_catch_up(run_id)
                 aggregate = Aggregate(run_id, definition, started)
                 events = [started, *_decide(aggregate, command, decide)]
                 try:
                     return self._commit(aggregate, events, command, caller, request_id)
                 except Conflict:
-                    keyed = True
+                    conflicts += 1
             if request_id and self._repository.get(run_id).requests.get(request_id) == 1:
                 run = self._repository.get(run_id).state
-                if (run.definition.name, run.task, run.mode) != (definition.name, task, mode):
-                    raise _reused(request_id)
+                repeats.require_same_start(run, definition.name, task, asked, request_id)
             return self.execute(run_id, command, caller, request_id, decide)
 
     def execute(
@@ -101,8 +106,12 @@ class Runs:
         caller: Caller,
         request_id: str | None = None,
         decide: Decide | None = None,
+        acknowledge: bool = True,
     ) -> RunUpdate[Any]:
-        """Carry out a command. `decide` may stand in for the aggregate's, to pass it more."""
+        """Carry out a command. `decide` may stand in for the aggregate's, to pass it more.
+
+        A command that changes nothing still uses up its request id, unless `acknowledge` is false.
+        """
         with self._lock:
             aggregate = self._repository.get(run_id)
             while True:
@@ -114,13 +123,19 @@ class Runs:
                     if self._repository.fast_forward(aggregate):
                         continue
                     raise
-                if events:
+                if events or (request_id and acknowledge and not caller.read_only):
                     try:
                         return self._commit(aggregate, events, command, caller, request_id)
-                    except Conflict:
-                        self._repository.fast_forward(aggregate)
+                    except Conflict as conflict:
+                        if not self._repository.fast_forward(aggregate):
+                            raise _nothing_to_catch_up(run_id) from conflict
                 elif not self._repository.fast_forward(aggregate):
                     return RunUpdate(run_id, aggregate.state, (), aggregate.version)
+
+    def started_by(self, request_id: str | None) -> Definition | None:
+        """The pinned definition of the run that a request started, if it has been made before."""
+        run_id = request_id and self.id_for("request", request_id)
+        return self.definition_of(run_id) if run_id and self.exists(run_id) else None
 
     def current(self, run_id: str) -> RunUpdate[Any]:
         """A run as it stands now, whoever last wrote to it."""
@@ -158,13 +173,14 @@ class Runs:
     ) -> RunUpdate[Any]:
         _check(caller, request_id)
         at, run_id, is_new = self._clock(), aggregate.id, not aggregate.version
+        stored = events or [RequestAcknowledged()]
         drafts = draft(
-            run_id, aggregate.version, aggregate.hash, zip(repeat(at), events),
+            run_id, aggregate.version, aggregate.hash, zip(repeat(at), stored),
             caller, codec.encode(command), request_id or None,
         )  # fmt: skip
         if is_new:
             drafts[:0] = self._pinned.draft_unless_stored(aggregate.state.definition, at, caller)
-        for record in self._application.save(*drafts)[-len(events) :]:
+        for record in self._application.save(*drafts)[-len(stored) :]:
             aggregate.apply(record)
         if is_new:
             self._repository.cache.put(run_id, aggregate)
@@ -173,10 +189,11 @@ class Runs:
     def _repeat(self, aggregate: Aggregate, command: Command, request_id: str) -> RunUpdate[Any]:
         records = self.events(aggregate.id, aggregate.requests[request_id] - 1)
         first = next(records)
-        if msgspec.json.decode(first.call) != msgspec.json.decode(codec.encode(command)):
-            raise _reused(request_id)
+        repeats.require_same_command(first.call, command, request_id)
         events = [first.event, *(r.event for r in takewhile(lambda r: not r.call, records))]
         version = first.version + len(events) - 1
+        if isinstance(first.event, RequestAcknowledged):
+            events = []
         then = aggregate if aggregate.version == version else self.at(aggregate.id, version)
         return _unless_refused(RunUpdate(then.id, then.state, events, version, repeated=True))
 
@@ -189,7 +206,7 @@ def _decide(aggregate: Aggregate, command: Command, decide: Decide | None) -> Se
 
 
 def _unless_refused(update: RunUpdate[Any]) -> RunUpdate[Any]:
-    if isinstance(no := update.events[-1], DepartureRefused):
+    if update.events and isinstance(no := update.events[-1], DepartureRefused):
         departure = Departure(no.error, no.message, no.attempted, no.allowed)
         departure.details["run_id"] = update.run_id
         raise departure
@@ -203,8 +220,9 @@ def _check(caller: Caller, request_id: str | None) -> None:
         raise InvalidInput("Invalid request id", "A request_id is up to 200 printable characters.")
 
 
-def _reused(request_id: str) -> Refused:
-    return Refused(
-        "Request id reused",
-        f"request_id '{request_id}' was already used with other arguments. Use a new one.",
+def _nothing_to_catch_up(run_id: str) -> StoreError:
+    return StoreError(
+        "Store unavailable",
+        f"The store refused an event of run {run_id} as a duplicate, but holds no newer one. "
+        "Nothing was recorded. Check it with `waypost audit`, or restore it from a backup.",
     )

@@ -52,7 +52,9 @@ class Verifier:
             return registry.decide(run, command) if run.visit.number == visit else []
 
         second_id = request_id and f"{request_id[:190]}/checked"
-        return self._runs.execute(run_id, command, caller, second_id, unless_moved_on)
+        return self._runs.execute(
+            run_id, command, caller, second_id, unless_moved_on, acknowledge=False
+        )
 
     def _begin(self, run_id: str, visit: int, caller: Caller) -> Future[None] | None:
         """Start the check unless it is under way here, or over. After a crash it starts afresh."""

@@ -204,6 +204,10 @@ class ToolObserved(Event, frozen=True):
     """The start of the tool's arguments and error, kept only where the project asks for it."""
 
 
+class RequestAcknowledged(Event, frozen=True):
+    """A call with a request id changed nothing. It is kept so that its repeat changes nothing."""
+
+
 class Unreadable(Event, frozen=True):
     """Stands in for a stored event that does not decode. It is never written."""
 

@@ -1,6 +1,6 @@
 """What the four aggregates have in common: a run starts, takes steps, and finishes."""
 
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,6 +39,9 @@ class Run(Struct, frozen=True, kw_only=True):
 
 class Command(Struct, frozen=True, omit_defaults=True, tag_field="command"):
     """A caller's inputs. They are stored with the first event that they cause."""
+
+    looked_up: ClassVar[tuple[str, ...]] = ()
+    """The fields that waypost fills in and the caller does not, so a repeat may differ in them."""
 
 
 class Finish(Command, frozen=True, tag="finish"):

@@ -30,6 +30,7 @@ class Begin(Command, frozen=True, tag="begin"):
     """Start a run."""
 
     odds: tuple[Odds, ...] = ()
+    looked_up = ("odds",)
 
 
 class Report(Command, frozen=True, tag="report"):
@@ -46,6 +47,7 @@ class Report(Command, frozen=True, tag="report"):
     retries: int = 0
     tool_result: str | None = None
     odds: tuple[Odds, ...] = ()
+    looked_up = ("odds",)
 
 
 class Declare(Command, frozen=True, tag="declare"):

@@ -37,6 +37,7 @@ class Fetch(Command, frozen=True, tag="fetch"):
     stage: str = ""
     confirm: bool = False
     waived: tuple[str, ...] = ()
+    looked_up = ("waived",)
 
 
 class Close(Command, frozen=True, tag="close"):
@@ -46,6 +47,7 @@ class Close(Command, frozen=True, tag="close"):
     result: Result = "passed"
     note: str = ""
     waived: tuple[str, ...] = ()
+    looked_up = ("waived",)
 
 
 class Adopt(Command, frozen=True, tag="adopt"):

@@ -42,6 +42,8 @@ class Overview:
             if record.version != run.version + 1:
                 self._mark_damaged(run, record)
             run.version = record.version
+            if type(event) is events.RequestAcknowledged:
+                return ended
             if type(event) is events.RunFinished:
                 run.stopped_at = run.step or run.last_step
             for visit in (ended := run.visits.apply(record)):

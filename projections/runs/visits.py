@@ -91,7 +91,7 @@ class Visits(Struct, array_like=True):
 
     def apply(self, record: Record) -> Sequence[Visit]:
         """Fold an event, and return the visits that it ended."""
-        if record.at != self.last_at:
+        if record.at != self.last_at and type(record.event) is not events.RequestAcknowledged:
             if record.at - self.last_at > LEFT_OPEN_AFTER:
                 for visit in self.open.values():
                     visit.left_open |= not visit.waiting_since and visit.submitted_ms is None

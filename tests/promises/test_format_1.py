@@ -8,6 +8,7 @@ import pytest
 
 from tests.fixtures.routines import Game
 from tests.promises.interface import promised
+from waypost.domain.registry import TOPIC_FORMATS
 
 CHECKPOINT = "427:f51094a5d2daf3a69ae1a0cf84967fd1d217609bb85b2467743e45071ce8d588"
 
@@ -21,7 +22,8 @@ def frozen(place):
 
 
 def test_it_holds_every_type_of_event_and_each_still_reads(place, frozen):
-    assert frozen == {line.split()[0] for line in promised()["events"] if " is " in line}
+    topics = {line.split()[0] for line in promised()["events"] if " is " in line}
+    assert frozen == topics - TOPIC_FORMATS.keys()
     assert place.json("audit", "--expect", CHECKPOINT)["checkpoint"] == CHECKPOINT
     assert place.json("stats")["warnings"] == []
     place.cli("export", "out")

@@ -35,6 +35,8 @@ class Narrator:
     def lines(self, records: Iterable[Record]) -> list[Line]:
         told: list[Line] = []
         for record in records:
+            if isinstance(record.event, events.RequestAcknowledged):
+                continue
             text = phrase(self._news(record))
             line = Line(record, record.version, record.version, text, bool(record.call))
             while told and (joined := _joined(told[-1], line)):

@@ -75,6 +75,8 @@ def _of_run(event: Event) -> str | None:
             return "Erased the run's personal data"
         case events.SessionJoined(session):
             return f"Joined by the agent's session {session}"
+        case events.RequestAcknowledged():
+            return "Answered a call that changed nothing"
         case events.Unreadable(topic, why):
             return _saying(f"A damaged event ({topic})", why)
     return None
