@@ -18,8 +18,11 @@ class Correction(NamedTuple):
 
 
 _CHECK_DODGED = "Under enforce, `strict` skipped a required step that has a check."
+_REQUEST_FORGOTTEN = "A request that changed nothing left no event, so its repeat was decided anew."
 
 CORRECTIONS = [
+    Correction("0.1.0", "calls", "bot-001", 29, _REQUEST_FORGOTTEN),
+    *(Correction("0.1.0", "calls", f"check-00{n}", 7, _REQUEST_FORGOTTEN) for n in (0, 1, 5, 6, 8)),
     Correction("0.1.0", "calls", "playbook-004", 1, _CHECK_DODGED),
     Correction("0.1.0", "calls", "playbook-070", 1, _CHECK_DODGED),
 ]
