@@ -6,32 +6,31 @@ The first release states none.
 
 from waypost.adapters.outbound.store.schema import GUARDED_TABLES, newer_message
 
-_CHECK = f"""
-    CREATE FUNCTION waypost_check_format() RETURNS trigger LANGUAGE plpgsql
-    SET search_path FROM CURRENT AS $check$
-    DECLARE
-        stored integer := (SELECT value FROM waypost_store WHERE name = 'format');
-        known integer := coalesce(nullif(current_setting('waypost.format', true), ''), '1');
+_REFUSE = f"""
+    CREATE FUNCTION waypost_refuse_format() RETURNS trigger LANGUAGE plpgsql AS $refuse$
+    DECLARE stored text;
     BEGIN
-        IF known < stored THEN RAISE '{newer_message("%")}', stored; END IF;
-        RETURN NULL;
-    END $check$;
+        EXECUTE format('SELECT value FROM %I.waypost_store WHERE name = $1', TG_TABLE_SCHEMA)
+            INTO stored USING 'format';
+        RAISE '{newer_message("%")}', stored;
+    END $refuse$;
 """
-_TRIGGERS = "".join(
-    f"CREATE TRIGGER {table}_format BEFORE INSERT ON {table} "
-    "FOR EACH STATEMENT EXECUTE FUNCTION waypost_check_format();"
-    for table in GUARDED_TABLES
-)
+_KNOWN = "coalesce(nullif(current_setting('waypost.format', true), ''), '1')::integer"
 
 
 def raise_format(to: int) -> bytes:
-    """One statement, since the library's transaction is pipelined and reads no result midway."""
+    """Each format adds triggers of its own, since only a table's owner could replace the last."""
+    triggers = "".join(
+        f"CREATE TRIGGER {table}_format_{to} BEFORE INSERT ON {table} FOR EACH STATEMENT "
+        f"WHEN ({_KNOWN} < {to}) EXECUTE FUNCTION waypost_refuse_format();"
+        for table in GUARDED_TABLES
+    )
     return f"""
         DO $raise$ BEGIN
             UPDATE waypost_store SET value = '{to}'
             WHERE name = 'format' AND value::integer < {to};
-            IF FOUND AND to_regproc('waypost_check_format') IS NULL THEN
-                {_CHECK} {_TRIGGERS}
-            END IF;
+            IF NOT FOUND THEN RETURN; END IF;
+            IF to_regproc('waypost_refuse_format') IS NULL THEN {_REFUSE} END IF;
+            {triggers}
         END $raise$
     """.encode()

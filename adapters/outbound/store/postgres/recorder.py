@@ -51,7 +51,10 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
     def _insert_events(self, curs: Cursor[Any], stored_events: object, **options: Any) -> None:
         """The library calls this first in an append's transaction."""
         if higher := options["higher_format"]:
-            curs.execute(guard.raise_format(higher), prepare=False)
+            # Leaving the block waits for the result. A refusal that came later in the pipeline
+            # would be reported as "aborted", which looks like a broken connection.
+            with curs.connection.pipeline():
+                curs.execute(guard.raise_format(higher), prepare=False)
 
     def _insert(self, rows: Sequence[StoredEvent]) -> Sequence[int]:
         higher = self._higher_format_for(rows)
