@@ -12,6 +12,7 @@ from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.application.eventstore.ports import Keys, Notification, ProjectionStore, Recorder
 from waypost.application.eventstore.saved_projection import SavedProjection
 from waypost.application.ports import Library
+from waypost.application.runs.open_runs import OpenRuns
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.core.limits import Limits
@@ -19,7 +20,6 @@ from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Kind, Mode, stricter
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview
-from waypost.projections.runs.summary import RunSummary
 
 if TYPE_CHECKING:
     from waypost.application.eventstore.application import WaypostApplication
@@ -95,10 +95,8 @@ class Workspace:
             raise InvalidInput("Unknown mode", f"'{asked}' is none of {', '.join(Mode)}.")
         return stricter(owners, Mode(asked)) if asked else owners
 
-    def open_runs(self, definition: str | None = None) -> list[RunSummary]:
-        """Unfinished runs, the latest touched first."""
-        runs = self.overview.rows(lambda overview: overview.runs, tag=definition or True)
-        return sorted(runs.values(), key=lambda run: run.last_at, reverse=True)
+    def open_runs(self, definition: str | None = None) -> OpenRuns:
+        return OpenRuns.of(self.overview, definition)
 
     def run_of_request(self, request_id: str | None) -> str | None:
         return self.overview.read(lambda o: o.requests.get(request_id)) if request_id else None

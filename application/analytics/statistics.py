@@ -67,7 +67,7 @@ class Statistics:
         suggested = definition.outline.suggested if definition else {}
         stalled = Counter(
             step
-            for run in self._workspace.open_runs(totals.definition)
+            for run in self._workspace.open_runs(totals.definition).all()
             if run.status(now) == "stalled"
             and (step := run.step or run.last_step)
             and (run.step or END not in suggested.get(step, ()))

@@ -73,6 +73,11 @@ class ProjectionStore(Protocol):
     ) -> tuple[bytes, dict[str, bytes]]:
         """All rows, those with any tag (True), or those with one tag."""
 
+    def highest(
+        self, projection: str, table: str, low: str, high: str, limit: int
+    ) -> tuple[bytes, dict[str, bytes]]:
+        """The rows with the highest tags from `low` to `high`."""
+
     def save(
         self, projection: str, seen: bytes, tracking: bytes, rows: Sequence[SavedRow], afresh: bool
     ) -> bool:

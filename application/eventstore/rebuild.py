@@ -74,6 +74,10 @@ class Rebuild(Generic[P]):
             return states
         return {key: states[key] for key, its in self._tags[table].items() if tag in (its, True)}
 
+    def scan_highest(self, table: str, low: str, high: str, limit: int) -> dict[str, bytes]:
+        tagged = [(tag, key) for key, tag in self._tags[table].items() if low <= tag <= high]
+        return {key: self._states[table][key] for _, key in sorted(tagged, reverse=True)[:limit]}
+
     def _table(
         self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
     ) -> Table[T]:

@@ -103,13 +103,11 @@ class SavedProjection(Generic[P]):
 
     def rows(self, table: Callable[[P], Table[T]], tag: str | bool = False) -> dict[str, T]:
         """A table's rows: all, those with any tag (True), or those with one tag."""
+        return self.read(lambda projection: _saved(table(projection)).rows(tag))
 
-        def scan(projection: P) -> dict[str, T]:
-            saved = table(projection)
-            assert isinstance(saved, SavedTable)
-            return saved.rows(tag)
-
-        return self.read(scan)
+    def highest(self, table: Callable[[P], Table[T]], low: str, high: str, limit: int) -> list[T]:
+        """A table's rows with the highest tags in a range, as of the last read."""
+        return self.read(lambda p: _saved(table(p)).highest(low, high, limit), poll=False)
 
     def notice(self, records: list[Record]) -> None:
         """Take this process's own events, which are already durable, without reading them back.
@@ -155,6 +153,11 @@ class SavedProjection(Generic[P]):
 
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
         return self._checked(*self._store.scan(self.name, table, tag)) if self._based else {}
+
+    def scan_highest(self, table: str, low: str, high: str, limit: int) -> dict[str, bytes]:
+        if not self._based:
+            return {}
+        return self._checked(*self._store.highest(self.name, table, low, high, limit))
 
     def _replace(self, rebuilt: Rebuild[P]) -> None:
         rows, tracking = list(rebuilt.rows()), self._new_tracking(rebuilt.position, rebuilt.hash)
@@ -243,3 +246,8 @@ class SavedProjection(Generic[P]):
         largest = max((len(row[3] or b"") for row in rows), default=0)
         self._interval = max(SAVE_EVERY, largest // BYTES_PER_EVENT)
         self._save_at = self._position + self._interval
+
+
+def _saved(table: Table[T]) -> SavedTable[T]:
+    assert isinstance(table, SavedTable)
+    return table

@@ -24,6 +24,8 @@ class Saved(Protocol):
 
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]: ...
 
+    def scan_highest(self, table: str, low: str, high: str, limit: int) -> dict[str, bytes]: ...
+
 
 class _Hot(dict[str, T | None]):
     def __init__(self, fetch: Callable[[str], T | None]) -> None:
@@ -63,6 +65,23 @@ class SavedTable(Generic[T]):
             if row is not None and (not tag or tag in (self._tag(row), bool(self._tag(row)))):
                 rows[key] = row
         return rows
+
+    def highest(self, low: str, high: str, limit: int) -> list[T]:
+        """The rows with the highest tags from `low` to `high`, the highest first."""
+        asked = limit
+        while True:
+            saved = self._saved.scan_highest(self.name, low, high, asked)
+            unchanged = [state for key, state in saved.items() if key not in self._hot]
+            if len(unchanged) >= limit or len(saved) < asked:
+                break
+            asked *= 2
+        tagged = [
+            (tag, row)
+            for row in (*map(self.decode, unchanged), *self._hot.values())
+            if row is not None and (tag := self._tag(row)) and low <= tag <= high
+        ]
+        tagged.sort(key=lambda pair: pair[0], reverse=True)
+        return [row for _, row in tagged[:limit]]
 
     def changes(self) -> list[SavedRow]:
         name, tag, encode = self.name, self._tag, msgspec.msgpack.Encoder().encode

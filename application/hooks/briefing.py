@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from waypost.application.runs.open_runs import OpenRuns
 from waypost.projections.runs.summary import RunSummary
 
 MAX_RUNS = 10
@@ -11,9 +12,9 @@ MAX_CHARACTERS = 200
 """Of a task or a name. With MAX_RUNS this keeps under the 10,000 that Claude Code takes."""
 
 
-def brief(own: RunSummary | None, runs: list[RunSummary], actor: str, now: datetime) -> str | None:
-    others = [run for run in runs if own is None or run.run_id != own.run_id]
-    others.sort(key=lambda run: run.actor != actor)
+def brief(own: RunSummary | None, runs: OpenRuns, actor: str, now: datetime) -> str | None:
+    latest = [run for some in runs.by_actor(actor) for run in some.latest(MAX_RUNS + 1)]
+    others = [run for run in latest if own is None or run.run_id != own.run_id]
     lines = []
     if own:
         lines += [
@@ -28,8 +29,8 @@ def brief(own: RunSummary | None, runs: list[RunSummary], actor: str, now: datet
             "run_id. Otherwise leave them alone."
         )
         lines += [_line(run, actor, now) for run in others[:MAX_RUNS]]
-    if len(others) > MAX_RUNS:
-        lines.append(f"And {len(others) - MAX_RUNS:,} more, which get_status lists.")
+    if (more := len(runs) - bool(own) - MAX_RUNS) > 0:
+        lines.append(f"And {more:,} more, which get_status lists.")
     return "\n".join(lines) or None
 
 

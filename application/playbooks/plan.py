@@ -11,6 +11,11 @@ from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow
 
+SAME_TASK = (
+    " If one of open_runs is this same task, finish this run as abandoned and go on with that "
+    "one: get_status(run_id) says how."
+)
+
 
 class PlannedStep(Struct, frozen=True):
     id: str
@@ -59,10 +64,7 @@ def plan_of(update: RunUpdate[Workflow], open_runs: list[RunLine]) -> Plan:
     ]
     message = f"Call get_next_step with run_id '{update.run_id}' and current_step 0."
     if open_runs:
-        message += (
-            " If one of open_runs is this same task, finish this run as abandoned and go on with "
-            "that one: get_status(run_id) says how."
-        )
+        message += SAME_TASK
     return Plan(
         update.run_id,
         process.name,

@@ -6,8 +6,8 @@ from waypost.application.analytics.forecasts import dissent
 from waypost.application.caller import Caller
 from waypost.application.playbooks.plan import Plan, plan_of
 from waypost.application.playbooks.search import Offer, search
-from waypost.application.playbooks.step_reply import StepReply, reply_to
-from waypost.application.runs.status import NextCall, Resumption, line_of
+from waypost.application.playbooks.step_reply import StepReply, naming_open_runs, reply_to
+from waypost.application.runs.status import NextCall, Resumption, RunLine, line_of
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.verification import Verifier
 from waypost.application.workspace import Workspace
@@ -48,11 +48,7 @@ class Playbooks:
         servers = None if mcp_servers is None else _names(mcp_servers)
         command = Select(_names(available_context), servers, strict)
         update = self._start(workflow_id, command, task, mode, request_id)
-        now = self._workspace.clock()
-        others = [
-            run for run in self._workspace.open_runs(workflow_id) if run.run_id != update.run_id
-        ]
-        return plan_of(update, [line_of(run, now) for run in others[:MAX_NAMED]])
+        return plan_of(update, self._open_beside(update))
 
     def next_step(
         self,
@@ -79,9 +75,9 @@ class Playbooks:
                 update = self._verifier.carry_out(run_id, command, self._caller, request_id)
             except Departure as refusal:
                 raise _with_the_way_on(refusal, self._runs.current(run_id).run) from None
-        else:
-            update = self._start(workflow_id or "", command, "", None, request_id)
-        return self._reply(update)
+            return self._reply(update)
+        update = self._start(workflow_id or "", command, "", None, request_id)
+        return naming_open_runs(self._reply(update), self._open_beside(update))
 
     def skip_step(self, run_id: str, reason: str, request_id: str | None = None) -> StepReply:
         run_id = self._runs.resolve_as(run_id, "playbook")
@@ -130,6 +126,12 @@ class Playbooks:
         self._last[workflow_id] = self._last[""] = update.run_id
         return update
 
+    def _open_beside(self, update: RunUpdate[Workflow]) -> list[RunLine]:
+        """The latest other open runs of a new run's playbook."""
+        latest = self._workspace.open_runs(update.run.definition.name).latest(MAX_NAMED + 1)
+        now = self._workspace.clock()
+        return [line_of(run, now) for run in latest if run.run_id != update.run_id][:MAX_NAMED]
+
     def _reply(self, update: RunUpdate[Workflow]) -> StepReply:
         self._last[update.run.definition.name] = self._last[""] = update.run_id
         return reply_to(update, dissent(self._workspace, update.run_id, update.run))
@@ -150,12 +152,10 @@ class Playbooks:
             return last
         if workflow_id and not position:
             return None
-        candidates = [
-            run
-            for run in self._workspace.open_runs(workflow_id)
-            if run.kind == "playbook"
-            and (run.actor == self._caller.actor or not self._caller.own_runs_only)
-        ]
+        playbooks = self._workspace.open_runs(workflow_id).where(lambda g: g.kind == "playbook")
+        if self._caller.own_runs_only:
+            playbooks, _ = playbooks.by_actor(self._caller.actor)
+        candidates = playbooks.latest(MAX_NAMED)
         if len(candidates) == 1:
             return candidates[0].run_id
         if not candidates:
@@ -170,8 +170,8 @@ class Playbooks:
         raise InvalidInput(
             "Several open runs",
             "Several runs are open. Pass the run_id of the one you mean: "
-            + ", ".join(run.run_id for run in candidates[:MAX_NAMED]),
-            candidates=[line_of(run, now) for run in candidates[:MAX_NAMED]],
+            + ", ".join(run.run_id for run in candidates),
+            candidates=[line_of(run, now) for run in candidates],
         )
 
 

@@ -4,8 +4,10 @@ from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from waypost.application.playbooks.plan import percent, unlocking
+from waypost.application.playbooks.plan import SAME_TASK, percent, unlocking
+from waypost.application.runs.status import RunLine
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
@@ -71,6 +73,15 @@ class StepReply(Struct, frozen=True, omit_defaults=True):
     unlocking_context: dict[str, list[str]] | None = None
     priors: str | None = None
     summary: Summary | None = None
+    open_runs: tuple[RunLine, ...] = ()
+    """The playbook's other open runs, if this call started a new one."""
+
+
+def naming_open_runs(reply: StepReply, open_runs: list[RunLine]) -> StepReply:
+    if not open_runs:
+        return reply
+    notice = "This call started a new run." + SAME_TASK
+    return replace(reply, open_runs=tuple(open_runs), message=f"{reply.message} {notice}")
 
 
 def reply_to(update: RunUpdate[Workflow], priors: str | None) -> StepReply:

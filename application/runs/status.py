@@ -19,6 +19,9 @@ from waypost.projections.runs.summary import RunSummary, Status
 MAX_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
 
+MAX_LISTED = 50
+"""How many it names in all."""
+
 MAX_OTHER_RUNS = 10
 """How many runs of other tokens it names. A team may have thousands open."""
 
@@ -117,10 +120,12 @@ class RunService:
         detailed: list[RunStatus] = []
         others: list[RunLine] = []
         now = self._workspace.clock()
-        open_runs = self._workspace.open_runs()
-        own = [run for run in open_runs if run.actor == self._caller.actor]
-        rest = [run for run in open_runs if run.actor != self._caller.actor]
-        runs, theirs = (own, rest) if self._caller.own_runs_only else (own + rest, [])
+        own, theirs = self._workspace.open_runs().by_actor(self._caller.actor)
+        runs, unnamed = own.latest(MAX_LISTED), len(own)
+        if not self._caller.own_runs_only:
+            runs += theirs.latest(MAX_LISTED - len(runs))
+            unnamed, theirs = unnamed + len(theirs), theirs.where(lambda _: False)
+        unnamed -= len(runs)
         for summary in runs:
             try:
                 if len(detailed) < MAX_DETAILED:
@@ -135,12 +140,14 @@ class RunService:
         else:
             more = " get_status(run_id) describes any of other_runs." if others else ""
             message = f"Go on with a run by making its next_call.{more}"
+        if unnamed > 0:
+            message += f" Older open runs, which `waypost runs --open` lists: {unnamed:,}."
         if theirs:
             message += (
                 f" Open runs of other callers: {len(theirs):,}, the latest in other_runs. "
                 "Leave them alone unless the person asks."
             )
-        others += [line_of(run, now) for run in theirs[:MAX_OTHER_RUNS]]
+        others += [line_of(run, now) for run in theirs.latest(MAX_OTHER_RUNS)]
         return StatusReport(detailed, others, message)
 
     def replay(self, run_id: str, to: int | None = None, at: datetime | None = None) -> RunState:
@@ -181,7 +188,7 @@ class RunService:
         since = self._workspace.clock() - idle
         finished: list[Finished] = []
         left: list[str] = []
-        for run in self._workspace.open_runs():
+        for run in self._workspace.open_runs().all():
             try:
                 if run.last_at <= since and not run.damaged:
                     finished.append(self.finish(run.run_id, outcome, reason))

@@ -6,6 +6,7 @@ from typing import Any
 from waypost.domain.core import events
 from waypost.domain.core.record import Record, Recorded
 from waypost.domain.core.vocabulary import END, Kind
+from waypost.projections.runs.open_runs import OpenGroup, regroup, tag_of
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.runs.visits import Visit, Visits
 from waypost.projections.statistics.totals import LOOPING, Totals, count
@@ -13,12 +14,11 @@ from waypost.projections.tables import Tables, in_memory
 
 
 class Overview:
-    """An open run is tagged with its definition's name, so open runs are found without a scan."""
-
-    VERSION = 2
+    VERSION = 3
 
     def __init__(self, table: Tables = in_memory) -> None:
-        self.runs = table("runs", RunSummary, lambda r: None if r.finished else r.definition)
+        self.runs = table("runs", RunSummary, tag_of)
+        self.open_groups = table("open_groups", OpenGroup, lambda group: group.definition)
         self.totals = table("totals", Totals)
         self.requests = table("requests", str)
         self.latest = table("latest", str)
@@ -44,6 +44,7 @@ class Overview:
             run.version = record.version
             if type(event) is events.RequestAcknowledged:
                 return ended
+            was_finished, was_at = run.finished, run.last_at
             if type(event) is events.RunFinished:
                 run.stopped_at = run.step or run.last_step
             for visit in (ended := run.visits.apply(record)):
@@ -52,6 +53,8 @@ class Overview:
                 fold(run, totals, record)
             elif type(event) is events.SessionJoined:
                 self.sessions[event.session] = run.run_id
+            if run.finished != was_finished or (record.at != was_at and not run.finished):
+                regroup(self.open_groups, run, was_finished - run.finished)
         if record.call and record.channel == "mcp" and (moved := self.runs.get(record.run_id)):
             self.latest[f"{record.actor}\n{moved.kind}\n"] = moved.run_id
             self.latest[f"{record.actor}\n{moved.kind}\n{moved.definition}"] = moved.run_id
@@ -63,10 +66,11 @@ class Overview:
 
     def _start(self, record: Record, started: events.RunStarted) -> None:
         name, kind, digest = started.definition, started.kind, started.digest
-        self.runs[record.run_id] = RunSummary(
+        run = self.runs[record.run_id] = RunSummary(
             record.run_id, kind, name, digest, started.mode, started.task,
             record.actor, record.at, Visits(record.at),
         )  # fmt: skip
+        regroup(self.open_groups, run, 1)
         totals = self.totals.get(name) or Totals(name, kind, digest)
         totals.add_run(kind, digest, record.at)
         self.totals[name] = totals

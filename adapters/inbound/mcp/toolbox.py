@@ -70,10 +70,11 @@ def _present(app: App) -> Present:
     definitions = {
         name: found.definition for name, found in workspace.library.survey().found.items()
     }
-    for run in workspace.open_runs():
-        if run.definition not in definitions:
-            with suppress(DamagedRun):
-                definitions[run.definition] = workspace.pinned.get(run.digest)
+    for name in workspace.open_runs().definitions:
+        if name not in definitions:
+            for run in workspace.open_runs(name).latest(1):
+                with suppress(DamagedRun):
+                    definitions[name] = workspace.pinned.get(run.digest)
     return Present(list(definitions.values()))
 
 

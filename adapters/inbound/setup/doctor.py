@@ -53,7 +53,7 @@ def _definitions(survey: Survey) -> Iterator[Check]:
 def _store(settings: Settings) -> Iterator[Check]:
     try:
         with open_app(settings, "cli", create=False) as app:
-            damage = app.runs.listing(open_only=True).warnings
+            damage = app.statistics.warnings()
             is_empty, still_open = (
                 not app.workspace.log.max_notification_id(),
                 len(app.workspace.open_runs()),

@@ -23,6 +23,12 @@ class SqlProjectionStore:
             return self._with_tracking(projection, table, "AND tag = ?", (tag,))
         return self._with_tracking(projection, table, "AND tag IS NOT NULL" if tag else "", ())
 
+    def highest(
+        self, projection: str, table: str, low: str, high: str, limit: int
+    ) -> tuple[bytes, dict[str, bytes]]:
+        condition = "AND tag >= ? AND tag <= ? ORDER BY tag DESC LIMIT ?"
+        return self._with_tracking(projection, table, condition, (low, high, limit))
+
     def save(
         self, projection: str, seen: bytes, tracking: bytes, rows: Sequence[SavedRow], afresh: bool
     ) -> bool:
@@ -50,11 +56,11 @@ class SqlProjectionStore:
         return True
 
     def _with_tracking(
-        self, projection: str, table: str, condition: str, parameters: tuple[str, ...]
+        self, projection: str, table: str, condition: str, parameters: tuple[str | int, ...]
     ) -> tuple[bytes, dict[str, bytes]]:
         select = f"SELECT name, key, {self._database.state} FROM waypost_projections WHERE name = ?"
         rows = self._database.query(
-            f"{select} UNION ALL {select} {condition}",
+            f"{select} UNION ALL SELECT * FROM ({select} {condition}) AS found",
             (projection, f"{projection}.{table}", *parameters),
         )
         tracking = next((state for name, _, state in rows if name == projection), b"")

@@ -40,7 +40,7 @@ def assert_true_to_the_log(app):
             assert rows == getattr(plain, table)
     runs = workspace.overview.rows(lambda overview: overview.runs)
     unfinished = {run_id for run_id, run in runs.items() if not run.finished}
-    assert {run.run_id for run in workspace.open_runs()} == unfinished
+    assert {run.run_id for run in workspace.open_runs().all()} == unfinished
 
 
 def count_reads(app):

@@ -117,6 +117,8 @@ def test_a_projection_is_saved_only_over_the_tracking_position_that_was_seen(ope
     assert other.load("v", "t", "a") == (b"m1", b"1")
     assert other.load("v", "t", "z") == (b"m1", None)
     assert other.scan("v", "t") == (b"m1", {"a": b"1", "b": b"2"})
+    assert other.highest("v", "t", "o", "p", 5) == (b"m1", {"a": b"1"})
+    assert other.highest("v", "t", "a", "b", 5) == (b"m1", {})
     assert other.scan("v", "t", True) == other.scan("v", "t", "open") == (b"m1", {"a": b"1"})
 
     assert other.save("v", b"m1", b"m2", [("t", "a", None, None)], afresh=False)

@@ -1,0 +1,54 @@
+"""Open runs in groups, so that the latest few are found and all are counted without a scan."""
+
+from datetime import datetime
+from functools import lru_cache
+from hashlib import sha256
+
+from msgspec import Struct
+
+from waypost.domain.core.vocabulary import Kind
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.tables import Table
+
+_DIGITS = 18
+
+
+class OpenGroup(Struct, array_like=True):
+    """The open runs that one actor started from one definition."""
+
+    kind: Kind
+    definition: str
+    actor: str
+    count: int
+    last_at: datetime
+    """None of them was touched later."""
+
+    @property
+    def tags(self) -> tuple[str, str]:
+        """The range that holds the tags of its runs."""
+        key = _key(self.kind, self.definition, self.actor)
+        return key + "0" * _DIGITS, key + "9" * _DIGITS
+
+
+def tag_of(run: RunSummary) -> str | None:
+    """An open run's group and time. Hex digits of one width sort alike under every collation."""
+    if run.finished:
+        return None
+    microseconds = max(0, round(run.last_at.timestamp() * 1e6))
+    return _key(run.kind, run.definition, run.actor) + str(microseconds).zfill(_DIGITS)
+
+
+def regroup(groups: Table[OpenGroup], run: RunSummary, opened: int) -> None:
+    """Note that a run was touched, and that it has opened (1), finished (-1) or neither (0)."""
+    key = _key(run.kind, run.definition, run.actor)
+    if not (group := groups.get(key)):
+        group = groups[key] = OpenGroup(run.kind, run.definition, run.actor, 0, run.last_at)
+    group.count += opened
+    group.last_at = max(group.last_at, run.last_at)
+    if not group.count:
+        del groups[key]
+
+
+@lru_cache(maxsize=4096)
+def _key(kind: Kind, definition: str, actor: str) -> str:
+    return sha256(ascii((kind, definition, actor)).encode()).hexdigest()[:16]
