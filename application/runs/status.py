@@ -19,7 +19,7 @@ from waypost.projections.runs.summary import RunSummary, Status
 MAX_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
 
-MAX_LISTED = 50
+MAX_LISTED = 100
 """How many it names in all."""
 
 MAX_OTHER_RUNS = 10

@@ -45,9 +45,9 @@ def test_starting_and_resuming_read_few_of_many_open_runs(place, monkeypatch):
     again = place.open(actor="ida")
 
     assert again.playbooks.select("sow").open_runs[0].run_id == latest
-    assert "lists: 351." in again.runs.status().message
+    assert "lists: 301." in again.runs.status().message
     assert "And 391 more" in brief(None, again.workspace.open_runs(), "ida", datetime.now(UTC))
-    assert len(read) < 200
+    assert len(read) < 250
 
 
 def test_a_step_that_starts_a_second_run_names_the_first(place):
