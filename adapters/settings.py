@@ -114,10 +114,28 @@ def _config(project: Path) -> dict[str, Any]:
     import tomllib
 
     try:
-        config = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InvalidInput("Invalid settings", f"{path}: {error}") from error
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise InvalidInput("Invalid settings", f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"{path}:{line}: The file is not UTF-8 text. Save it as UTF-8."
+        raise InvalidInput("Invalid settings", message) from error
+    try:
+        config = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput("Invalid settings", f"{path}: {error}.{_cause(text, error)}") from error
     return _underscored(config)
+
+
+def _cause(text: str, error: Exception) -> str:
+    """tomllib gives the line only in its message, and none for the last."""
+    from waypost.adapters.lookalikes import lookalike
+
+    named = re.search(r"at line (\d+)", str(error))
+    line = int(named[1]) if named else text.count("\n") + 1
+    found = lookalike(text, line, line)
+    return f" {found[1]}" if found else ""
 
 
 def _underscored(table: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ Positive = Annotated[int, Meta(gt=0)]
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     definition_bytes: Positive = 5_000_000
+    definition_values: Positive = 250_000
+    expanded_bytes: Positive = 25_000_000
     nesting: Positive = 64
     steps: Positive = 10_000
     call_bytes: Positive = 1_000_000

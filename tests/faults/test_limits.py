@@ -58,9 +58,10 @@ def test_definitions_at_each_limit_are_read_and_those_past_it_are_refused_by_nam
         for p in found["problems"]
     }
     assert refused == {
-        **dict.fromkeys(["huge.yml", "aliases.yml"], "definition_bytes"),
+        **dict.fromkeys(["huge.yml"], "definition_bytes"),
+        **dict.fromkeys(["aliases.yml", "longest.json"], "definition_values"),
         **dict.fromkeys(["deeper.yml", "deepest.yml", "deepest.json"], "nesting"),
-        **dict.fromkeys(["longer.json", "longest.json"], "steps"),
+        **dict.fromkeys(["longer.json"], "steps"),
     }
 
 

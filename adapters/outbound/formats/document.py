@@ -1,20 +1,29 @@
 """One parsed file, which can say on which line something is wrong."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
-from ruamel.yaml.nodes import Node
 
+from waypost.adapters.lookalikes import SPACES, advice
 from waypost.adapters.outbound.formats import syntax
-from waypost.adapters.outbound.formats.shapes import Shape, misspellings
+from waypost.adapters.outbound.formats.shapes import Shape, unknown_keys
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
 from waypost.application.ports import Problem
+from waypost.domain.core.limits import Limits
 
 S = TypeVar("S", bound=Shape)
 MAX_PROBLEMS = 100
+MAX_REPORTED = 1_000
+"""Of each severity, for one file."""
+
+_ODD_KEY = re.compile(f"^[{SPACES}]|[{SPACES}]$")
+_ODD_SEPARATOR = re.compile(rf"(?:[\w-]*:|-)([{SPACES}])")
 
 
 class Broken(Exception):
@@ -23,13 +32,21 @@ class Broken(Exception):
 
 class Document:
     def __init__(
-        self, path: Path, content: bytes, data: Any, problems: list[Problem], offset: int = 0
+        self,
+        path: Path,
+        content: bytes,
+        data: Any,
+        problems: list[Problem],
+        limits: Limits,
+        offset: int = 0,
     ) -> None:
         self.path = path
         self.data = data
         self._content = content
         self._problems = problems
+        self._limits = limits
         self._offset = offset
+        self._reported = Counter[str]()
 
     def get(self, key: str) -> Any:
         """A top-level value under any spelling of its key. Readers tell their format by these."""
@@ -40,12 +57,12 @@ class Document:
         try:
             parsed = shape.model_validate(self.data if data is None else data)
         except ValidationError as invalid:
-            for error in invalid.errors()[:MAX_PROBLEMS]:
+            for error in invalid.errors(include_url=False, include_context=False)[:MAX_PROBLEMS]:
                 place = (*where, *error["loc"])
                 name = ".".join(map(str, place)) or "The file"
-                self.error(f"{name}: {_plainly(error)}.", *place)
+                self.error(f"{name}: {_plainly(error)}.{_odd_space(error['input'])}", *place)
             raise Broken from invalid
-        for place, message in misspellings(parsed, where):
+        for place, message in islice(unknown_keys(parsed, where), MAX_REPORTED + 1):
             self.warn(message, *place)
         return parsed
 
@@ -56,16 +73,29 @@ class Document:
     def warn(self, message: str, *where: Key) -> None:
         self._report("warning", message, where)
 
+    def warn_of_odd_keys(self, data: object, *where: Key) -> None:
+        """YAML takes a no-break space in an indent for a letter, which moves and renames a key."""
+        if isinstance(data, dict | list):
+            for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+                if isinstance(key, str) and (odd := _ODD_KEY.search(key)):
+                    self.warn(f"'{key[:200]}' was read as one key. {advice(odd[0])}", *where, key)
+                self.warn_of_odd_keys(value, *where, key)
+
     def line(self, *where: Key) -> int:
-        return syntax.line_of(self._tree, where) + self._offset
+        return self._lines.of(where) + self._offset
 
     @cached_property
-    def _tree(self) -> Node | None:
-        return syntax.locate(self._content)
+    def _lines(self) -> syntax.Lines:
+        return syntax.Lines(self._content, self._limits)
 
     def _report(
         self, severity: Literal["error", "warning"], message: str, where: tuple[Key, ...]
     ) -> None:
+        self._reported[severity] += 1
+        if self._reported[severity] > MAX_REPORTED + 1:
+            return
+        if self._reported[severity] > MAX_REPORTED:
+            message = f"Only the first {MAX_REPORTED:,} {severity}s of this file are shown."
         self._problems.append(Problem(severity, str(self.path), self.line(*where), message))
 
 
@@ -83,3 +113,9 @@ def _plainly(error: Mapping[str, Any]) -> str:
     if kind in ("model_type", "dict_type"):
         return "expected keys and values here"
     return message.removeprefix("Value error, ").replace("Input should be", "expected").rstrip(".")
+
+
+def _odd_space(value: object) -> str:
+    """With a no-break space after its colon or dash, a map or a list is read as one text."""
+    found = isinstance(value, str) and _ODD_SEPARATOR.match(value)
+    return f" {advice(found[1])}" if found else ""

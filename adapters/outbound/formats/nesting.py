@@ -1,15 +1,25 @@
-"""How deep parsed JSON goes, found without recursion."""
+"""How deep parsed JSON goes and how much it holds, found without recursion."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 
 def is_deeper(data: object, most: int) -> bool:
+    deepest = next(islice(_levels(data), most, None), [])
+    return any(isinstance(node, dict | list) for node in deepest)
+
+
+def count_values(data: object) -> int:
+    """Every key, value, list and map."""
+    nodes = (node for level in _levels(data) for node in level)
+    return sum(1 + len(node) if isinstance(node, dict) else 1 for node in nodes)
+
+
+def _levels(data: object) -> Iterator[list[object]]:
     level = [data]
-    for _ in range(most):
+    while level:
+        yield level
         level = [child for node in level for child in _children(node)]
-        if not level:
-            return False
-    return any(isinstance(node, dict | list) for node in level)
 
 
 def _children(node: object) -> Iterable[object]:

@@ -13,6 +13,7 @@ import msgspec
 from waypost.adapters.outbound.formats import readers
 from waypost.adapters.outbound.formats.document import Broken
 from waypost.adapters.outbound.formats.entry import Entry
+from waypost.adapters.outbound.formats.expansion import UNSTORABLE, Expansion, encode
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.application.ports import Problem
 from waypost.domain.core.definition import Definition
@@ -42,11 +43,11 @@ def read(path: Path, sources: Sources) -> Entry:
 def _entry(definition: Definition, path: Path, sources: Sources) -> Entry:
     sources.count_steps(len(definition.outline.stages), path)
     try:
-        entry = Entry(
-            sources.stamps, sources.problems, sources.claimed, definition.kind, definition.body
-        )
+        body = encode(definition)
+        Expansion(path, sources).add(len(body))
+        entry = Entry(sources.stamps, sources.problems, sources.claimed, definition.kind, body)
         _ = entry.definition
-    except (TypeError, UnicodeEncodeError, OverflowError, msgspec.DecodeError) as error:
+    except (*UNSTORABLE, msgspec.DecodeError) as error:
         sources.fail(path, 1, f"The file holds a value that cannot be stored as JSON: {error}.")
     return entry
 

@@ -23,11 +23,15 @@ def _yes_or_no(value: object) -> object:
 
 
 class Verification(Shape):
+    is_closed = True
+
     files: Texts = Field(default=[], description="Files that must exist in the project.")
     command: str = Field(default="", description="Must exit 0. Runs only with --allow-verify.")
 
 
 class OnFailure(Shape):
+    is_closed = True
+
     goto: Name = Field(description="The step to go to.")
     max: int = Field(default=3, ge=0, description="How often, before the run waits for a person.")
 

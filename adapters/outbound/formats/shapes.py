@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 
@@ -36,6 +36,13 @@ class Shape(BaseModel):
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
 
+    is_closed: ClassVar[bool] = False
+    """Whether waypost knows every key that belongs here, so that any other gets a warning."""
+
+    def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
+        """Whether an unknown key is at home in the format that this part is borrowed from."""
+        return not self.is_closed
+
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, data: Any) -> Any:
@@ -47,13 +54,17 @@ class Shape(BaseModel):
             key = known.get(plain_key(written), str(written))
             if isinstance(value, list) and isinstance(respelt.get(key), list):
                 respelt[key] = respelt[key] + value  # `skipConditions` beside `skip_conditions`
-            elif value is not None or _is_prose(key):
+            elif (
+                value is not None
+                or _is_prose(key)
+                or (cls.is_closed and plain_key(key) not in known)
+            ):
                 respelt[key] = value
         return respelt
 
 
-def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
-    """Each unknown key that looks like a known one which is absent, with a warning."""
+def unknown_keys(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[Key, ...], str]]:
+    """A warning for each key that looks misspelt, and for any unknown one in a closed shape."""
     if isinstance(value, Shape):
         fields = type(value).model_fields
         absent = {
@@ -64,13 +75,16 @@ def misspellings(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
             if _is_prose(key) and getattr(value, key) is None:
                 advice = "If a comma cut it from the text before it, put that text in quotes."
                 yield (*where, key), f"'{key[:200]}' was read as a key, and is ignored. {advice}"
-            elif close := get_close_matches(plain_key(key), absent, n=1, cutoff=0.8):
+            elif close := get_close_matches(plain_key(key)[:200], absent, n=1, cutoff=0.8):
                 yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
-        for name in value.model_fields_set & fields.keys():
-            yield from misspellings(getattr(value, name), (*where, fields[name].alias or name))
+            elif not value.is_another_tools(key, where):
+                known = ", ".join(sorted(_known_keys(type(value)).values()))
+                yield (*where, key), f"Unknown key '{key[:200]}' is ignored. Keys here: {known}."
+        for name in filter(value.model_fields_set.__contains__, fields):
+            yield from unknown_keys(getattr(value, name), (*where, fields[name].alias or name))
     elif isinstance(value, list | dict):
         for place, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from misspellings(item, (*where, place))
+            yield from unknown_keys(item, (*where, place))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NoReturn
 
+from waypost.adapters.lookalikes import lines_of
 from waypost.adapters.outbound.formats import syntax
 from waypost.adapters.outbound.formats.document import Broken, Document
+from waypost.adapters.outbound.formats.malformed import Malformed, not_utf_8
 from waypost.adapters.outbound.formats.stamps import Stamp, stamp
 from waypost.application.ports import Problem
 from waypost.domain.core.errors import LimitExceeded
@@ -65,10 +67,10 @@ class Sources:
     def text(self, path: Path) -> str:
         content = self.content(path)
         try:
-            return content.decode("utf-8-sig").replace("\r\n", "\n")
+            return "\n".join(lines_of(content.decode()))
         except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            self.fail(path, line, "The file is not UTF-8 text. Save it as UTF-8.")
+            malformed = not_utf_8(content, error.start)
+            self.fail(path, malformed.line, str(malformed))
 
     def document(self, path: Path, content: bytes | None = None, offset: int = 0) -> Document:
         """Parse a file, or `content`, which is the part of it that follows line `offset`."""
@@ -76,9 +78,12 @@ class Sources:
         parse = syntax.parse_json if path.suffix.lower() == ".json" else syntax.parse_yaml
         try:
             data = parse(content, self.limits) if content.strip() else None
-        except syntax.Malformed as error:
+        except Malformed as error:
             self.fail(path, error.line + offset, str(error))
-        return Document(path, content, data, self.problems, offset)
+        document = Document(path, content, data, self.problems, self.limits, offset)
+        if not content.isascii():
+            document.warn_of_odd_keys(data)
+        return document
 
     def count_steps(self, steps: int, path: Path) -> None:
         if steps > self.limits.steps:

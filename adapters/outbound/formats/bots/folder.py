@@ -1,5 +1,6 @@
 """Finding things in a bot's folders, whose names may carry a number, as in `1_shape`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +37,12 @@ class BotFolder:
         path = self.file(name)
         return path and self._data(path)
 
-    def all_json(self) -> dict[Path, dict[str, Any]]:
+    def all_json(self) -> Iterator[dict[str, Any]]:
         """The objects in every JSON file below, except under `disabled/`."""
         root = self.path
         paths = self._sources.tree(root, ".json") if root else []
-        found = {
-            p: self._data(p) for p in paths if root and "disabled" not in p.relative_to(root).parts
-        }
-        return {path: data for path, data in found.items() if isinstance(data, dict)}
+        used = (p for p in paths if root and "disabled" not in p.relative_to(root).parts)
+        return (data for data in map(self._data, used) if isinstance(data, dict))
 
     def _data(self, path: Path) -> Any:
         """A bot can run without a piece of its material, so a broken one is only a warning."""

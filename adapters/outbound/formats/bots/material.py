@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from waypost.adapters.outbound.formats.bots.folder import BotFolder
 from waypost.adapters.outbound.formats.document import lookup
+from waypost.adapters.outbound.formats.expansion import Expansion
 
 CLARIFYING = ("gather_context", "clarify")
 DECIDING = ("decide_planning_criteria", "strategy")
@@ -13,13 +14,13 @@ BUILDING = ("build_knowledge", "build", "validate_rules", "validate")
 
 
 class Material:
-    def __init__(self, bot: str, behavior: str, folder: BotFolder) -> None:
+    def __init__(self, bot: str, behavior: str, folder: BotFolder, size: Expansion) -> None:
         self._guardrails = folder.child("guardrails")
         self._document = f"rules.{behavior}"
         self._resource = (
             f"waypost://definitions/{quote(bot, safe='')}/{quote(self._document, safe='')}"
         )
-        self._rules = sorted(folder.child("rules").all_json().values(), key=_priority)
+        self._rules = sorted(map(size.counted, folder.child("rules").all_json()), key=_priority)
 
     @property
     def documents(self) -> dict[str, str]:
@@ -39,9 +40,7 @@ class Material:
             strategy = self._guardrails.child("strategy", "planning")
             assumptions = strategy.optional("typical_assumptions.json")
             found["typical_assumptions"] = lookup(assumptions, "typical_assumptions")
-            found["decision_criteria"] = list(
-                strategy.child("decision_criteria").all_json().values()
-            )
+            found["decision_criteria"] = list(strategy.child("decision_criteria").all_json())
         elif action in BUILDING and self._rules:
             found["rules"] = [
                 rule["description"] for rule in self._rules if rule.get("description")

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from waypost.adapters.outbound.formats.dialogues.layout import Layout
 from waypost.adapters.outbound.formats.dialogues.shapes import FlowShape, SlotShape
 from waypost.adapters.outbound.formats.dialogues.steps import Declared, build_step
+from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.script import Flow, Slot
 from waypost.domain.dialogue.steps import Act, Collect, Step, reads, writes
@@ -27,16 +28,16 @@ TYPES: dict[str, SlotType] = {
 }
 
 
-def build_flow(shape: FlowShape, layout: Layout, declared: Declared) -> Flow:
+def build_flow(shape: FlowShape, layout: Layout, declared: Declared, size: Expansion) -> Flow:
     own = {slot.name: slot for slot in shape.slots}
-    steps = [build_step(layout, position, declared, own) for position in range(len(layout.written))]
+    steps = [size.counted(build_step(layout, n, declared, own)) for n in range(len(layout.written))]
     collected = dict.fromkeys(step.slot for step in steps if isinstance(step, Collect))
     read = dict.fromkeys(name for step in steps for name in reads(step))
-    steps = [_with_declared_outputs(step, declared, collected) for step in steps]
+    steps = [_with_declared_outputs(step, declared, collected, size) for step in steps]
     produced = {name for step in steps for name in writes(step)}
     optional = [*own, *(name for name in read if name in declared.slots)]
     given = [*collected, *(name for name in optional if name not in produced)]
-    slots = {name: _slot(declared.slots.get(name), own.get(name)) for name in given}
+    slots = {name: size.counted(_slot(declared.slots.get(name), own.get(name))) for name in given}
     for step, _ in layout.written:
         if step.type == "collect":
             slot = slots[step.slot]
@@ -68,7 +69,9 @@ def _slot(shared: SlotShape | None, own: SlotShape | None) -> Slot:
     )
 
 
-def _with_declared_outputs(step: Step, declared: Declared, collected: dict[str, None]) -> Step:
+def _with_declared_outputs(
+    step: Step, declared: Declared, collected: dict[str, None], size: Expansion
+) -> Step:
     """An output is also kept under its own name, unless it was mapped away from a user's slot."""
     if not isinstance(step, Act) or step.action not in declared.actions:
         return step
@@ -79,7 +82,7 @@ def _with_declared_outputs(step: Step, declared: Declared, collected: dict[str, 
             outputs[name] = (*outputs.get(name, ()), name)
         elif name not in collected:
             outputs.setdefault(name, (name,))
-    return replace(step, outputs=outputs)
+    return replace(step, outputs=size.counted(outputs))
 
 
 def _with_loose_outputs(steps: list[Step], declared: Declared, loose: set[str]) -> list[Step]:

@@ -8,6 +8,7 @@ from waypost.adapters.outbound.formats.dialogues.layout import Layout
 from waypost.adapters.outbound.formats.dialogues.shapes import FlowShape, Part, SlotShape
 from waypost.adapters.outbound.formats.dialogues.steps import Declared
 from waypost.adapters.outbound.formats.document import Broken, Document
+from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import Key
@@ -35,13 +36,14 @@ def merge(name: str, documents: Sequence[Document], sources: Sources) -> Script:
     )
     layouts = {flow: Layout(flow, *written, declared.nesting) for flow, written in flows.items()}
     sources.count_steps(sum(len(each.written) for each in layouts.values()), documents[0].path)
+    size = Expansion(documents[0].path, sources)
     script = Script(
         kind="dialogue",
         name=name,
         description=next((part.description for part in reversed(parts) if part.description), "")
         or f"Flows: {', '.join(list(flows)[:20])}",
         mode=next((part.mode for part in reversed(parts) if part.mode), None),
-        flows={flow: build_flow(flows[flow][0], layouts[flow], declared) for flow in flows},
+        flows={flow: build_flow(flows[flow][0], layouts[flow], declared, size) for flow in flows},
     )
     for flow, layout in layouts.items():
         review(script, script.flows[flow], layout)

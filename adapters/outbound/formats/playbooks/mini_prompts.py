@@ -17,6 +17,7 @@ class MiniPrompts:
     def __init__(self, playbook: Path, sources: Sources) -> None:
         self._playbook = playbook
         self._sources = sources
+        self._read: dict[Path, tuple[str, FrontMatter]] = {}
 
     def find(self, reference: str, step_id: str) -> Path | None:
         """The file that `reference` names, else one named after the step. Never one outside."""
@@ -29,6 +30,11 @@ class MiniPrompts:
         return self._by_stem.get(step_id)
 
     def read(self, path: Path) -> tuple[str, FrontMatter]:
+        if path not in self._read:
+            self._read[path] = self._parse(path)
+        return self._read[path]
+
+    def _parse(self, path: Path) -> tuple[str, FrontMatter]:
         text = self._sources.text(path)
         front = _FRONT_MATTER.match(text)
         if front is None:

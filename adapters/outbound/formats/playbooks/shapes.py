@@ -6,9 +6,12 @@ from pydantic import Field
 
 from waypost.adapters.outbound.formats.safeguards import Safeguards, text_means
 from waypost.adapters.outbound.formats.shapes import ModeName, Name, Shape, Texts
+from waypost.adapters.outbound.formats.syntax import Key
 
 
 class Prerequisites(Shape):
+    is_closed = True
+
     required_context: Texts = Field(
         default=[], alias="requiredContext", description="What the step needs."
     )
@@ -31,6 +34,8 @@ class Loopback(Shape):
 
 
 class StepShape(Safeguards):
+    is_closed = True
+
     id: Name = Field(description="The step's name, unique in the file.")
     prompt: str = Field(default="", description="What the agent is told to do.")
     mini_prompt: str = Field(
@@ -49,6 +54,11 @@ class StepShape(Safeguards):
     )
     loopback: Loopback | None = None
     max_iterations: int | None = Field(default=None, alias="maxIterations", ge=0)
+
+    def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
+        """Agents Playbook's steps stand in phases and have no inline prompt."""
+        in_its_format = where[0] == "phases" and not self.prompt
+        return in_its_format and key in ("conditional", "condition", "iterative")
 
 
 class Phase(Shape):

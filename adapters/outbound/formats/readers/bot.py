@@ -4,6 +4,7 @@ The layouts differ in where things are, so each thing is looked for wherever it 
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from waypost.adapters.outbound.formats.bots.folder import BotFolder
 from waypost.adapters.outbound.formats.bots.material import Material
 from waypost.adapters.outbound.formats.bots.shapes import Action, BaseAction, Behavior, BotConfig
 from waypost.adapters.outbound.formats.document import Document, lookup
+from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.safeguards import (
     guarded,
     warn_of_misplaced,
@@ -62,15 +64,18 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     if not config.behaviors or all(name.startswith("{") for name in config.behaviors):
         return None  # a base for other bots, or a template
     bot = config.name.strip() or root.name
+    sources.count_steps(len(config.behaviors), document.path)
+    size = Expansion(document.path, sources)
     behaviors = _behaviors(config, root, in_config_folder, document, sources)
     bases = _base_actions(root, in_config_folder, sources)
     steps: list[Step] = []
     asides: list[Step] = []
     documents: dict[str, str] = {}
     for written in behaviors:
-        material = Material(bot, written.name, written.folder)
+        material = Material(bot, written.name, written.folder, size)
         documents |= material.documents
-        _add_actions(bot, written, bases, material, steps, asides)
+        for step, in_order in _actions(bot, written, bases, material):
+            (steps if in_order else asides).append(size.counted(step))
     if not steps:
         document.error("None of this bot's behaviors has an action.", "behaviors")
     own_order = not in_config_folder and any(w.behavior.actions_workflow for w in behaviors)
@@ -136,14 +141,10 @@ def _shared_actions(bases: dict[str, Base]) -> list[Action]:
     ]
 
 
-def _add_actions(
-    bot: str,
-    written: Written,
-    bases: dict[str, Base],
-    material: Material,
-    steps: list[Step],
-    asides: list[Step],
-) -> None:
+def _actions(
+    bot: str, written: Written, bases: dict[str, Base], material: Material
+) -> Iterator[tuple[Step, bool]]:
+    """Each action as a step, and whether it stands in the order."""
     stage, behavior, _, document = written
     own = behavior.actions_workflow
     actions = own.actions if own else _shared_actions(bases)
@@ -178,7 +179,7 @@ def _add_actions(
         )
         step = guarded(step, base.action, targets, base.document or document)
         step = guarded(step, action, targets, document, *where)
-        (steps if name in targets else asides).append(step)
+        yield step, name in targets
 
 
 def _filled(text: str, **names: str) -> str:

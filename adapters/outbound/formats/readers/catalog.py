@@ -3,7 +3,13 @@
 from difflib import get_close_matches
 
 from waypost.adapters.outbound.formats.document import Document
-from waypost.adapters.outbound.formats.shapes import ModeName, Shape, Texts, suggestion
+from waypost.adapters.outbound.formats.shapes import (
+    MAX_SUGGESTED,
+    ModeName,
+    Shape,
+    Texts,
+    suggestion,
+)
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import plain_key
 from waypost.domain.core.errors import InvalidInput
@@ -60,7 +66,7 @@ def _is_catalog(document: Document) -> bool:
     keys = list(document.data) if isinstance(document.data, dict) else []
     if "actiontypes" in map(plain_key, keys):
         return True
-    for key in keys:
+    for key in keys[:MAX_SUGGESTED]:
         if get_close_matches(plain_key(key), ["actiontypes"], cutoff=0.85):
             document.warn(f"Unknown key '{key}'. Did you mean 'action_types'?", key)
     return False

@@ -35,7 +35,7 @@ def read_folder(folder: Path, sources: Sources) -> Definition | None:
     if len(documents) > 1 or documents[0].path.stem.lower() not in MAIN_FILES:
         for path in paths:
             sources.claim(path)
-    if len(sources.problems) > reported:
+    if any(problem.severity == "error" for problem in sources.problems[reported:]):
         raise Broken  # the rest must not run without, say, the validators in the broken part
     return _merge(folder.name, documents, sources)
 

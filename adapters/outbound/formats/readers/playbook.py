@@ -1,9 +1,10 @@
 """Playbooks: phases of steps with mini-prompts, or one file of steps with inline prompts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from waypost.adapters.outbound.formats.document import Document, lookup
+from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.playbooks.mini_prompts import MiniPrompts
 from waypost.adapters.outbound.formats.playbooks.shapes import (
     Execution,
@@ -30,6 +31,14 @@ class Written(NamedTuple):
     where: tuple[Key, ...]
 
 
+class Index(NamedTuple):
+    """What a step needs to know of the rest of its file."""
+
+    steps: set[str]
+    first_of_phase: dict[str, str]
+    skip_flags: dict[str, list[str]]
+
+
 def read_file(document: Document, sources: Sources) -> Process | None:
     if not _is_playbook(document):
         return None
@@ -41,9 +50,12 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     _check(written, document)
     prompts = MiniPrompts(document.path, sources)
     ids = {each.step.id: each.step.id for each in written}
+    index, size = _index(book, written), Expansion(document.path, sources)
     steps = [
-        guarded(
-            _step(each, written, book, prompts, document), each.step, ids, document, *each.where
+        size.counted(
+            guarded(
+                _step(each, index, book, prompts, document), each.step, ids, document, *each.where
+            )
         )
         for each in written
     ]
@@ -59,7 +71,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
         metadata=book.metadata,
         mode=book.mode,
         steps=tuple(steps),
-        stages=tuple(_stage(phase, book) for phase in book.phases if phase.steps),
+        stages=_stages(book, size),
         instructions="\n".join(_sentences(book.agent_instructions)),
         not_for={
             skip.condition: skip.message or skip.description
@@ -125,14 +137,27 @@ def _check(written: list[Written], document: Document) -> None:
         earlier.add(step.id)
 
 
+def _index(book: Playbook, written: list[Written]) -> Index:
+    skip_flags: dict[str, list[str]] = {}
+    for skip in book.skip_conditions:
+        for step in skip.affects_steps:
+            skip_flags.setdefault(step, []).append(skip.condition)
+    firsts = {each.phase.phase: each.step.id for each in reversed(written)}
+    return Index({each.step.id for each in written}, firsts, skip_flags)
+
+
 def _step(
-    each: Written, written: list[Written], book: Playbook, prompts: MiniPrompts, document: Document
+    each: Written, index: Index, book: Playbook, prompts: MiniPrompts, document: Document
 ) -> Step:
     step, needs = each.step, each.step.prerequisites or Prerequisites()
     prompt, front = (
         (step.prompt.strip(), FrontMatter()) if step.prompt else _prompt(each, prompts, document)
     )
-    affecting = [skip.condition for skip in book.skip_conditions if step.id in skip.affects_steps]
+    if step.prompt and step.mini_prompt:
+        document.warn(
+            f"'{step.id}' has a prompt, so its miniPrompt is ignored.", *each.where, "miniPrompt"
+        )
+    affecting = index.skip_flags.get(step.id, [])
     return Step(
         name=step.id,
         stage=each.phase.phase,
@@ -148,7 +173,7 @@ def _step(
         ),
         servers=_merged(needs.mcp_servers, front.mcp_servers),
         depends_on=tuple(step.dependencies),
-        on_failure=_loopback(each, written, book, document),
+        on_failure=_loopback(each, index, book, document),
     )
 
 
@@ -168,31 +193,42 @@ def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[st
     return f"Carry out the step '{step.id}'. No prompt was written for it.", front
 
 
-def _loopback(
-    each: Written, written: list[Written], book: Playbook, document: Document
-) -> Route | None:
+def _loopback(each: Written, index: Index, book: Playbook, document: Document) -> Route | None:
     step = each.step
     if step.on_failure or not step.loopback:
         return None
     back = step.loopback
-    targets = [other.step.id for other in written if other.step.id == back.target_step]
-    targets += [other.step.id for other in written if other.phase.phase == back.target_phase]
-    if not targets:
+    named = back.target_step in index.steps
+    target = back.target_step if named else index.first_of_phase.get(back.target_phase)
+    if target is None:
         document.warn("loopback names no step or phase. It is ignored.", *each.where, "loopback")
         return None
     shared = (book.execution or Execution()).max_iterations
-    return Route(targets[0], shared if step.max_iterations is None else step.max_iterations)
+    return Route(target, shared if step.max_iterations is None else step.max_iterations)
 
 
-def _stage(phase: Phase, book: Playbook) -> Stage:
-    rules = [rule.message for rule in book.validation_rules if phase.phase in rule.phases]
-    on_completion = []
+def _stages(book: Playbook, size: Expansion) -> tuple[Stage, ...]:
+    phases = [phase for phase in book.phases if phase.steps]
+    rules: dict[str, list[str]] = {phase.phase: [] for phase in phases}
+    on_completion: dict[str, list[str]] = {phase.phase: [] for phase in phases}
+
+    def show(text: str, at: dict[str, list[str]], names: Iterable[str]) -> None:
+        for name in dict.fromkeys(names):
+            if name in at:
+                at[name].append(text)
+                size.add(len(text) + 3)
+
+    for rule in book.validation_rules:
+        show(rule.message, rules, rule.phases)
     for note in book.notifications:
-        if note.trigger == "phase_completion" and phase.phase in (note.phases or [phase.phase]):
-            on_completion.append(note.message)
-        elif phase.phase in note.phases:
-            rules.append(f"On {note.trigger}: {note.message}")
-    return Stage(phase.phase, phase.description, tuple(rules), tuple(on_completion))
+        if note.trigger == "phase_completion":
+            show(note.message, on_completion, note.phases or on_completion)
+        else:
+            show(f"On {note.trigger}: {note.message}", rules, note.phases)
+    return tuple(
+        Stage(p.phase, p.description, tuple(rules[p.phase]), tuple(on_completion[p.phase]))
+        for p in phases
+    )
 
 
 def _sentences(value: object) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from waypost.adapters.outbound.formats.document import Broken, Document, lookup
+from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.library import SUFFIXES
 from waypost.adapters.outbound.formats.routines.loops import Loops
 from waypost.adapters.outbound.formats.routines.shapes import RoutineShape
@@ -80,7 +81,7 @@ def _chain(
     root = sources.root if sources.root.is_dir() else sources.root.parent
     links: list[tuple[Script, int | None]] = []
     read: dict[Path, Script | None] = {}
-    steps = 0
+    steps, size = 0, Expansion(document.path, sources)
     for n, link in enumerate(routine.chain):
         path, fault = document.path.parent / link.routine.strip().replace("\\", "/"), ""
         if not is_inside(path, root):
@@ -91,7 +92,7 @@ def _chain(
             fault = "does not exist"
         elif script := read.get(path) or _linked(path, sources, within):
             read[path] = script
-            links.append((script, link.progress_gate))
+            links.append((size.counted(script), link.progress_gate))
             sources.count_steps(steps := steps + len(script.steps), document.path)
         else:
             fault = "is not a routine"
@@ -107,6 +108,7 @@ def _linked(path: Path, sources: Sources, within: tuple[Path, ...]) -> Script | 
         return _read(sources.document(path), sources, within)
     files = [file for file in sources.entries(path) if file.suffix.lower() in SUFFIXES]
     others = [file for file in files if file.resolve() not in within and is_inside(file, path)]
-    scripts = [_read(sources.document(file), sources, within) for file in others]
+    size = Expansion(path, sources)
+    scripts = [size.counted(_read(sources.document(file), sources, within)) for file in others]
     joined = folder_routine(path.name, [script for script in scripts if script])
     return joined if joined.steps else None

@@ -3,6 +3,7 @@
 import re
 
 from waypost.adapters.outbound.formats.document import Document
+from waypost.adapters.outbound.formats.numbers import Typed, plain_number
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import Key
 from waypost.domain.core.errors import InvalidInput, LimitExceeded
@@ -64,4 +65,6 @@ class Filler:
 def as_text(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, Typed) and not value.text.replace(".", "").isdecimal():
+        return str(plain_number(value))  # 0042 keeps its zeros, but 1_000 is sent as 1000
     return str(value).lower() if isinstance(value, bool) else str(value)

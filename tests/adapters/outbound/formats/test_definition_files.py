@@ -7,8 +7,7 @@ from ruamel.yaml import YAML
 
 from tests.fixtures.playbooks import define, step
 from tests.fixtures.project import ROOT
-from waypost.adapters.outbound.formats.library import FileLibrary
-from waypost.domain.core.limits import Limits
+from tests.fixtures.surveys import problems, survey
 
 CLEAN = """\
 name: Tidy up
@@ -19,14 +18,6 @@ steps:
       Don't miss the café corner.
   - {id: mop, prompt: Mop it., required: false}
 """
-
-
-def survey(place, **limits):
-    return FileLibrary([str(place.definitions)], Limits(**limits)).survey()
-
-
-def problems(place, **limits):
-    return [(p.severity, p.line, p.message) for p in survey(place, **limits).problems]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +50,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(place, saved):
         ("steps:\n  - {id: a, prompt: x}\nsteps: []", 3, "duplicate key"),
         ("```yaml\nsteps: []\n```", 1, "code fence"),
         ("steps:\n\t- id: a", 2, "not tabs"),
-        ("name:\xa0x\nsteps: []", 2, "no-break space"),
+        ("name:\xa0x\nsteps: []", 1, "no-break space"),
         ("name: x\nsteps: [{id: a, prompt: caf\udce9}]", 2, "not UTF-8"),
     ],
 )
@@ -86,9 +77,9 @@ def test_doubtful_things_are_warnings(place):
     )
     found = sorted(problems(place))
     assert [(severity, line) for severity, line, _ in found] == [
-        ("warning", n) for n in (4, 4, 5, 6)
+        ("warning", n) for n in (4, 4, 5, 6, 6)
     ]
-    assert "Did you mean 'approval'" in found[-1][2]
+    assert "Did you mean 'approval'" in found[-2][2]
     assert "book" in survey(place).found
 
 
@@ -134,7 +125,8 @@ LADDER = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1
     ("name", "content", "limit"),
     [
         ("big.yml", "#" * 5_000_001, "definition_bytes"),
-        ("laughs.yml", LAUGHS, "definition_bytes"),
+        ("laughs.yml", LAUGHS, "definition_values"),
+        ("echoes.yml", f"a: &a {'x' * 9_000}\nb: [{'*a,' * 600}]", "definition_bytes"),
         ("deep.yml", "[" * 100_000, "nesting"),
         ("ladder.yml", LADDER, "nesting"),
         ("loop.yml", "&a [*a]", "nesting"),
@@ -177,7 +169,7 @@ def test_the_published_schema_accepts_the_starters():
 
 
 def test_a_prompt_that_a_comma_cut_short_gets_a_warning(place):
-    place.define("cut.yml", "steps:\n  - {id: a, prompt: Change it, and keep it small., notes: }")
+    place.define("cut.yml", "steps:\n  - {id: a, prompt: Change it, and keep it small., outputs: }")
     [(severity, line, message)] = problems(place)
     assert (severity, line) == ("warning", 2)
     assert "'and keep it small.'" in message and "quotes" in message

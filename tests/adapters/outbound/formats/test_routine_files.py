@@ -82,10 +82,8 @@ def test_tables_checklists_and_playbooks_are_not_routines(place):
     place.define("by_hand.yaml", "name: By hand\nmanual_steps: [{action: Open the door}]\n")
     place.define("book.yaml", "steps: [{id: a, prompt: Think., action: anything}]\n")
     found = survey(place)
-    assert ({n: f.definition.kind for n, f in found.found.items()}, found.problems) == (
-        {"book": "playbook"},
-        [],
-    )
+    assert {n: f.definition.kind for n, f in found.found.items()} == {"book": "playbook"}
+    assert [problem.message[:20] for problem in found.problems] == ["Unknown key 'action'"]
 
 
 @pytest.mark.parametrize(

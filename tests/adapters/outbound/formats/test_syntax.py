@@ -1,6 +1,7 @@
 import pytest
 
-from waypost.adapters.outbound.formats.syntax import Malformed, line_of, locate, parse_yaml
+from waypost.adapters.outbound.formats.malformed import Malformed
+from waypost.adapters.outbound.formats.syntax import Lines, parse_yaml
 from waypost.domain.core.limits import Limits
 
 
@@ -8,7 +9,7 @@ from waypost.domain.core.limits import Limits
 def test_a_question_mark_or_colon_between_braces_needs_no_quotes(text):
     content = f"steps:\n  - {{id: a}}\n  - {{id: b, prompt: {text}}}\n".encode()
     assert parse_yaml(content, Limits())["steps"][1] == {"id": "b", "prompt": text}
-    assert line_of(locate(content), ["steps", 1, "prompt"]) == 3
+    assert Lines(content, Limits()).of(["steps", 1, "prompt"]) == 3
 
 
 @pytest.mark.parametrize(
