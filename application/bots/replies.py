@@ -11,8 +11,9 @@ from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch
-from waypost.domain.workflow.process import Process, Step
+from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import Step
 
 Status = Literal["in_progress", "requires_confirmation", "waiting", "completed"]
 

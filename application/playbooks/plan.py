@@ -7,9 +7,9 @@ from msgspec import Struct
 from waypost.application.runs.status import RunLine
 from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.vocabulary import Mode
-from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.skipping import forecast
 from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import Step
 
 SAME_TASK = (
     " If one of open_runs is this same task, finish this run as abandoned and go on with that "

@@ -14,8 +14,8 @@ from waypost.domain.core.events import Event
 from waypost.domain.core.run import Command
 from waypost.domain.workflow.commands import RecordCheck
 from waypost.domain.workflow.events import CheckResult
-from waypost.domain.workflow.process import Verify
 from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import Verify
 
 PATIENCE_SECONDS = 20.0
 """How long a call waits for a check. The least patient clients give up after 60."""

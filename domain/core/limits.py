@@ -17,5 +17,9 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     import_bytes: Positive = 250_000_000
     automatic_steps: Positive = 1_000
     calls_per_second: Positive = 200
+    items: Positive = 10_000
+    output_bytes: Positive = 100_000
+    uses_depth: Positive = 8
+    lease_seconds: Positive = 1_800
     verify_seconds: Positive = 600
     verify_output_bytes: Positive = 10_000_000

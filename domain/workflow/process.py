@@ -8,43 +8,8 @@ from msgspec import Struct, field
 
 from waypost.domain.core.definition import Definition, Outline
 from waypost.domain.core.vocabulary import END, START, as_context
-
-
-class Verify(Struct, frozen=True, omit_defaults=True):
-    """What must hold for a step to count as done."""
-
-    files: tuple[str, ...] = ()
-    command: str = ""
-
-
-class Route(Struct, frozen=True):
-    """Where a failure leads, and how many times before a person is asked."""
-
-    goto: str
-    max: int
-
-
-class Step(Struct, frozen=True, omit_defaults=True):
-    name: str
-    stage: str = ""
-    prompt: str = ""
-    required: bool = True
-    needs: tuple[str, ...] = ()
-    could_use: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()
-    skip_flags: tuple[str, ...] = ()
-    servers: tuple[str, ...] = ()
-    depends_on: tuple[str, ...] = ()
-    approval: bool = False
-    needs_confirmation: bool = False
-    verify: Verify | None = None
-    on_failure: Route | None = None
-    material: dict[str, Any] = field(default_factory=dict)
-    """Whatever else goes to the agent with the prompt, such as key questions."""
-
-    @property
-    def bare_name(self) -> str:
-        return self.name.removeprefix(f"{self.stage}.")
+from waypost.domain.expressions.tree import Schema
+from waypost.domain.workflow.steps import Step
 
 
 class Stage(Struct, frozen=True, omit_defaults=True):
@@ -74,6 +39,8 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     allow_skipping: bool = True
     gate_stages_under_enforce: bool = False
     state_file: str = ""
+    inputs: dict[str, Schema] = field(default_factory=dict)
+    """Each input's schema. One that has no `default` is required."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -111,8 +78,8 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
         suggested = {START: (self.name_at(0),)}
         for position, step in enumerate(self.steps):
             suggested[step.name] = (self.name_at(position + 1),)
-            if step.on_failure:
-                suggested[as_context(step.name, "failed")] = (step.on_failure.goto,)
+            if step.routes:
+                suggested[as_context(step.name, "failed")] = tuple(r.goto for r in step.routes)
         return Outline({step.name: step.stage for step in self.steps}, dict(suggested))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from waypost.domain.core.events import ActionClosed, StepSkipped
-from waypost.domain.workflow.process import Step
 from waypost.domain.workflow.state import Workflow, evolve, has
+from waypost.domain.workflow.steps import Step
 
 
 def skip_by_rule(run: Workflow, position: int, waived: tuple[str, ...] = ()) -> StepSkipped | None:

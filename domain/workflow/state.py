@@ -27,7 +27,8 @@ from waypost.domain.workflow.events import (
     PlanSet,
     ProjectConfirmed,
 )
-from waypost.domain.workflow.process import Process, Step
+from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.steps import Step
 
 
 class Visit(Struct, frozen=True):

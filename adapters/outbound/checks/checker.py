@@ -13,7 +13,7 @@ from typing import IO
 from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.core.limits import Limits
 from waypost.domain.workflow.events import CheckResult
-from waypost.domain.workflow.process import Verify
+from waypost.domain.workflow.steps import Verify
 
 TAIL_BYTES = 3_000
 LOOK_EVERY_SECONDS = 0.05

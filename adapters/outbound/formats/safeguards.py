@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from waypost.adapters.outbound.formats.document import Document, lookup
 from waypost.adapters.outbound.formats.shapes import AnyCase, Name, Shape, Texts, suggestion
 from waypost.adapters.outbound.formats.syntax import Key
-from waypost.domain.workflow.process import Route, Step, Verify
+from waypost.domain.workflow.steps import Route, Step, Verify
 
 
 def text_means(key: str) -> BeforeValidator:

@@ -6,7 +6,8 @@ from functools import cached_property
 from msgspec import Struct
 
 from waypost.domain.core.definition import Definition, Outline
-from waypost.domain.workflow.process import Process, Step
+from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.steps import Step
 from waypost.projections.statistics.intervals import of_rate
 from waypost.projections.statistics.totals import OTHER, StepTotals, Totals
 

@@ -19,7 +19,8 @@ from waypost.adapters.outbound.formats.safeguards import (
     with_stages_gated,
 )
 from waypost.adapters.outbound.formats.sources import Sources
-from waypost.domain.workflow.process import Process, Stage, Step, unnumbered
+from waypost.domain.workflow.process import Process, Stage, unnumbered
+from waypost.domain.workflow.steps import Step
 
 CONFIG = "bot_config.json"
 DEFAULT_ACTIONS = {

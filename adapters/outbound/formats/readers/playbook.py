@@ -22,7 +22,8 @@ from waypost.adapters.outbound.formats.safeguards import (
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import Key
 from waypost.domain.core.vocabulary import END
-from waypost.domain.workflow.process import Process, Route, Stage, Step
+from waypost.domain.workflow.process import Process, Stage
+from waypost.domain.workflow.steps import Route, Step
 
 
 class Written(NamedTuple):

@@ -1,0 +1,1 @@
+"""Expressions, templates and schemas: the data that flows through a playbook."""

@@ -1,0 +1,129 @@
+"""A step of a workflow, free of any file's syntax."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from waypost.domain.expressions.tree import Expression, Schema
+
+MAX_AT_ONCE = 100
+"""How many steps or items `parallel: true` has under way."""
+
+
+class Action(Struct, frozen=True, omit_defaults=True, tag_field="does"):
+    """What a step does when it is not work for an agent."""
+
+
+class RunCommand(Action, frozen=True, tag="run"):
+    command: str
+    shell: str = ""
+    keep: bool = False
+
+
+class Ask(Action, frozen=True, tag="ask"):
+    """A question for a person. Its words are the step's prompt."""
+
+    options: tuple[str, ...] = ()
+
+
+class Compute(Action, frozen=True, tag="value"):
+    value: Expression
+
+
+class Group(Action, frozen=True, tag="steps"):
+    steps: tuple[Step, ...]
+
+
+class Use(Action, frozen=True, tag="uses"):
+    """Another playbook. The names of its steps start with the using step's name and a dot."""
+
+    playbook: str
+    steps: tuple[Step, ...]
+    inputs: dict[str, Schema] = field(default_factory=dict)
+    given: dict[str, Expression] = field(default_factory=dict)
+
+
+class Wait(Action, frozen=True, tag="wait"):
+    seconds: float
+
+
+class End(Action, frozen=True, tag="finish"):
+    """An early end of the playbook that holds the step. The reason is the step's prompt."""
+
+    outcome: Literal["success", "failure"]
+
+
+class Verify(Struct, frozen=True, omit_defaults=True):
+    """What must hold for a step to count as done."""
+
+    files: tuple[str, ...] = ()
+    command: str = ""
+    templates: dict[str, Expression] = field(default_factory=dict)
+    """The template of each of `files` that has one."""
+    expect: Literal["pass", "fail"] = "pass"
+    keep: bool = False
+
+
+class Route(Struct, frozen=True, omit_defaults=True):
+    """Where a failure leads, and how many times before a person is asked."""
+
+    goto: str
+    max: int
+    when: Expression | None = None
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    name: str
+    stage: str = ""
+    prompt: str = ""
+    required: bool = True
+    needs: tuple[str, ...] = ()
+    """The context that it needs. The steps that it needs are in `after`."""
+    could_use: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    skip_flags: tuple[str, ...] = ()
+    servers: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    approval: bool = False
+    needs_confirmation: bool = False
+    verify: Verify | None = None
+    on_failure: Route | tuple[Route, ...] | Literal["stop", "continue"] | None = None
+    material: dict[str, Any] = field(default_factory=dict)
+    """Whatever else goes to the agent with the prompt, such as key questions."""
+    action: RunCommand | Ask | Compute | Group | Use | Wait | End | None = None
+    template: Expression | None = None
+    """The prompt, if it holds expressions."""
+    returns: Schema | None = None
+    when: Expression | None = None
+    approval_when: Expression | None = None
+    """With `approval`, the condition under which the gate applies."""
+    after: tuple[str, ...] | None = None
+    """The siblings that must have ended first. None means the default."""
+    for_each: Expression | None = None
+    alias: str = ""
+    """A second name for `item`."""
+    parallel: int = 0
+    """The most items, or else steps of its group, that may be under way at once."""
+    until: Expression | None = None
+    max_rounds: int = 3
+    timeout: float | None = None
+    env: dict[str, Expression] = field(default_factory=dict)
+    agent: str = ""
+    read_only: bool = False
+    isolate: bool = False
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.removeprefix(f"{self.stage}.")
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.action.steps if isinstance(self.action, Group | Use) else ()
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        if isinstance(self.on_failure, Route):
+            return (self.on_failure,)
+        return self.on_failure if isinstance(self.on_failure, tuple) else ()
