@@ -90,13 +90,19 @@ def tools_page():
         f"# MCP tools\n\n{MADE}",
         "The list is fixed when the server starts. It holds the first four tools, and a kind's "
         "tools only if that\nkind has a definition or an open run (routines: if `--bridge` is "
-        "given). A first definition of a new kind\ntherefore needs a restart; edits and further "
-        "definitions do not, apart from a new bot.",
+        "given). The tools of a kind's first definition,\nor of a new bot, can be called at once "
+        "but are listed only after a restart, which `get_status` then asks for.\nCalling a tool that "
+        "does not exist is the JSON-RPC error -32602.",
         "Every reply comes whole as structured content and again as text, says what to call next, "
         "and stays under\n20,000 characters, with `left_out` saying what was cut. A refusal sets "
         '`isError` and has `status: "error"`,\na short `error` and a `message` that says what '
         "would work. Unknown arguments are refused. Repeating a\ncall with the same "
         "`request_id` changes nothing and gives the first reply again.",
+        "In the text, each key has one line, on which notes, tasks and reasons stay as JSON. "
+        "Prompts follow as they\nare written, unless one of their lines looks like waypost's own.",
+        "`get_status` stays under 10 KiB if its tasks and prompts allow, because some clients cut "
+        "there. It keeps\nthe latest notes and steps. A run that has more has the key `earlier`, "
+        "which names the resource with the\npage before, and so does each page but the oldest.",
         table(["Resource", "Holds"], [[f"`{t.uri_template}`", t.name] for t in TEMPLATES]),
     ]
     for tool in tools():

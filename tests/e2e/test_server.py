@@ -28,6 +28,29 @@ async def test_a_toolset_is_listed_only_for_a_definition_or_an_open_run(place):
         ] == "a"
 
 
+async def test_a_kinds_first_definition_works_at_once_and_the_status_asks_for_a_restart(place):
+    async with place.serve() as agent:
+        assert "restart" not in (await agent.call("get_status"))["message"]
+        define(place, "a")
+        write_bot(place.definitions, "C", actions=["build"])
+        message = (await agent.call("get_status"))["message"]
+        assert all(word in message for word in ("restart", '"book"', '"story_bot"'))
+        assert (await agent.call("select_workflow", workflow_id="book"))["total_steps"] == 1
+        assert (await agent.call("story_bot_tool"))["action"] == "build"
+        assert await agent.tools() == CORE
+    async with place.serve() as agent:
+        assert "restart" not in (await agent.call("get_status"))["message"]
+
+
+@pytest.mark.parametrize(("length", "warned"), [(29, 0), (30, 1), (43, 2)])
+def test_check_warns_of_a_tool_name_that_clients_would_hide(place, length, warned):
+    place.define("b/bot_config.json", {"name": "b" * length, "behaviors": ["plan"]})
+    problems = place.json("check")["problems"]
+    assert [(p["severity"], "Shorten" in p["message"]) for p in problems] == warned * [
+        ("warning", True)
+    ]
+
+
 async def test_mistakes_get_a_refusal_that_says_what_would_work(place):
     define(place, "a", "b")
     place.define("broken.yml", "steps: [")
@@ -39,7 +62,9 @@ async def test_mistakes_get_a_refusal_that_says_what_would_work(place):
             "broken.yml:1"
             in (await agent.refused("select_workflow", workflow_id="broken"))["message"]
         )
-        assert "get_next_step" in (await agent.refused("next_step"))["message"]
+        with pytest.raises(MCPError, match=r"get_next_step.*broken\.yml:1") as unknown:
+            await agent.call("next_step")
+        assert unknown.value.error.code == -32602
         assert (await agent.refused("select_workflow", workflow_id="book", task="x" * 1_000_001))[
             "limit"
         ] == "call_bytes"

@@ -19,6 +19,7 @@ from starlette.routing import Route
 
 from waypost.adapters.bootstrap import App
 from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.http.cancellation import Cancellation
 from waypost.adapters.inbound.http.exposure import Exposure, listen
 from waypost.adapters.inbound.http.gate import CALLER, Gate
 from waypost.adapters.inbound.http.journal import Journal, adopt_library_logs
@@ -109,7 +110,8 @@ def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
         async with protocol.run():
             yield
 
-    gate = Gate(explaining(protocol.handle_request, call_bytes), app.project, exposure.is_shared)
+    served = explaining(Cancellation(protocol.handle_request), call_bytes)
+    gate = Gate(served, app.project, exposure.is_shared)
     # Behind a TLS proxy, a redirect from "/mcp/" would send the client to plain http://.
     routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
     return Starlette(routes=routes, lifespan=lifespan)

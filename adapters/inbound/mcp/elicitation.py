@@ -25,6 +25,11 @@ PATIENCE_SECONDS = 30
 
 FIRST_STATELESS_REVISION = "2026-07-28"
 
+_FORMS = types.ClientCapabilities(
+    elicitation=types.ElicitationCapability(form=types.FormElicitationCapability())
+)
+"""The SDK finds this in an empty `elicitation` too, which is how older clients declare forms."""
+
 FORM = {
     "type": "object",
     "properties": {
@@ -44,8 +49,8 @@ async def with_approval(
     arguments = params.arguments or {}
     result = await run(arguments)
     reply = result.structured_content or {}
-    capabilities = context.session.client_capabilities
-    if reply.get("waiting_for") != "approval" or not (capabilities and capabilities.elicitation):
+    takes_forms = context.session.check_client_capability(_FORMS)
+    if reply.get("waiting_for") != "approval" or not takes_forms:
         return result
     answered = _once_answered(arguments)
     stored_id = with_own_request_id(answered, app.caller).get("request_id")

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from mcp.types import CallToolResult, TextContent
 
+from waypost.adapters.inbound.mcp.text import as_text
 from waypost.domain.core.errors import WaypostError
 
 MAX_CHARACTERS = 19_000
@@ -20,15 +21,15 @@ def answer(reply: object, is_error: bool = False) -> CallToolResult:
     data = msgspec.json.decode(_encode(reply))
     text, most = as_text(data), MAX_CHARACTERS
     originally: dict[str, int] = {}
-    while (size := max(len(text), _json_length(data))) > most:
+    while (size := max(len(text), len(as_printed(data).decode()))) > most:
         _shorten(data, size - most, originally)
         text = as_text(data)
     if originally:
         parts = [f"{path} (of {whole:,})" for path, whole in list(originally.items())[:8]]
         data["left_out"] = (
-            f"Cut to fit: {', '.join(parts)[:600]}. For more, read waypost://runs/<run_id>, "
-            "waypost://definitions/<name> or waypost://stats/<name>."
-        )
+            f"{data.get('left_out', '')} Cut to fit: {', '.join(parts)[:600]}. For more, read "
+            "waypost://runs/<run_id>, waypost://definitions/<name> or waypost://stats/<name>."
+        ).lstrip()
         text = as_text(data)
     content = TextContent(type="text", text=text)
     return CallToolResult(content=[content], structured_content=data, is_error=is_error)
@@ -39,30 +40,9 @@ def refusal(error: WaypostError) -> CallToolResult:
     return answer(reply, is_error=True)
 
 
-def as_text(data: dict[str, Any]) -> str:
-    """One line for each key. A long text follows unescaped, so that a prompt reads as written."""
-    lines: list[str] = []
-    blocks: list[str] = []
-    for key, value in data.items():
-        value = _lift(value, key, blocks)
-        lines.append(f"{key}: {value if isinstance(value, str) else _encode(value).decode()}")
-    return "\n".join(lines + blocks)
-
-
-def _lift(value: Any, path: str, blocks: list[str]) -> Any:
-    if isinstance(value, str) and ("\n" in value or (len(value) > 40 and '"' in value)):
-        blocks.append(f"\n--- {path} ---\n{value}")
-        return "(below)"
-    if isinstance(value, dict):
-        return {key: _lift(item, f"{path}.{key}", blocks) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_lift(item, f"{path}[{n}]", blocks) for n, item in enumerate(value)]
-    return value
-
-
-def _json_length(value: object) -> int:
-    """The length as clients print it, with a space after each comma and colon."""
-    return len(msgspec.json.format(_encode(value), indent=0).decode())
+def as_printed(value: object) -> bytes:
+    """JSON as clients print it, with a space after each comma and colon."""
+    return msgspec.json.format(_encode(value), indent=0)
 
 
 def _shorten(data: dict[str, Any], excess: int, originally: dict[str, int]) -> None:

@@ -1,4 +1,4 @@
-"""Runs, definitions and statistics as resources. Unlike a tool's reply, these are never cut."""
+"""Runs, definitions and statistics as resources. A run comes in pages, and nothing is cut."""
 
 from urllib.parse import quote, unquote
 
@@ -6,6 +6,7 @@ import msgspec
 from mcp import types
 
 from waypost.adapters.bootstrap import App
+from waypost.adapters.inbound.mcp import history
 from waypost.application.analytics.forecasts import definition_named
 from waypost.domain.core.errors import NotFound
 
@@ -14,7 +15,8 @@ JSON = "application/json"
 TEMPLATES = [
     types.ResourceTemplate(uri_template=f"waypost://{path}", name=name, mime_type=JSON)
     for path, name in (
-        ("runs/{run_id}", "A run, with its notes and the current step"),
+        ("runs/{run_id}", "A run, with its latest notes and the current step"),
+        ("runs/{run_id}{?before}", "A page of earlier notes and steps, as `earlier` names it"),
         ("definitions/{name}", "A definition as it is parsed, prompts included"),
         ("definitions/{name}/{document}", "A long text of a definition, such as a bot's rules"),
         ("stats/{name}", "A definition's statistics"),
@@ -33,18 +35,19 @@ def listing(app: App) -> list[types.Resource]:
 
 
 def read(app: App, uri: str) -> types.TextResourceContents:
-    content = _content(app, [unquote(part) for part in uri.removeprefix("waypost://").split("/")])
+    path, paged, before = uri.removeprefix("waypost://").partition("?before=")
+    content = _content(app, [unquote(part) for part in path.split("/")], before if paged else None)
     return types.TextResourceContents(
         uri=uri, mime_type=JSON, text=msgspec.json.encode(content).decode()
     )
 
 
-def _content(app: App, path: list[str]) -> object:
+def _content(app: App, path: list[str], before: str | None) -> object:
     match path:
         case ["runs"]:
             return app.runs.listing()
         case ["runs", run_id]:
-            return app.runs.status(run_id).runs[0]
+            return history.page(app.runs.status(run_id).runs[0], before)
         case ["stats"]:
             return app.statistics.stats()
         case ["stats", name]:

@@ -51,10 +51,14 @@ def build_server(
             if middleware:
                 work = partial(middleware, call.app.caller, params.name, arguments, work)
             try:
-                return await to_thread.run_sync(work, abandon_on_cancel=True)
+                result = await to_thread.run_sync(work, abandon_on_cancel=True)
             except anyio.get_cancelled_exc_class():
                 call.cancelled.set()
                 raise
+            refusal = result.structured_content or {}
+            if refusal.get("error") == "Unknown tool" and params.name not in toolbox:
+                raise MCPError(types.INVALID_PARAMS, refusal["message"], refusal)
+            return result
 
         if app.settings.elicit_approvals:
             return await with_approval(call.app, context, params, run)

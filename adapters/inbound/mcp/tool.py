@@ -71,6 +71,16 @@ class Present:
     def of(self, kind: Kind) -> list[Definition]:
         return [definition for definition in self.definitions if definition.kind == kind]
 
+    def serves(self, definition: Definition) -> bool:
+        """Whether tools made for these definitions are all that another one needs."""
+        if definition.kind != "bot":
+            return definition.kind == "routine" or bool(self.of(definition.kind))
+        behaviors = set(definition.outline.stages.values())
+        return any(
+            bot.name == definition.name and behaviors <= set(bot.outline.stages.values())
+            for bot in self.of("bot")
+        )
+
 
 @dataclass(frozen=True)
 class Toolset:

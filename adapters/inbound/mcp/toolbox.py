@@ -1,6 +1,7 @@
 """The fixed list of a server's tools, and what happens between a call and its use case."""
 
 import pkgutil
+from collections import Counter
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,6 +13,7 @@ from mcp import types
 from pydantic import ValidationError
 
 from waypost.adapters.bootstrap import App
+from waypost.adapters.diagnostics import logger
 from waypost.adapters.inbound.mcp import toolsets
 from waypost.adapters.inbound.mcp.schemas import input_schema
 from waypost.adapters.inbound.mcp.tool import Call, Present, Tool, Toolset
@@ -25,16 +27,18 @@ MAX_INSTRUCTIONS = 2_000
 
 class Toolbox:
     def __init__(self, app: App) -> None:
-        present = _present(app)
-        names = sorted(module.name for module in pkgutil.iter_modules(toolsets.__path__))
-        names.sort(key=lambda name: name != "core")
-        built = [import_module(f"{toolsets.__name__}.{n}").toolset(app, present) for n in names]
-        sets: list[Toolset] = [toolset for toolset in built if toolset]
-        self._tools: dict[str, Tool[Any]] = {}
-        for toolset in sets:
-            for tool in toolset.tools:
-                self._tools.setdefault(tool.name, tool)
+        self._app = app
+        sets = _toolsets(app)
+        self._tools = _by_name(sets)
+        self._added: dict[str, Tool[Any]] = {}
+        """Tools of definitions that came after the start. They can be called but are not listed."""
         self.instructions = _instructions(sets)
+        for name, count in Counter(tool.name for each in sets for tool in each.tools).items():
+            if count > 1:
+                logger().warning("Tools share a name, so only the first is served.", tool=name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tools or name in self._added
 
     @cached_property
     def listing(self) -> list[types.Tool]:
@@ -45,10 +49,7 @@ class Toolbox:
         return [t for t in self.listing if self._tools[t.name].read_only or not caller.read_only]
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> object:
-        tool = self._tools.get(name)
-        if tool is None:
-            close = get_close_matches(name[:200], self._tools, n=3, cutoff=0.4)
-            raise NotFound("Unknown tool", f"There is no tool '{name[:200]}'. Nearest: {close}.")
+        tool = self._tools.get(name) or self._added.get(name) or self._look_again(name)
         if call.app.caller.read_only and not tool.read_only:
             raise Refused("Read-only caller", f"This token may read, and {name} changes things.")
         limits = call.app.settings.limits
@@ -63,6 +64,36 @@ class Toolbox:
         except ValidationError as error:
             raise _invalid(tool, error) from error
         return tool.run(call, parsed)
+
+    def _look_again(self, name: str) -> Tool[Any]:
+        self._added |= _by_name(_toolsets(self._app))
+        if name in self._added:
+            return self._added[name]
+        close = get_close_matches(name[:200], self._added, n=3, cutoff=0.4)
+        message = (
+            f"There is no tool '{name[:200]}'. Nearest: {close}. A kind has tools only once the "
+            "project has a definition of it, and routines only with --bridge."
+        )
+        problems = self._app.workspace.library.survey().problems
+        if broken := next((each for each in problems if each.severity == "error"), None):
+            message += f" A file could not be read: {broken.path}:{broken.line}: {broken.message}"
+        raise NotFound("Unknown tool", message)
+
+
+def _toolsets(app: App) -> list[Toolset]:
+    present = _present(app)
+    names = sorted(module.name for module in pkgutil.iter_modules(toolsets.__path__))
+    names.sort(key=lambda name: name != "core")
+    built = [import_module(f"{toolsets.__name__}.{n}").toolset(app, present) for n in names]
+    return [toolset for toolset in built if toolset]
+
+
+def _by_name(sets: list[Toolset]) -> dict[str, Tool[Any]]:
+    tools: dict[str, Tool[Any]] = {}
+    for toolset in sets:
+        for tool in toolset.tools:
+            tools.setdefault(tool.name, tool)
+    return tools
 
 
 def _present(app: App) -> Present:

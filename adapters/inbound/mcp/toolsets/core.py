@@ -1,8 +1,13 @@
 """The tools that serve every kind of run."""
 
+import json
+from functools import partial
+
+from msgspec.structs import replace
 from pydantic import Field
 
 from waypost.adapters.bootstrap import App
+from waypost.adapters.inbound.mcp import history
 from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestId, Tool, Toolset
 from waypost.domain.core.vocabulary import Outcome
 
@@ -33,6 +38,20 @@ class GetPriors(Arguments):
     )
 
 
+def get_status(at_start: Present, call: Call, given: GetStatus) -> object:
+    report = call.app.runs.status(given.run_id)
+    if given.run_id:
+        return history.brief(report)
+    found = call.app.workspace.library.survey().found.values()
+    if new := [each.definition.name for each in found if not at_start.serves(each.definition)]:
+        advice = (
+            f" The tools for {json.dumps(new[:5], ensure_ascii=False)} are newer than this "
+            "server's list. Ask the person to restart the server."
+        )
+        report = replace(report, message=report.message + advice)
+    return history.brief(report)
+
+
 def get_priors(call: Call, given: GetPriors) -> object:
     forecast = call.app.priors(given.definition, given.after)
     rest = len(forecast.next) - MAX_PRIORS
@@ -52,7 +71,7 @@ def toolset(app: App, present: Present) -> Toolset:
                 "Open runs, each with its task, notes, unfinished step and next call. "
                 "Call it first in a new conversation, or when you have lost your place.",
                 GetStatus,
-                lambda call, given: call.app.runs.status(given.run_id),
+                partial(get_status, present),
                 read_only=True,
             ),
             Tool(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from waypost.adapters.outbound.formats.bots.folder import BotFolder
 from waypost.adapters.outbound.formats.bots.material import Material
 from waypost.adapters.outbound.formats.bots.shapes import Action, BaseAction, Behavior, BotConfig
+from waypost.adapters.outbound.formats.bots.tool_names import warn_of_long_names
 from waypost.adapters.outbound.formats.document import Document, lookup
 from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.safeguards import (
@@ -80,7 +81,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     if not steps:
         document.error("None of this bot's behaviors has an action.", "behaviors")
     own_order = not in_config_folder and any(w.behavior.actions_workflow for w in behaviors)
-    return Process(
+    process = Process(
         kind="bot",
         name=bot,
         title=bot,
@@ -93,6 +94,8 @@ def read_file(document: Document, sources: Sources) -> Process | None:
         documents=documents,
         state_file="behavior_action_state.json" if own_order else "workflow_state.json",
     )
+    warn_of_long_names(process, document)
+    return process
 
 
 def _behaviors(
