@@ -91,8 +91,8 @@ def tools_page():
         "The list is fixed when the server starts. It holds the first four tools, and a kind's "
         "tools only if that\nkind has a definition or an open run (routines: if `--bridge` is "
         "given). The tools of a kind's first definition,\nor of a new bot, can be called at once "
-        "but are listed only after a restart, which `get_status` then asks for.\nCalling a tool that "
-        "does not exist is the JSON-RPC error -32602.",
+        "but are listed only after a restart, which `get_status` then asks for.\nCalling a tool "
+        "that does not exist is the JSON-RPC error -32602.",
         "Every reply comes whole as structured content and again as text, says what to call next, "
         "and stays under\n20,000 characters, with `left_out` saying what was cut. A refusal sets "
         '`isError` and has `status: "error"`,\na short `error` and a `message` that says what '
