@@ -20,6 +20,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.vocabulary import Channel, Kind
 
 if TYPE_CHECKING:
+    from waypost.adapters.outbound.processes.runner import ProcessRunner
     from waypost.application.analytics.forecasts import Forecast
     from waypost.application.analytics.statistics import Statistics
     from waypost.application.approvals.service import Approvals
@@ -64,12 +65,20 @@ class Project:
         )
 
     @cached_property
+    def processes(self) -> ProcessRunner:
+        from waypost.adapters.outbound.processes.runner import ProcessRunner
+
+        processes = ProcessRunner()
+        self.closing.callback(processes.close)
+        return processes
+
+    @cached_property
     def verifier(self) -> Verifier:
         from waypost.adapters.outbound.checks.checker import ProjectChecker
         from waypost.application.workflows.verification import Verifier
 
-        checker = ProjectChecker(self.folder, self.settings.allow_verify, self.settings.limits)
-        self.closing.callback(checker.close)
+        allowed, limits = self.settings.allow_verify, self.settings.limits
+        checker = ProjectChecker(self.folder, allowed, limits, self.processes)
         return Verifier(self.workspace.runs, checker)
 
     @cached_property

@@ -13,7 +13,7 @@ from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Event
 from waypost.domain.core.run import Command
 from waypost.domain.workflow.commands import RecordCheck
-from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.events import CheckResult, CheckStarted
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import Verify
 
@@ -22,6 +22,9 @@ PATIENCE_SECONDS = 20.0
 
 
 class Checker(Protocol):
+    def require_project(self) -> None:
+        """Refuse if the folder in which checks are made is gone."""
+
     def check(self, verify: Verify) -> tuple[CheckResult, str] | None:
         """The result and the end of the output. None if the check was cut short by shutdown."""
 
@@ -39,7 +42,9 @@ class Verifier:
     def carry_out(
         self, run_id: str, command: Command, caller: Caller, request_id: str | None
     ) -> RunUpdate[Workflow]:
-        update: RunUpdate[Workflow] = self._runs.execute(run_id, command, caller, request_id)
+        update: RunUpdate[Workflow] = self._runs.execute(
+            run_id, command, caller, request_id, self._decide_if_checkable
+        )
         if not update.run.checking:
             return update
         visit = update.run.visit.number
@@ -55,6 +60,12 @@ class Verifier:
         return self._runs.execute(
             run_id, command, caller, second_id, unless_moved_on, acknowledge=False
         )
+
+    def _decide_if_checkable(self, run: Workflow, command: Command) -> Sequence[Event]:
+        events = registry.decide(run, command)
+        if CheckStarted in map(type, events):
+            self._checker.require_project()
+        return events
 
     def _begin(self, run_id: str, visit: int, caller: Caller) -> Future[None] | None:
         """Start the check unless it is under way here, or over. After a crash it starts afresh."""

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+import waypost
 from tests.fixtures.playbooks import Walk, define, step
 from tests.fixtures.project import of_type
 
@@ -84,3 +85,24 @@ def test_a_check_cut_short_by_a_restart_is_run_again(place):
     (place.folder / "go").touch()
     assert place.open(allow_verify=True).playbooks.next_step(walk.id, 1).step.id == "ship"
     assert [check.result for check in of_type(place.events(), "CheckFinished")] == ["passed"]
+
+
+def test_while_the_project_is_gone_a_check_is_refused_and_nothing_is_recorded(place, tmp_path):
+    (place.folder / "built").touch()
+    walk = start(place, {"files": ["built"]}, store=str(tmp_path / "apart.db"))
+    before = walk.state.version
+    moved = place.folder.rename(tmp_path / "moved")
+    walk.app.playbooks.available()
+    with pytest.raises(waypost.Refused, match="is gone"):
+        walk.to(1)
+    assert walk.state.version == before
+    moved.rename(place.folder)
+    assert walk.to(1).closed.result == "passed"
+
+
+def test_a_project_that_moves_during_a_check_fails_no_step(place, tmp_path):
+    move = python("import os; os.rename(os.getcwd(), '../moved'); exit(1)")
+    walk = start(place, move, allow_verify=True, store=str(tmp_path / "apart.db"))
+    with pytest.raises(waypost.Refused, match="is gone"):
+        walk.to(1)
+    assert not of_type([r.event for r in walk.app.workspace.records()], "CheckFinished")

@@ -1,0 +1,1 @@
+"""Running outside programs so that none outlives its limit or the server."""
