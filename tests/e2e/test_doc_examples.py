@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import ROOT
 
 
@@ -32,3 +33,29 @@ def test_a_pages_definition_is_clean_and_its_program_runs(place, page, language,
     assert (len(survey.found), survey.problems) == (1, [])
     for program in blocks(page, "python"):
         subprocess.run([sys.executable, "-c", program], cwd=place.folder, check=True)
+
+
+def test_the_manuals_projection_follows_a_live_store_and_resumes_where_it_stopped(place):
+    (program,) = blocks("docs/projections.md", "python")
+    assert len(program.splitlines()) < 30
+    define(place, "a", "b")
+    app = place.open()
+
+    def fail(position):
+        walk = Walk(app)
+        walk.through(*range(position + 1))
+        walk.to(position + 1, result="failed")
+
+    for expected in (
+        ["[('a', 1)]", "[('a', 1), ('b', 1)]"],
+        ["[('a', 2), ('b', 1)]", "[('a', 2), ('b', 2)]"],
+    ):
+        fail(0)
+        command = [sys.executable, "-c", program]
+        with subprocess.Popen(command, cwd=place.folder, stdout=subprocess.PIPE, text=True) as live:
+            try:
+                caught_up = live.stdout.readline().strip()
+                fail(1)
+                assert [caught_up, live.stdout.readline().strip()] == expected
+            finally:
+                live.kill()

@@ -28,6 +28,13 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     ] == []
 
 
+def test_every_source_path_in_the_manual_exists():
+    path = r"`((?:adapters|api|application|domain|projections|tests)/[\w/.-]*)`"
+    named = {found for page in MANUAL for found in re.findall(path, page.read_text("utf-8"))}
+    assert len(named) > 30
+    assert [found for found in sorted(named) if not (ROOT / found).exists()] == []
+
+
 def test_every_command_line_in_the_manual_uses_real_flags():
     flags = {
         path: {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
