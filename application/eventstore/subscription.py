@@ -6,6 +6,7 @@ from eventsourcing.projection import ApplicationSubscription
 from waypost.application.eventstore.application import WaypostApplication
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.ports import Recorder
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.record import Record
 
 
@@ -13,6 +14,13 @@ class VerifiedSubscription(ApplicationSubscription[str]):
     """Gives each record with its tracking position. A changed event comes as `Unreadable`."""
 
     def __init__(self, application: WaypostApplication, log: Recorder, after: int) -> None:
+        last = log.max_notification_id()
+        if not isinstance(after, int) or not 0 <= after <= last:
+            raise InvalidInput(
+                "No such position",
+                f"after is a position from 0 to {last}, where the log ends, and not {after!r}. "
+                "If it was saved from another store, rebuild the projection from 0.",
+            )
         super().__init__(application, gt=after)
         self._chains = Chains(log)
 

@@ -7,6 +7,7 @@ from itertools import islice
 import pytest
 from eventsourcing import application, persistence
 
+import waypost
 from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.stores import edit_text, plain_runs
 from waypost.application.eventstore import ports
@@ -97,3 +98,10 @@ def test_a_subscription_gives_a_changed_event_as_unreadable(place):
     with place.open().subscribe() as subscription:
         records = [record for record, _ in islice(subscription, len(place.events()))]
     assert [record.version for record in records if record.type == "Unreadable"] == [4]
+
+
+@pytest.mark.parametrize("after", [-1, 1_000, "3", None])
+def test_a_subscription_from_outside_the_log_is_refused_and_does_not_skip_events(place, after):
+    plain_runs(place, 1)
+    with pytest.raises(waypost.InvalidInput, match="after is a position from 0 to"):
+        place.open().subscribe(after=after)

@@ -1,1 +1,0 @@
-from tests.promises.released import released  # noqa: F401
