@@ -1,12 +1,16 @@
 """When a store's format rises, and what that does to the programs that have it open."""
 
+import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from threading import Barrier
 
 import pytest
 
 import waypost
 from tests.fixtures.playbooks import Walk, define
+from tests.fixtures.postgres import binaries
 from tests.fixtures.project import Place
 from tests.fixtures.stores import contents, format_of
 from waypost.application.audit.service import audit
@@ -107,3 +111,26 @@ def test_a_raised_schema_can_be_renamed(place, postgres):
     postgres.sql("ALTER SCHEMA first_name RENAME TO second_name")
     app = place.open(store=f"{postgres.url}?schema=second_name")
     assert app.playbooks.next_step(run_id, 0).step.id == "a"
+
+
+def test_sqlites_own_tools_check_compact_and_copy_a_raised_store(place):
+    run_id, copy = Walk(place.open()).id, place.folder / "copy.db"
+    with closing(sqlite3.connect(place.store)) as store, closing(sqlite3.connect(copy)) as loaded:
+        assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        store.execute("VACUUM")
+        loaded.executescript("\n".join(store.iterdump()))
+    for path in (place.store, copy):
+        assert place.open(store=path).playbooks.next_step(run_id, 0).step.id == "a"
+
+
+def test_a_dump_of_a_raised_schema_loads_again(place, postgres):
+    url, dump = f"{postgres.url}?schema=dumped", place.folder / "dump.sql"
+    with Place(place.folder) as first:
+        run_id = Walk(first.open(store=url)).id
+    tools = binaries()
+    subprocess.run([tools / "pg_dump", "-n", "dumped", "-f", dump, postgres.url], check=True)
+    postgres.sql("DROP SCHEMA dumped CASCADE")
+    subprocess.run(
+        [tools / "psql", "-qXv", "ON_ERROR_STOP=1", "-f", dump, postgres.url], check=True
+    )
+    assert place.open(store=url).playbooks.next_step(run_id, 0).step.id == "a"
