@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from waypost.adapters.bootstrap import App, Project
-from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.rate import RateLimit
 from waypost.adapters.inbound.http.refusals import refusal
 from waypost.application.caller import Caller

@@ -9,7 +9,7 @@ from typing import Any
 
 from mcp import types
 
-from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.diagnostics import logger
 from waypost.application.caller import Caller
 
 MAX_LENGTH = 100

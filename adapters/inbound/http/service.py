@@ -18,7 +18,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from waypost.adapters.bootstrap import App
-from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.cancellation import Cancellation
 from waypost.adapters.inbound.http.exposure import Exposure, listen
 from waypost.adapters.inbound.http.gate import CALLER, Gate

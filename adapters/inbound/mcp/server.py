@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from waypost.adapters.bootstrap import App
-from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.mcp import prompts, replies, resources
 from waypost.adapters.inbound.mcp.elicitation import with_approval
 from waypost.adapters.inbound.mcp.request_ids import with_own_request_id

@@ -13,7 +13,7 @@ from mcp import types
 from pydantic import ValidationError
 
 from waypost.adapters.bootstrap import App
-from waypost.adapters.diagnostics import logger
+from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.mcp import toolsets
 from waypost.adapters.inbound.mcp.schemas import input_schema
 from waypost.adapters.inbound.mcp.tool import Call, Present, Tool, Toolset
