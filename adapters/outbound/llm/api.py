@@ -6,6 +6,7 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
+from waypost.application.wording import money
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -43,9 +44,34 @@ class ApiProvider:
             raise ProviderError(f"The model timed out after {self.timeout:g} seconds.") from error
         except (AgentRunError, UserError) as error:
             raise ProviderError(f"The model failed: {str(error)[:500].rstrip('.')}.") from error
-        used = response.usage
-        usage = Usage(_price(response), None, used.input_tokens, used.output_tokens)
+        usage = _usage(response)
+        if fault := _fault(response):
+            paid = f" The turn cost {money(usage.cost_usd)}, which is not logged."
+            raise ProviderError(fault + (paid if usage.cost_usd else ""))
         return Completion(None, usage, response.text)
+
+
+def _fault(response: ModelResponse) -> str:
+    """Why a reply is no answer. Asking again would mostly pay for the same reply."""
+    if response.finish_reason == "content_filter":
+        why = str((response.provider_details or {}).get("refusal") or "a content filter stopped it")
+        return f"The model refused to answer: {why[:500].rstrip('.')}."
+    if response.finish_reason == "length":
+        return (
+            "The model ran out of tokens before its reply was whole. Raise its max_tokens, or use "
+            "a model with a larger context."
+        )
+    if response.finish_reason == "error":
+        return "The model's provider ended the reply with an error."
+    return "" if (response.text or "").strip() else "The model's reply has no text."
+
+
+def _usage(response: ModelResponse) -> Usage:
+    """Some local servers leave the counts out, and some give zeros in their place."""
+    used = response.usage
+    if used.unmeasured_requests or not (used.input_tokens or used.output_tokens):
+        return Usage(None if used.cost is None else float(used.cost))
+    return Usage(_price(response), None, used.input_tokens, used.output_tokens)
 
 
 def _history(messages: list[Message], system: str) -> list[ModelMessage]:
@@ -63,6 +89,6 @@ def _price(response: ModelResponse) -> float | None:
     if response.usage.cost is not None:
         return float(response.usage.cost)
     try:
-        return float(response.cost().total_price) if response.model_name else None
-    except LookupError:  # a model with no published price
+        return float(response.cost().total_price)
+    except (LookupError, ValueError):  # no published price, no name, or counts that do not add up
         return None

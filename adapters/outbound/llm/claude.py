@@ -13,33 +13,17 @@ from subprocess import PIPE
 from typing import Any
 from uuid import uuid4
 
-import msgspec
-from msgspec import Struct
-
-from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
+from waypost.adapters.outbound.llm.claude_output import (
+    Result,
+    keeps_running_total,
+    may_continue,
+    read_result,
+    usage_of,
+)
+from waypost.application.guidance.provider import Completion, Message, ProviderError
 
 _SYSTEM = "Follow the instructions in the first message. End every reply with one JSON object."
 _NO_TOOLS = ("--tools", "", "--disallowedTools", "mcp__*")
-
-
-class _Tokens(Struct):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-
-
-class _Envelope(Struct):
-    subtype: str = "success"
-    is_error: bool = False
-    result: str | None = None
-    errors: list[Any] = []
-    structured_output: dict[str, Any] | None = None
-    session_id: str | None = None
-    total_cost_usd: float | None = None
-    cost_usd: float | None = None
-    duration_ms: float | None = None
-    usage: _Tokens | None = None
 
 
 class ClaudeProvider:
@@ -64,11 +48,14 @@ class ClaudeProvider:
         self._arguments = [*(() if own_tools else _NO_TOOLS), *arguments]
         self._cwd = cwd
         self._session: str | None = None
+        self._priced: Result | None = None
+        """The session's last result that had a cost."""
+        self._version: bytes | None = None
         self._busy = False
 
     def reset_session(self) -> None:
         self._require_idle()
-        self._session = None
+        self._session = self._priced = self._version = None
 
     async def call(
         self, messages: list[Message], system: str, response_schema: dict[str, Any]
@@ -81,13 +68,16 @@ class ClaudeProvider:
             flags = ["--session-id", session, "--system-prompt", _SYSTEM]
             prompt = "\n\n".join([system, *(f"[{m['role']}]\n{m['content']}" for m in messages)])
         flags += ["--model", self.model, "--json-schema", json.dumps(response_schema)]
+        flags = ["--print", *flags, *self._arguments, "--output-format", "json"]
         self._busy = True
         try:
-            reply = _envelope(*await self._run(flags, prompt))
+            reply = read_result(*await self._run(flags, prompt))
+            usage = usage_of(reply, await self._already_counted(reply))
         finally:
             self._busy = False
         self._session = reply.session_id or session
-        return Completion(reply.structured_output, _usage(reply), reply.result, self._session)
+        self._priced = reply if reply.total_cost_usd else self._priced
+        return Completion(reply.structured_output, usage, reply.result, self._session)
 
     def locate(self) -> str:
         if path := which(self._program):
@@ -97,9 +87,17 @@ class ClaudeProvider:
             "or use an API model."
         )
 
+    async def _already_counted(self, reply: Result) -> float:
+        """The part of a reported cost that earlier turns have reported too."""
+        if self._priced is None or not may_continue(self._priced, reply):
+            return 0
+        if self._version is None:
+            _, self._version, _ = await self._run(["--version"], "")
+        return (self._priced.total_cost_usd or 0) if keeps_running_total(self._version) else 0
+
     async def _run(self, flags: list[str], prompt: str) -> tuple[int | None, bytes, bytes]:
         """The prompt goes to stdin, where no length is too long and no text is taken for a flag."""
-        command = [self.locate(), "--print", *flags, *self._arguments, "--output-format", "json"]
+        command = [self.locate(), *flags]
         # With CLAUDECODE set, the program takes itself to be nested and refuses to start.
         env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
         try:
@@ -132,28 +130,3 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
         else:
             os.killpg(process.pid, signal.SIGKILL)
     await process.wait()
-
-
-def _envelope(code: int | None, out: bytes, err: bytes) -> _Envelope:
-    printed = (err.strip() or out.strip())[-500:].decode(errors="replace") or "it printed nothing"
-    try:
-        reply = msgspec.json.decode(out, type=_Envelope)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        what = f"exited with code {code}" if code else "did not print a JSON result"
-        raise ProviderError(f"claude {what}: {printed.rstrip('.')}.") from error
-    if code or reply.is_error or reply.subtype != "success":
-        why = "; ".join(map(str, reply.errors)) or reply.result or printed
-        kind = f"exit code {code}" if reply.subtype == "success" else reply.subtype
-        raise ProviderError(f"claude failed ({kind}): {why[:500].rstrip('.')}.")
-    return reply
-
-
-def _usage(reply: _Envelope) -> Usage:
-    used = reply.usage or _Tokens()
-    cached = (used.cache_read_input_tokens or 0) + (used.cache_creation_input_tokens or 0)
-    return Usage(
-        reply.cost_usd if reply.total_cost_usd is None else reply.total_cost_usd,
-        reply.duration_ms,
-        None if used.input_tokens is None else used.input_tokens + cached,
-        used.output_tokens,
-    )

@@ -60,6 +60,11 @@ async def test_claude_keeps_one_session_and_never_skips_permissions(catalog_app,
         ("print('Hello')", "did not print a JSON result"),
         ("print(json.dumps({'is_error': True, 'result': 'Log in first'}))", "Log in first"),
         ("print(json.dumps({'subtype': 'error_max_turns', 'errors': ['x']}))", "error_max_turns"),
+        ("print(json.dumps([{'type': 'system'}]))", "did not print a JSON result"),
+        ("print(json.dumps([{'type': 'result', 'is_error': True, 'result': 'Log in'}]))", "Log in"),
+        ("print(json.dumps({'stop_reason': 'refusal', 'result': 'No.'}))", "refused to answer: No"),
+        ("print(json.dumps({'stop_reason': 'max_tokens', 'result': '{'}))", "ran out of tokens"),
+        ("print('{}')", "result is empty"),
         ("time.sleep(600)", "timed out"),
     ],
 )
@@ -71,12 +76,59 @@ async def test_a_failing_claude_is_an_error_and_not_a_step(catalog_app, claude, 
     assert catalog_app.statistics.adherence().action_counts == {}
 
 
+PRICED_TURNS = """
+if "--version" in sys.argv:
+    sys.exit(print(VERSION, "(Claude Code)"))
+turn = sum("--print" in line for line in open(sys.argv[0][:-6] + "calls")) - 1
+reply = {"action_type": "done" if turn % 4 == 3 else "inspect"}
+result = {"type": "result", "structured_output": reply, "usage": {"output_tokens": 10}}
+result["total_cost_usd"] = COSTS[turn % 4]
+if TOKENS:
+    result["modelUsage"] = {"haiku": {"outputTokens": TOKENS[turn % 4]}}
+print(json.dumps([{"type": "system", "subtype": "init"}, result] if turn % 2 else result))
+"""
+
+
+@pytest.mark.parametrize(
+    ("version", "costs", "tokens", "each"),
+    [
+        ("2.1.277", [0.1, 0.3, 0.6, 1.0], [10, 20, 30, 40], [0.1, 0.2, 0.3, 0.4]),
+        ("2.1.99", [0.1, 0.2, 0.3, 0.4], None, [0.1, 0.2, 0.3, 0.4]),
+        ("3.0.0", [0.1, 0.3, 0.4, 0.5], [10, 20, 10, 20], [0.1, 0.2, 0.4, 0.1]),
+        ("unheard-of", [0.3, None, 0.5, 0.1], None, [0.3, None, 0.2, 0.1]),
+    ],
+    ids=["running total", "each call alone", "total lost", "total missing"],
+)
+async def test_each_of_claudes_turns_is_paid_once_whether_or_not_it_is_verbose(
+    catalog_app, claude, version, costs, tokens, each
+):
+    claude(f"VERSION, COSTS, TOKENS = {version!r}, {costs}, {tokens}{PRICED_TURNS}")
+    llm = ClaudeProvider()
+    for _ in range(2):
+        assert [step.cost.usd for step in (await run(catalog_app, llm)).steps] == each
+
+
 def test_a_catalog_runs_from_the_shell(catalog_app, place, claude):
     place.cli("run", "repair", "--task", "t", code=1)
     assert not catalog_app.runs.listing().runs
     claude(TWO_TURNS)
     cut_short = place.json("run", "repair", "--task", "t", "--max-turns", "1", code=1)
     assert "Fixed" in place.cli("run", "repair", "--resume", cut_short["run_id"]).stdout
+
+
+def ending(reason, **message):
+    choice = {"finish_reason": reason, "message": {"role": "assistant", "content": None, **message}}
+    return choice, {"prompt_tokens": 100, "completion_tokens": 9, "total_tokens": 109}
+
+
+ODD_MODELS = {
+    "uncounted": ({}, None),
+    "gpt-4o-mini": ({}, {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}),
+    "unwilling": ending("stop", refusal="I cannot help with that."),
+    "filtered": ending("content_filter"),
+    "gpt-4.1": ending("length", content='{"action_type": "ins'),
+    "mute": ending("stop", content=""),
+}
 
 
 @pytest.fixture
@@ -94,6 +146,9 @@ def api(monkeypatch):
                 "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
                 "usage": {"prompt_tokens": 100, "completion_tokens": 9, "total_tokens": 109},
             }  # fmt: skip
+            choice, usage = ODD_MODELS.get(asked["model"], ({}, reply["usage"]))
+            reply["choices"][0] |= choice
+            reply = {key: value for key, value in (reply | {"usage": usage}).items() if value}
             self.send_response(401 if asked["model"] == "locked" else 200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
@@ -120,3 +175,26 @@ async def test_an_api_model_gets_the_whole_conversation_and_is_priced(catalog_ap
         await run(catalog_app, ApiProvider("openai-chat:locked"))
     with pytest.raises(ProviderError, match="cannot be used"):
         ApiProvider("nobody:nothing")
+
+
+@pytest.mark.parametrize("model", ["uncounted", "gpt-4o-mini"])
+async def test_a_turn_whose_tokens_were_not_counted_has_an_unknown_cost(catalog_app, api, model):
+    trace = await run(catalog_app, ApiProvider(f"openai-chat:{model}"))
+    assert (trace.done, trace.turn_count, trace.cost.total_cost_usd) == (True, 2, None)
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("unwilling", "refused to answer: I cannot help with that"),
+        ("filtered", "refused to answer"),
+        ("gpt-4.1", r"ran out of tokens.*cost \$0\.000"),
+        ("mute", "has no text"),
+    ],
+)
+async def test_a_refused_cut_or_empty_reply_stops_the_engine_at_once(
+    catalog_app, api, model, words
+):
+    with pytest.raises(ProviderError, match=f"{words}.*still open"):
+        await run(catalog_app, ApiProvider(f"openai-chat:{model}"))
+    assert (len(api), catalog_app.statistics.adherence().action_counts) == (1, {})
