@@ -1,6 +1,7 @@
 """What a request passes before the protocol sees it: a token and a rate."""
 
 from functools import cache, partial
+from hashlib import sha256
 
 from anyio import to_thread
 from starlette.requests import Request
@@ -16,6 +17,9 @@ from waypost.domain.core.errors import LimitExceeded, StoreError
 CALLER = "waypost.app"
 """The key of a request's scope under which the gate leaves its caller's view of the project."""
 
+WRONG_TOKENS_PER_SECOND = 10
+"""For each address. Each costs a query, and past this rate the store is not asked."""
+
 
 class Gate:
     def __init__(self, inner: ASGIApp, project: Project, shared: bool) -> None:
@@ -24,6 +28,9 @@ class Gate:
         self._tokens = project.store.tokens
         self._shared = shared
         self._rate = RateLimit(project.settings.limits.calls_per_second)
+        self._wrong_tokens = RateLimit(WRONG_TOKENS_PER_SECOND)
+        self._admitted: dict[bytes | None, str] = {}
+        """Actors by the hash of their token, so that another's guesses do not lock them out."""
         self._warnings = RateLimit(1)  # a runaway client must not flood the log as well
         self._app_of = cache(partial(App, project))
 
@@ -35,22 +42,36 @@ class Gate:
         """The protocol, or a refusal."""
         scheme, _, rest = request.headers.get("authorization", "").partition(" ")
         secret = rest.strip() if scheme.lower() == "bearer" else None
+        key = None if secret is None else sha256(secret.encode()).digest()
+        address = request.client.host if request.client else ""
+        actor = self._admitted.get(key)
+        if actor is None and not self._wrong_tokens.has_room(address):
+            too_many = "Too many requests without a valid token came from this address. "
+            return refusal(429, too_many + _token_advice(None))
+        if actor is not None and not self._rate.has_room(actor):
+            return self._too_fast(actor)
         try:
             caller = await to_thread.run_sync(self._identify, secret)
         except StoreError as error:
             logger().error("store unavailable", message=error.message)
             return refusal(503, "The server cannot reach its store. Try again shortly.")
         if caller is None:
+            self._admitted.pop(key, None)
+            self._wrong_tokens.allows(address)
             if self._warnings.allows(""):
-                logger().warning("no valid token", client=request.client and request.client.host)
+                logger().warning("no valid token", client=address)
             return refusal(401, _token_advice(secret))
+        self._admitted[key] = caller.actor
         if not self._rate.allows(caller.actor):
-            if self._warnings.allows(caller.actor):
-                logger().warning("rate exceeded", actor=caller.actor)
-            rate = LimitExceeded("calls_per_second", self._rate.per_second, "The rate of calls")
-            return refusal(429, rate.message)
+            return self._too_fast(caller.actor)
         request.scope[CALLER] = self._app_of(caller)
         return self._inner
+
+    def _too_fast(self, actor: str) -> ASGIApp:
+        if self._warnings.allows(actor):
+            logger().warning("rate exceeded", actor=actor)
+        rate = LimitExceeded("calls_per_second", self._rate.per_second, "The rate of calls")
+        return refusal(429, rate.message)
 
     def _identify(self, secret: str | None) -> Caller | None:
         """Asks the store each time, so a new or revoked token counts at once on every replica."""

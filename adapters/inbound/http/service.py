@@ -13,8 +13,6 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from sse_starlette.sse import AppStatus
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from waypost.adapters.bootstrap import App
@@ -22,10 +20,10 @@ from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.cancellation import Cancellation
 from waypost.adapters.inbound.http.exposure import Exposure, listen
 from waypost.adapters.inbound.http.gate import CALLER, Gate
+from waypost.adapters.inbound.http.health import Health
 from waypost.adapters.inbound.http.journal import Journal, adopt_library_logs
 from waypost.adapters.inbound.http.refusals import explaining
 from waypost.adapters.inbound.mcp.server import Context, build_server
-from waypost.domain.core.errors import StoreError
 
 DRAIN_SECONDS = 25
 """How long calls in progress get to finish. A call waits up to 20 for a step's check."""
@@ -96,13 +94,7 @@ def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
         max_request_body_size=call_bytes + ENVELOPE_BYTES,
     )
 
-    def health(_: Request) -> JSONResponse:
-        try:
-            app.workspace.log.max_notification_id()
-        except StoreError as error:
-            logger().error("store unavailable", message=error.message)
-            return JSONResponse({"status": "store unavailable"}, 503)
-        return JSONResponse({"status": "ok"})
+    health = Health(app.workspace.log.max_notification_id).answer
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:

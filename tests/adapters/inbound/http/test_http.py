@@ -2,10 +2,12 @@
 
 import socket
 
+import anyio
 import httpx2
 import pytest
 
 from tests.fixtures.servers import HTTP, in_process, post, replica, until
+from waypost.adapters.inbound.http.health import Health
 from waypost.adapters.inbound.http.rate import RateLimit
 
 pytestmark = pytest.mark.anyio
@@ -73,6 +75,26 @@ def test_loopback_is_open_until_the_first_token_and_each_token_has_its_own_rate(
             ("eager", False, True),
         ]
         assert all(calm.encode() not in f.read_bytes() for f in place.store.parent.glob("events*"))
+
+
+def test_wrong_tokens_are_slowed_for_their_address_and_lock_out_no_working_one(team):
+    token, new = team.token("steady"), team.token("newcomer")
+    here, elsewhere = {"X-Forwarded-For": "192.0.2.8"}, {"X-Forwarded-For": "192.0.2.9"}
+    assert post(team.one, token, here).status_code == 200
+    refusal = until(lambda: (r := post(team.one, "wp_typo", here)).status_code == 429 and r, 20)
+    assert "without a valid token" in refusal.json()["error"]["message"]
+    assert post(team.one, token, here).status_code == 200
+    assert post(team.one, "wp_typo", elsewhere).status_code == 401
+    until(lambda: post(team.one, new, here).status_code == 200)
+
+
+async def test_callers_of_health_share_one_query():
+    queries = []
+    health = Health(lambda: queries.append(1))
+    async with anyio.create_task_group() as group:
+        for _ in range(20):
+            group.start_soon(health.answer, None)
+    assert ((await health.answer(None)).status_code, len(queries)) == (200, 1)
 
 
 def test_the_rate_allows_a_burst_of_one_second_and_saves_up_no_more():
