@@ -151,11 +151,14 @@ def _dialogue() -> AggregateType:
 
 @cache
 def _routine() -> AggregateType:
-    from waypost.domain.routine import commands, decide, events, script, state
+    from waypost.domain.routine import commands, decide, events, script, state, versions
 
     return AggregateType(
         script.Script,
-        versions={1: Rules(state.Routine, decide.decide, state.evolve)},
+        versions={
+            1: Rules(versions.RoutineV1, decide.decide, state.evolve),
+            2: Rules(state.Routine, decide.decide, state.evolve, format=2),
+        },
         commands=(
             commands.Begin,
             commands.TakeOver,

@@ -1,5 +1,6 @@
 """Talking to the program one command at a time, as an agent does while it builds a routine."""
 
+import json
 from hashlib import sha256
 from threading import Event
 
@@ -41,30 +42,43 @@ class Console:
             faults = [f"{await_condition} did not hold in time", blind, answered.reply.error]
             fields["error"] = "; ".join(filter(None, faults))
             fields["message"] = "The command was sent once. Look before sending it again."
+        elif fields["success"] and protocol.starts_loop(command):
+            fields["message"] = "The loop has only begun. In a routine, its step waits for the end."
         return answers.Sent(
             **fields, condition_met=answered.condition_met, elapsed_ms=answered.waited_ms
         )
 
-    def get_command_response(self, timeout_ms: int | None = None) -> answers.Response:
+    def get_command_response(
+        self, timeout_ms: int | None = None, cancelled: Event | None = None
+    ) -> answers.Response:
         """The program's latest reply. The timeout is for when there is no whole one yet."""
         for _ in polls((timeout_ms or 0) / 1_000):
             if reply := self._bridge.latest():
                 return answers.Response(**response(reply))
+            if cancelled and cancelled.is_set():
+                break
         error, message = "The program has written no whole reply.", "Call send_command first."
         return answers.Response(success=False, status=None, error=error, message=message)
 
     def scan_widgets(
-        self, filter_text: str = "", timeout_ms: int | None = None, request_id: str | None = None
+        self,
+        filter_text: str = "",
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
     ) -> answers.Widgets:
-        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id)
+        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id, cancelled)
         widgets = screen.widgets_in(reply.result, filter_text)
         advice = "Click one with send_command 'CLICK_WIDGET <id>', or change filter_text."
         return answers.Widgets(**verdict(reply, advice), widgets=widgets, count=len(widgets))
 
     def get_dialogue(
-        self, timeout_ms: int | None = None, request_id: str | None = None
+        self,
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
     ) -> answers.DialogueShown:
-        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id)
+        reply = self._ask(protocol.SCAN_WIDGETS, timeout_ms, request_id, cancelled)
         shown = screen.dialogue_in(reply.result)
         advice = "Call click_continue." if shown.type else "No dialogue is open."
         if shown.options:
@@ -74,10 +88,14 @@ class Console:
         )
 
     def click_text(
-        self, text: str, timeout_ms: int | None = None, request_id: str | None = None
+        self,
+        text: str,
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
     ) -> answers.Clicked:
         line = f"{protocol.CLICK_DIALOGUE} {protocol.command_line(text)}"
-        reply = self._ask(line, timeout_ms, request_id)
+        reply = self._ask(line, timeout_ms, request_id, cancelled)
         return answers.Clicked(
             **verdict(reply, "Call get_dialogue to see what follows."),
             clicked=text if reply.status == "success" else None,
@@ -85,9 +103,12 @@ class Console:
         )
 
     def click_continue(
-        self, timeout_ms: int | None = None, request_id: str | None = None
+        self,
+        timeout_ms: int | None = None,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
     ) -> answers.Answer:
-        reply = self._ask(protocol.CLICK_CONTINUE, timeout_ms, request_id)
+        reply = self._ask(protocol.CLICK_CONTINUE, timeout_ms, request_id, cancelled)
         return answers.Answer(**verdict(reply, "Call get_dialogue to see what follows."))
 
     def query_nearby(
@@ -96,15 +117,25 @@ class Console:
         name_filter: str = "",
         timeout_ms: int | None = None,
         request_id: str | None = None,
+        cancelled: Event | None = None,
     ) -> answers.Nearby:
-        npcs = last = self._ask(protocol.QUERY_NPCS, timeout_ms, request_id)
+        """It is no failure if the program refuses to list objects, as it does with no name."""
+        name = name_filter.strip()
+        scan = protocol.command_line(f"{protocol.SCAN_OBJECTS} {name}")
+        npcs = last = self._ask(protocol.QUERY_NPCS, timeout_ms, request_id, cancelled)
+        advice = "Act on one with send_command."
         if npcs.status == "success":
-            second_id = request_id and f"objects-{sha256(request_id.encode()).hexdigest()}"
-            last = self._ask(protocol.SCAN_OBJECTS, timeout_ms, second_id)
+            key = f"{request_id}\n{name}".removesuffix("\n")
+            second_id = request_id and f"objects-{sha256(key.encode()).hexdigest()}"
+            last = self._ask(scan, timeout_ms, second_id, cancelled)
+            if last.status == "failed":
+                why = json.dumps(last.error[:200], ensure_ascii=False)
+                hint = "" if name else " Objects need a name: give it as name_filter."
+                advice += f" The program listed no objects, saying {why}.{hint}"
         return answers.Nearby(
-            **verdict(last, "Act on one with send_command."),
-            npcs=screen.things_in(npcs.result, "npcs", radius, name_filter),
-            objects=screen.things_in(last.result, "objects", radius, name_filter),
+            **verdict(npcs if last.status == "failed" else last, advice),
+            npcs=screen.things_in(npcs.result, "npcs", radius, name),
+            objects=screen.things_in(last.result, "objects", radius, name),
         )
 
     @property
@@ -117,5 +148,11 @@ class Console:
             )
         return self._optional_bridge
 
-    def _ask(self, line: str, timeout_ms: int | None, request_id: str | None) -> protocol.Reply:
-        return self._recording.exchange(self._bridge, line, timeout_ms, request_id)[0].reply
+    def _ask(
+        self, line: str, timeout_ms: int | None, request_id: str | None, cancelled: Event | None
+    ) -> protocol.Reply:
+        stopped = (cancelled or Event()).is_set
+        answered, _ = self._recording.exchange(
+            self._bridge, line, timeout_ms, request_id, stopped=stopped
+        )
+        return answered.reply

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from waypost.application.caller import Caller
 from waypost.application.routines.ports import REPLY_MS, Blind, Bridge
 from waypost.application.routines.report import Progress, progress_in
-from waypost.application.routines.watching import ms_since, polls, watch
+from waypost.application.routines.watching import ms_since, polls, watch, watch_loop
 from waypost.application.runs.handler import Runs
 from waypost.application.runs.update import RunUpdate
 from waypost.domain.routine import attempts, commands
@@ -72,6 +72,7 @@ class Drive:
 
     def _send(self) -> None:
         step = self.run.current_step
+        awaited = step.condition or self.run.awaits_program
         if not self.run.attempt.second:
             self._rest(step.delay_before_ms)
         self._report(commands.Send(self._proof_holds()))
@@ -84,7 +85,7 @@ class Drive:
             raise _Stopped
         called_off = reply.status == "undelivered" and self._stopped()
         self._report(commands.RecordReply(reply, ms_since(start), called_off))
-        if not step.condition and not (self.run.due == "send" and self.run.attempt.second):
+        if not (awaited or (self.run.due == "send" and self.run.attempt.second)):
             self._rest(step.delay_after_ms)
 
     def _look(self) -> None:
@@ -98,7 +99,10 @@ class Drive:
             self._idle &= bool(step.condition)
         elif run.due == "until" and step.until and run.attempt.rounds:
             timeout_ms = step.until.timeout_ms
-        look = watch(self._bridge, conditions_due(run), timeout_ms, self._stopped, step.poll_ms)
+        if run.due == "await" and run.awaits_program:
+            look = watch_loop(self._bridge, timeout_ms, self._stopped, step.poll_ms)
+        else:
+            look = watch(self._bridge, conditions_due(run), timeout_ms, self._stopped, step.poll_ms)
         if not look.held:
             self._rest(0)
         self._report(look)

@@ -18,7 +18,7 @@ from waypost.domain.routine.commands import RecordByHand, Save, SendByHand
 from waypost.domain.routine.conditions import read_condition
 from waypost.domain.routine.decide import worked
 from waypost.domain.routine.events import CommandAnswered, CommandSent
-from waypost.domain.routine.protocol import command_line
+from waypost.domain.routine.protocol import command_line, starts_loop
 from waypost.domain.routine.script import BRIDGE, Script
 from waypost.domain.routine.state import Routine
 
@@ -26,6 +26,7 @@ RECENT = timedelta(hours=1)
 """After a silence this long, exchanges go to a new run."""
 
 CONDITION_MS = 30_000
+LOOP_MS = 3_600_000
 BY_HAND = Script(kind="routine", name=BRIDGE, description="Exchanges outside any routine.")
 
 
@@ -75,7 +76,7 @@ class Recording:
             SavedStep(
                 sent[event.number].line,
                 sent[event.number].condition,
-                max(10_000, ceil(3 * event.waited_ms / 1_000) * 1_000),
+                _timeout_for(sent[event.number], event),
             )
             for event in events
             if isinstance(event, CommandAnswered) and worked(event)
@@ -125,3 +126,9 @@ class Recording:
 
     def _id(self, number: int) -> str:
         return self._runs.id_for(BRIDGE, self._caller.actor, str(number))
+
+
+def _timeout_for(sent: CommandSent, answered: CommandAnswered) -> int:
+    """A loop's early reply says nothing of how long its step will last."""
+    least = LOOP_MS if starts_loop(sent.line) and not sent.condition else 10_000
+    return max(least, ceil(3 * answered.waited_ms / 1_000) * 1_000)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Event
 from typing import get_args
 
@@ -9,7 +10,7 @@ from waypost.application.caller import Caller
 from waypost.application.routines.answers import Saved
 from waypost.application.routines.console import Console
 from waypost.application.routines.finding import find_routine
-from waypost.application.routines.ports import Bridge, RoutineFiles
+from waypost.application.routines.ports import Blind, Bridge, RoutineFiles
 from waypost.application.routines.recording import Recording
 from waypost.application.routines.report import Progress, RunReport, report_of
 from waypost.application.routines.runner import Runner, follow
@@ -20,6 +21,7 @@ from waypost.domain.core.errors import InvalidInput, Refused
 from waypost.domain.core.run import Finish
 from waypost.domain.routine.commands import Begin, Save
 from waypost.domain.routine.events import Choice
+from waypost.domain.routine.protocol import is_looping
 from waypost.domain.routine.script import BRIDGE, Script
 from waypost.domain.routine.state import Routine
 
@@ -143,6 +145,8 @@ class Routines(Console):
                 "end it with finish_run.",
                 run_id=running,
             )
+        if not earlier:
+            self._require_no_loop()
         mode = self._workspace.mode_for(script)
         return self._runs.start(script, begin, self._caller, mode=mode, request_id=request_id)
 
@@ -172,6 +176,15 @@ class Routines(Console):
                 f"{absence} Nothing was sent or recorded. Give --bridge the folder that is shared "
                 "with the program, or start a simulated one with `waypost simulate DIR`.",
             )
+
+    def _require_no_loop(self) -> None:
+        with suppress(Blind):  # a routine that needs the state says so when it does
+            if is_looping(self._bridge.state(settled=False)):
+                raise Refused(
+                    "Program is busy",
+                    "The program's state shows an active_loop, so nothing was sent or recorded. "
+                    "Wait for it to end, or end it with send_command.",
+                )
 
     def _report(self, run_id: str) -> RunReport:
         # In this order, a run that ends in between is seen as finished and not as abandoned.

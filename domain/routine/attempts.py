@@ -4,7 +4,7 @@ from waypost.domain.core.events import ActionClosed, Event, RunPaused, StepSkipp
 from waypost.domain.routine import route
 from waypost.domain.routine.commands import RecordLook, SettleDoubt
 from waypost.domain.routine.events import CheckDue, DoubtSettled, StepRetried
-from waypost.domain.routine.protocol import Reply
+from waypost.domain.routine.protocol import LOOP_ENDED, Reply
 from waypost.domain.routine.route import then
 from waypost.domain.routine.state import Routine
 
@@ -20,11 +20,15 @@ def after_reply(run: Routine, reply: Reply) -> list[Event]:
         return _end_try(run, attempt.fault)
     if attempt.second:
         return []
-    return [CheckDue(step.name, "await")] if step.condition else _end_round(run, attempt.fault)
+    if step.condition or run.awaits_program:
+        return [CheckDue(step.name, "await")]
+    return _end_round(run, attempt.fault)
 
 
 def after_await(run: Routine, look: RecordLook) -> list[Event]:
     step = run.current_step
+    if run.awaits_program:
+        return _end_round(run, _loop_fault(run, look))
     if look.held or not step.condition:
         return _end_round(run, "")
     missed = f"{step.condition} did not hold within {step.timeout_ms} ms"
@@ -69,6 +73,13 @@ def settle(run: Routine, command: SettleDoubt) -> list[Event]:
         fault = f"{proof_of(run)} did not hold after an interruption"
         return then(run, [DoubtSettled(name, "not_held")], lambda now: _end_round(now, fault))
     return [RunPaused(f"in doubt: '{run.line}' may or may not have reached the program")]
+
+
+def _loop_fault(run: Routine, look: RecordLook) -> str:
+    """The first reply may be from one of the loop's own actions, so it decides only if none ran."""
+    if look.held:
+        return "" if look.held == LOOP_ENDED else run.attempt.fault
+    return f"The program's loop was still running after {run.current_step.timeout_ms} ms"
 
 
 def _has_rounds_left(run: Routine) -> bool:

@@ -108,6 +108,8 @@ def record_look(run: Routine, look: commands.RecordLook) -> list[Event]:
     check = run.due
     if check == "begin" or check == "send" or check == "reply":
         raise _out_of_step(run)
+    if look.blind and check == "await" and run.awaits_program:
+        return [RunPaused(f"the end of the program's loop cannot be seen: {look.blind}")]
     matters = check not in ("gate", "await") and not (check == "outer" and route.limit_reached(run))
     if look.blind and matters:
         return [RunPaused(f"{' or '.join(conditions_due(run))} cannot be tested: {look.blind}")]

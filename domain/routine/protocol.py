@@ -13,6 +13,12 @@ CLICK_WIDGET: Final = "CLICK_WIDGET"
 QUERY_NPCS: Final = "QUERY_NPCS"
 SCAN_OBJECTS: Final = "SCAN_OBJECTS"
 
+LOOP_COMMANDS: Final = ("KILL_LOOP", "KILL_LOOP_CONFIG")
+"""The program answers these early and works on, with an `active_loop` object in its state."""
+
+LOOP_ENDED: Final = "active_loop cleared"
+LOOP_UNSEEN: Final = "no active_loop appeared"
+
 Status = Literal["success", "failed", "timeout", "undelivered"]
 """The first two are the program's word. It took a `timeout`, and never saw an `undelivered`."""
 
@@ -46,3 +52,11 @@ def command_line(text: str) -> str:
 
 def word_of(line: str) -> str:
     return "".join(line.split(maxsplit=1)[:1]).upper()
+
+
+def starts_loop(line: str) -> bool:
+    return word_of(line) in LOOP_COMMANDS
+
+
+def is_looping(state: dict[str, Any]) -> bool:
+    return isinstance(state.get("active_loop"), dict)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from waypost.domain.core import events as core_events
 from waypost.domain.core import run as core
 from waypost.domain.routine import events
-from waypost.domain.routine.protocol import CLICK_WIDGET, Reply
+from waypost.domain.routine.protocol import CLICK_WIDGET, SCAN_OBJECTS, Reply, starts_loop
 from waypost.domain.routine.screen import widget_showing
 from waypost.domain.routine.script import Part, Script, Step
 
@@ -75,6 +75,16 @@ class Routine(core.Run, frozen=True, kw_only=True):
         return self.attempt.second or self.current_step.line
 
     @property
+    def awaits_program(self) -> bool:
+        """Whether the step lasts as long as the loop that its command starts in the program."""
+        return starts_loop(self.current_step.line) and not self.current_step.condition
+
+    def fault_in(self, reply: Reply) -> str:
+        """A look at what is nearby has worked even if the program lists no objects."""
+        refused_scan = self.attempt.second == SCAN_OBJECTS and reply.status == "failed"
+        return "" if refused_scan else reply.fault
+
+    @property
     def in_inner_loop(self) -> bool:
         part = self.part
         return bool(
@@ -139,7 +149,7 @@ def _moved(run: Routine, step: str) -> Routine:
 
 def _answered(run: Routine, reply: Reply, waited_ms: float) -> Attempt:
     """A command that was never delivered does not use up a round."""
-    attempt, step, fault = run.attempt, run.current_step, reply.fault
+    attempt, step, fault = run.attempt, run.current_step, run.fault_in(reply)
     if reply.status == "undelivered":
         return replace(attempt, fault=fault)
     if not fault and not attempt.second:

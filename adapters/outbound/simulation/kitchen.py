@@ -48,7 +48,7 @@ class Kitchen:
             "QUERY_GROUND_ITEMS": lambda _: self._list("items", tuple(self.ground)),
             "QUERY_INVENTORY": lambda _: self._inventory(),
             "QUERY_NPCS": lambda _: self._list("npcs", NPCS),
-            "SCAN_OBJECTS": lambda _: self._list("objects", OBJECTS),
+            "SCAN_OBJECTS": self._scan_objects,
             "SCAN_WIDGETS": self._scan,
         }
 
@@ -154,6 +154,9 @@ class Kitchen:
         if self._distance(thing) > REACH:
             raise Failed(f"{thing.name} is out of reach. First GOTO {thing.x} {thing.y} 0.")
         return thing
+
+    def _scan_objects(self, name: str) -> Result:
+        return self._list("objects", tuple(t for t in OBJECTS if name.lower() in t.name.lower()))
 
     def _list(self, key: str, things: tuple[Thing, ...]) -> Result:
         return {key: [self._describe(thing) for thing in things], "count": len(things)}

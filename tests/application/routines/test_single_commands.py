@@ -37,7 +37,23 @@ def test_queries_are_filtered_on_this_side_of_the_bridge(bench):
     assert bench.routines.query_nearby(name_filter="RAN").objects[0].distance == 9
     widgets = bench.routines.scan_widgets("invENT")
     assert (widgets.count, widgets.widgets[0].bounds["width"]) == (1, 480)
-    assert bench.game.heard == ["QUERY_NPCS", "SCAN_OBJECTS"] * 2 + ["SCAN_WIDGETS"]
+    assert bench.game.heard == [
+        "QUERY_NPCS", "SCAN_OBJECTS", "QUERY_NPCS", "SCAN_OBJECTS RAN", "SCAN_WIDGETS",
+    ]  # fmt: skip
+
+
+def test_a_program_that_scans_objects_only_by_name_still_shows_who_is_nearby(bench):
+    commands = bench.game.kitchen.commands
+    scan = commands["SCAN_OBJECTS"]
+    commands["SCAN_OBJECTS"] = lambda name: (scan if name == "Range" else commands["FAIL"])(name)
+    bare = bench.routines.query_nearby()
+    assert (bare.success, bare.error, len(bare.npcs), bare.objects) == (True, None, 2, [])
+    assert "Objects need a name" in bare.message
+    assert bench.routines.query_nearby(name_filter="Range").objects[0].name == "Range"
+    assert bench.routines.query_nearby(name_filter="Cat").success
+    assert bench.run({"mcp_tool": "query_nearby"}).errors == []
+    commands["QUERY_NPCS"] = commands["FAIL"]
+    assert not bench.routines.query_nearby().success
 
 
 def test_the_simulation_answers_the_other_commands(bench):

@@ -1,5 +1,6 @@
 """The routine tools."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import Field
@@ -40,7 +41,7 @@ class ClickText(Exchange):
 
 class QueryNearby(Exchange):
     radius: float | None = Field(None, ge=0, description="In tiles.")
-    name_filter: str = ""
+    name_filter: str = Field("", description="The program may list objects only by name.")
 
 
 class ExecuteRoutine(Arguments):
@@ -70,6 +71,13 @@ def execute_routine(call: Call, given: ExecuteRoutine) -> object:
     )
 
 
+def _cancellable(
+    method: Callable[[App], Callable[..., object]],
+) -> Callable[[Call, Arguments], object]:
+    """A call that waits for the program holds the bridge, which every other call needs."""
+    return lambda call, given: method(call.app)(**dict(given), cancelled=call.cancelled)
+
+
 def toolset(app: App, present: Present) -> Toolset | None:
     if app.project.bridge is None:
         return None
@@ -82,16 +90,14 @@ def toolset(app: App, present: Present) -> Toolset | None:
                 "QUERY_INVENTORY, QUERY_GROUND_ITEMS, FIND_NPC <name>, LIST_OBJECTS and "
                 "CLICK_WIDGET <id>.",
                 SendCommand,
-                lambda call, given: call.app.routines.send_command(
-                    **dict(given), cancelled=call.cancelled
-                ),
+                _cancellable(lambda app: app.routines.send_command),
                 reaches_outside=True,
             ),
             Tool(
                 "get_command_response",
                 "The program's latest reply, such as a late one. Sends nothing.",
                 Timed,
-                lambda call, given: call.app.routines.get_command_response(**dict(given)),
+                _cancellable(lambda app: app.routines.get_command_response),
                 read_only=True,
                 reaches_outside=True,
             ),
@@ -99,35 +105,35 @@ def toolset(app: App, present: Present) -> Toolset | None:
                 "scan_widgets",
                 "The widgets on screen, or those whose text contains filter_text.",
                 ScanWidgets,
-                lambda call, given: call.app.routines.scan_widgets(**dict(given)),
+                _cancellable(lambda app: app.routines.scan_widgets),
                 reaches_outside=True,
             ),
             Tool(
                 "get_dialogue",
                 "The open dialogue: who speaks, what is said, and the options.",
                 Exchange,
-                lambda call, given: call.app.routines.get_dialogue(**dict(given)),
+                _cancellable(lambda app: app.routines.get_dialogue),
                 reaches_outside=True,
             ),
             Tool(
                 "click_text",
                 "Choose the dialogue option with this text.",
                 ClickText,
-                lambda call, given: call.app.routines.click_text(**dict(given)),
+                _cancellable(lambda app: app.routines.click_text),
                 reaches_outside=True,
             ),
             Tool(
                 "click_continue",
                 "Go on to the dialogue's next line.",
                 Exchange,
-                lambda call, given: call.app.routines.click_continue(**dict(given)),
+                _cancellable(lambda app: app.routines.click_continue),
                 reaches_outside=True,
             ),
             Tool(
                 "query_nearby",
                 "The characters and objects nearby, with their actions and distances.",
                 QueryNearby,
-                lambda call, given: call.app.routines.query_nearby(**dict(given)),
+                _cancellable(lambda app: app.routines.query_nearby),
                 reaches_outside=True,
             ),
             Tool(

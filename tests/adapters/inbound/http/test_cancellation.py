@@ -81,3 +81,16 @@ def test_neither_a_dropped_connection_nor_anothers_notice_cancels_an_older_clien
     bench.game.published["player"] = {"location": {"x": 0, "y": 0, "plane": 7}}
     until(lambda: status() != "running")
     assert status() == "success"
+
+
+async def test_a_cancelled_look_at_a_silent_program_frees_the_bridge(served):
+    bench, server = served
+    bench.game.manner.silent = True
+    async with server.agent() as agent:
+        async with anyio.create_task_group() as group:
+            group.start_soon(agent.client.call_tool, "get_dialogue", {"timeout_ms": 600_000})
+            await anyio.to_thread.run_sync(until, lambda: "SCAN_WIDGETS" in bench.game.heard)
+            await anyio.sleep(0.2)
+            group.cancel_scope.cancel()
+        bench.game.manner.silent = False
+        assert (await agent.call("send_command", command="SAY next"))["success"]
