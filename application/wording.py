@@ -1,5 +1,6 @@
 """Numbers and users' text in words, the same in a finding, a table and a page."""
 
+import json
 import re
 
 UNKNOWN = "-"
@@ -8,6 +9,11 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def in_quotes(text: str) -> str:
+    """Someone's words inside a sentence of waypost's. They cannot close the quotes themselves."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def one_line(text: str, width: int = 100) -> str:

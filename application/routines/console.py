@@ -1,6 +1,5 @@
 """Talking to the program one command at a time, as an agent does while it builds a routine."""
 
-import json
 from hashlib import sha256
 from threading import Event
 
@@ -11,6 +10,7 @@ from waypost.application.routines.answers import response, verdict
 from waypost.application.routines.ports import Bridge
 from waypost.application.routines.recording import Recording
 from waypost.application.routines.watching import polls
+from waypost.application.wording import in_quotes
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.routine import protocol, screen
 from waypost.domain.routine.decide import worked
@@ -129,7 +129,7 @@ class Console:
             second_id = request_id and f"objects-{sha256(key.encode()).hexdigest()}"
             last = self._ask(scan, timeout_ms, second_id, cancelled)
             if last.status == "failed":
-                why = json.dumps(last.error[:200], ensure_ascii=False)
+                why = in_quotes(last.error[:200])
                 hint = "" if name else " Objects need a name: give it as name_filter."
                 advice += f" The program listed no objects, saying {why}.{hint}"
         return answers.Nearby(

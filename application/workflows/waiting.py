@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from waypost.application.wording import in_quotes
 from waypost.domain.core.events import ActionClosed, Event
 from waypost.domain.workflow.state import Workflow
 
@@ -32,7 +33,7 @@ def explain(run_id: str, run: Workflow, closing_tool: str = "") -> str | None:
     if run.checking:
         return f"Waypost is still checking '{step}'. Call {close} to get the result."
     if visit.approval == "rejected":
-        news = f"A person rejected '{step}', saying \"{visit.objection}\""
+        news = f"A person rejected '{step}', saying {in_quotes(visit.objection)}"
     elif visit.approval == "granted":
         news = f"A person approved {'more rounds of ' if visit.capped else ''}'{step}'"
     else:
@@ -44,7 +45,8 @@ def last_word(run: Workflow) -> str:
     """The reason of the person who ended a run by refusing it more rounds."""
     if not (run.visit.capped and run.visit.approval == "rejected"):
         return ""
-    return f"A person rejected '{run.current_step.name}', saying \"{run.visit.objection}\". "
+    reason = in_quotes(run.visit.objection)
+    return f"A person rejected '{run.current_step.name}', saying {reason}. "
 
 
 def unverified(run: Workflow, events: Sequence[Event]) -> str:
