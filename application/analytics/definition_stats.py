@@ -77,7 +77,7 @@ class DefinitionStats(Rates, frozen=True):
     runs: int
     outcomes: dict[str, int]
     completion_rate: float | None
-    """The share of runs that finished and were not abandoned."""
+    """The share of runs that finished and were not abandoned. None if `observed_only`."""
 
     never_shown: int
     refused: int
@@ -101,14 +101,14 @@ def describe(case: Case) -> DefinitionStats:
         totals.kind,
         totals.runs,
         {outcome: runs for outcome, runs in totals.outcomes.items() if runs},
-        _completion_rate(totals.outcomes, totals.runs),
+        _completion_rate(case, totals.outcomes, totals.runs),
         totals.never_shown,
         totals.refused,
         known_sum([step.working_ms for step in steps]),
         known_sum([s.cost_usd for s in (*totals.steps.values(), *totals.refused_turns.values())]),
         steps,
         [_day(day, tally) for day, tally in sorted(totals.days.items())],
-        [_version(digest, version) for digest, version in totals.versions.items()],
+        [_version(case, digest, version) for digest, version in totals.versions.items()],
         findings(case),
         case.observed_only,
         **rates(totals.eligible, totals.followed, skip_rate(list(totals.steps.values()))),
@@ -166,14 +166,16 @@ def _day(ordinal: int, tally: Tally) -> DayStats:
     return DayStats(date.fromordinal(ordinal), tally.done, tally.skipped, **rates_of(tally))
 
 
-def _version(digest: str, version: Version) -> VersionStats:
-    completed = _completion_rate(version.outcomes, version.runs)
+def _version(case: Case, digest: str, version: Version) -> VersionStats:
+    completed = _completion_rate(case, version.outcomes, version.runs)
     return VersionStats(
         version.number, digest, version.first_at, version.runs, completed, **rates_of(version.tally)
     )
 
 
-def _completion_rate(outcomes: dict[str, int], runs: int) -> float | None:
+def _completion_rate(case: Case, outcomes: dict[str, int], runs: int) -> float | None:
+    if case.observed_only:
+        return None
     return rate(sum(outcomes.values()) - outcomes.get("abandoned", 0), runs)
 
 

@@ -4,7 +4,9 @@ from msgspec import Struct, field
 
 from waypost.application.analytics.statistics import unknown_definition
 from waypost.application.audit import deciders
+from waypost.application.audit.reading import RunReading
 from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
+from waypost.application.eventstore.aggregate import project
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.eventstore.paging import Progress, unwatched
 from waypost.application.workspace import Workspace
@@ -82,9 +84,12 @@ def _compare(
         result.erased += 1
         return
     if run.damaged or edited.digest != run.digest or mode not in (None, run.mode):
+        records = RunReading(workspace.log, run.run_id, workspace.log.max_notification_id())
         try:
-            aggregate, records = workspace.runs.history(run.run_id)
+            aggregate = project(workspace.pinned, None, workspace.runs.events(run.run_id))
         except DamagedRun:
+            aggregate = None
+        if aggregate is None:
             result.damaged += 1
             return
         decide = deciders.under(workspace.limits, run.kind, records, workspace.keys)

@@ -32,7 +32,7 @@ class Statistics:
         if not run_id:
             return pool(self.totals(definition))
         runs = self._workspace.runs
-        story = tell(runs.history(runs.resolve(run_id))[1])
+        story = tell(runs.events(runs.resolve(run_id)))
         return pool([story.totals] if story else [])
 
     def totals(self, definition: str | None = None) -> list[Totals]:
@@ -53,17 +53,9 @@ class Statistics:
     def warnings(self) -> list[str]:
         return list(self._workspace.overview.rows(lambda o: o.damage).values())
 
-    def _last_run(self, totals: Totals) -> Definition | None:
-        if not totals.runs:
-            return self._workspace.library.get(totals.definition)
-        try:
-            return self._workspace.pinned.get(totals.digest)
-        except DamagedRun:
-            return None
-
     def _case(self, totals: Totals) -> Case:
         """A run that rests where it may end, as a conversation does, has not stalled."""
-        definition, now = self._last_run(totals), self._workspace.clock()
+        definition, now = last_run_under(self._workspace, totals), self._workspace.clock()
         suggested = definition.outline.suggested if definition else {}
         stalled = Counter(
             step
@@ -73,6 +65,16 @@ class Statistics:
             and (run.step or END not in suggested.get(step, ()))
         )
         return Case(totals, definition, stalled)
+
+
+def last_run_under(workspace: Workspace, totals: Totals) -> Definition | None:
+    """The definition as it last ran, or as it is on disk if it never has."""
+    if not totals.runs:
+        return workspace.library.get(totals.definition)
+    try:
+        return workspace.pinned.get(totals.digest)
+    except DamagedRun:
+        return None
 
 
 def unknown_definition(workspace: Workspace, name: str) -> NotFound:

@@ -1,6 +1,6 @@
 """What decides a recorded run's commands again. Only a conversation needs more than its log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from waypost.application.eventstore.ports import Keys
@@ -16,17 +16,18 @@ Obstacle = Literal["erased", "key_missing", "limit_reached", "damaged"]
 _AMPLE = Limits(automatic_steps=100_000, call_bytes=100_000_000, nesting=10_000)
 
 
-def under(limits: Limits, kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | Obstacle:
+def under(limits: Limits, kind: Kind, records: Iterable[Record], keys: Keys) -> Decide | Obstacle:
     if kind != "dialogue":
         return registry.decide
     from waypost.application.dialogues.revealing import redecide
 
+    records = list(records)
     if key := keys.get(records[0].run_id):
         return redecide(key, [record.event for record in records], limits)
     return "erased" if any(record.type == "RunErased" for record in records) else "key_missing"
 
 
-def as_then(kind: Kind, records: Sequence[Record], keys: Keys) -> Decide | Obstacle:
+def as_then(kind: Kind, records: Iterable[Record], keys: Keys) -> Decide | Obstacle:
     """The limits of the day are not in the log, so a run that met one cannot be decided again."""
     met_a_limit = kind == "dialogue" and any(r.type == "LimitReached" for r in records)
     return "limit_reached" if met_a_limit else under(_AMPLE, kind, records, keys)

@@ -4,7 +4,7 @@ Against the pinned definition this shows whether the record is lawful; against a
 what the edit would have changed.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import zip_longest
 from operator import or_
@@ -46,7 +46,7 @@ class UnreadableCommand(Exception):
 
 
 def first_fork(
-    records: Sequence[Record],
+    records: Iterable[Record],
     definition: Definition,
     mode: Mode,
     decide: Decide | None,
@@ -56,11 +56,13 @@ def first_fork(
 
     The run is decided under the rules that it started with. Raises `UnreadableCommand`.
     """
-    started = records[0].event
+    records = iter(records)
+    opening = next(records)
+    started = opening.event
     assert isinstance(started, events.RunStarted)
     evolve = registry.rules_for(definition.kind, started.rules).evolve
     run = evolve(registry.initial_state(definition, replace(started, mode=mode)), started)
-    for first, caused in _commands(records):
+    for first, caused in _commands(opening, records):
         recorded, command = [record.event for record in caused], _command(definition.kind, first)
         if recorded == [events.RequestAcknowledged()]:
             continue  # like a call with no request id that changed nothing, and so left no record
@@ -83,11 +85,15 @@ def is_on_path(event: Event) -> bool:
     return isinstance(event, _TURNS) or any(hasattr(event, name) for name in _SUBJECTS)
 
 
-def _commands(records: Sequence[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:
+def _commands(first: Record, rest: Iterable[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:
     """The record that holds each command, and the events that the command decided."""
-    starts = [n for n, record in enumerate(records) if record.call or not n]
-    for start, end in zip(starts, [*starts[1:], len(records)], strict=True):
-        yield records[start], records[max(start, 1) : end]
+    caused: list[Record] = []
+    for record in rest:
+        if record.call:
+            yield first, caused
+            first, caused = record, []
+        caused.append(record)
+    yield first, caused
 
 
 def _command(kind: Kind, first: Record) -> Command:

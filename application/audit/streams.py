@@ -1,6 +1,6 @@
 """Checking one stream: that its events are all there, as written, and lawful."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from waypost.application.audit import deciders
 from waypost.application.audit.deciders import Obstacle
+from waypost.application.audit.reading import RunReading
 from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
-from waypost.application.eventstore.ports import Notification
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import digest_of
 from waypost.domain.core.errors import DamagedRun, StoreError
@@ -40,25 +40,22 @@ class StreamAudit(NamedTuple):
 
 
 def audit_stream(workspace: Workspace, run_id: str, until: int) -> StreamAudit:
-    rows = [row for row in workspace.log.select_events(run_id) if row.id <= until]
-    if not rows:
+    records = RunReading(workspace.log, run_id, until)
+    breaks = list(_breaks(run_id, records))
+    if (first := next(iter(records), None)) is None:
         message = f"The log holds an event under a malformed run id, {run_id!r}."
         return StreamAudit([LogProblem(None, None, message)], "damaged")
-    records = [codec.decode(row) for row in rows]
-    breaks = list(_breaks(run_id, rows, records))
     if run_id.startswith(DEFINITION_PREFIX):
         return StreamAudit(
             breaks or [_changed_definition(r) for r in records if not _matches_digest(r)]
         )
-    return StreamAudit(breaks, "damaged") if breaks else _decide_again(workspace, run_id, records)
+    return StreamAudit(breaks, "damaged") if breaks else _decide_again(workspace, first, records)
 
 
-def _breaks(
-    run_id: str, rows: Sequence[Notification], records: Sequence[Record]
-) -> Iterator[LogProblem]:
+def _breaks(run_id: str, records: RunReading) -> Iterator[LogProblem]:
     version, position = 0, 0
     previous: str | None = ""
-    for row, record in zip(rows, records, strict=True):
+    for row, record in records.with_rows():
         if record.version > version + 1:
             yield from _missing(run_id, range(version + 1, record.version))
             previous = None  # the hash that this event was sealed to is lost
@@ -103,13 +100,14 @@ def _changed_definition(record: Record) -> LogProblem:
     )
 
 
-def _decide_again(workspace: Workspace, run_id: str, records: list[Record]) -> StreamAudit:
+def _decide_again(workspace: Workspace, first: Record, records: RunReading) -> StreamAudit:
+    run_id, started = first.run_id, first.event
+
     def damaged(message: str, version: int = 1) -> StreamAudit:
         return StreamAudit([LogProblem(run_id, version, message)], "damaged")
 
-    started = records[0].event
     if not isinstance(started, RunStarted):
-        return damaged(f"The run begins with {records[0].type}, not RunStarted.")
+        return damaged(f"The run begins with {first.type}, not RunStarted.")
     try:
         definition = workspace.pinned.get(started.digest)
     except (DamagedRun, msgspec.DecodeError):

@@ -10,7 +10,15 @@ from waypost.application.backups.backup import Archive
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
-from waypost.application.eventstore.paging import PAGE, Progress, pages, part, unwatched
+from waypost.application.eventstore.paging import (
+    PAGE,
+    PAGE_BYTES,
+    Progress,
+    pages,
+    part,
+    run_rows,
+    unwatched,
+)
 from waypost.application.eventstore.ports import Conflict, Keys, Recorder, StoredEvent
 from waypost.domain.core.events import RunErased, Unreadable
 
@@ -84,7 +92,7 @@ def _compare(
         last = log.last_event(run_id)
         # Two stores pin one definition at different times, so only its digest is the same.
         if last and not run_id.startswith(DEFINITION_PREFIX):
-            pairs = zip(log.select_events(run_id), backup.select_events(run_id), strict=False)
+            pairs = zip(run_rows(log, run_id), run_rows(backup, run_id), strict=False)
             differing = (theirs for ours, theirs in pairs if _content(ours) != _content(theirs))
             if fork := next((row.originator_version for row in differing), None):
                 problems.append(LogProblem(run_id, fork, _forked(run_id in contents.erased)))
@@ -134,16 +142,19 @@ def _add(
                 restored.extended += version > 1
 
     batch: list[StoredEvent] = []
+    size = 0
     for page in pages(backup, 0, contents.until, progress):
         for row in page:
             if (
                 row.originator_id in present_until
                 and row.originator_version > present_until[row.originator_id]
             ):
-                if len(batch) >= PAGE and codec.decode(row).call:  # never split a command
+                is_full = len(batch) >= PAGE or size >= PAGE_BYTES
+                if is_full and codec.decode(row).call:  # never split a command
                     commit(batch)
-                    batch = []
+                    batch, size = [], 0
                 batch.append(row)
+                size += len(row.state)
     commit(batch)
 
 

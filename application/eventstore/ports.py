@@ -55,6 +55,14 @@ class Recorder(Protocol):
         self, start: int | None, limit: int, stop: int | None = None
     ) -> list[Notification]: ...
 
+    def sizes_in_log(self, after: int, until: int | None, limit: int) -> list[int]:
+        """The bytes of each event past a position, found without reading the events."""
+
+    def sizes_in_run(
+        self, run_id: str, after: int | None, until: int | None, limit: int
+    ) -> list[int]:
+        """The same for a run's events past a version."""
+
     def max_notification_id(self) -> int:
         """0 while the log is empty."""
 

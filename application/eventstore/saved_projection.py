@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
-from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
+from waypost.application.eventstore.paging import Progress, following, pages, unwatched
 from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import P, Rebuild
 from waypost.application.eventstore.saved_table import DamagedRow, SavedTable
@@ -31,6 +31,9 @@ SAVE_EVERY = 600
 
 BYTES_PER_EVENT = 100
 """A large projection is saved less often, so that saving costs each event no more than this."""
+
+SAVE_EVERY_BYTES = 8_000_000
+"""The most bytes of events that are held unfolded, or that a new process must fold."""
 
 SAVE_EVERY_IN_BULK = 50_000
 """The events between saves while a projection is far behind."""
@@ -81,8 +84,16 @@ class SavedProjection(Generic[P]):
         self._open = False
         self._interval = SAVE_EVERY
 
-    def read(self, query: Callable[[P], A], poll: bool = True) -> A:
-        """Answer a query as of now. Without `poll`, as of this process's last append."""
+    @property
+    def position(self) -> int:
+        """Within a query, the last event that the answer holds."""
+        return self._position
+
+    def read(self, query: Callable[[P], A], poll: bool = True, until: int | None = None) -> A:
+        """Answer a query as of now. Without `poll`, as of this process's last append.
+
+        With `until` it folds no further than that position, though it may be past it already.
+        """
         with self._lock:
             trust = True
             while True:
@@ -91,7 +102,7 @@ class SavedProjection(Generic[P]):
                         self._reset(trust)
                     self._fold_noticed()
                     if poll or self._behind:
-                        self._catch_up()
+                        self._catch_up(until)
                     return query(self._projection)
                 except _Superseded:
                     self._open, trust = False, True
@@ -123,6 +134,7 @@ class SavedProjection(Generic[P]):
                 if records[0].position == last + 1:
                     self._noticed += records
                     self._chains.trust(records[-1])
+                    self._weigh(len(records[0].call))
                 else:
                     self._behind = True
                 if records[-1].position >= self._save_at:
@@ -180,6 +192,7 @@ class SavedProjection(Generic[P]):
         self._position, self._hash = (tracking.position, tracking.hash) if tracking else (0, "")
         self._save_at = self._position + self._interval if trust else 0
         self._noticed: list[Record] = []
+        self._unsaved_bytes = 0
         self._tables: list[SavedTable[Any]] = []
         self._projection = self.build(self._table)
         self._open = self._behind = True
@@ -208,19 +221,26 @@ class SavedProjection(Generic[P]):
         self._tables.append(table)
         return table
 
-    def _catch_up(self) -> None:
-        while True:
-            rows = self._log.select_notifications(self._position + 1, PAGE)
-            if rows:
-                self._fold(self._chains.read(rows))
-            more = len(rows) == PAGE
-            if self._position >= self._save_at + more * SAVE_EVERY_IN_BULK:
-                self._save_at = self._position + self._interval
-                with suppress(StoreError):  # a store that cannot be written can still be read
-                    self._save()
-            if not more:
-                self._behind = False
-                return
+    def _catch_up(self, until: int | None) -> None:
+        for rows, is_full in following(self._log, self._position, until):
+            self._fold(self._chains.read(rows))
+            self._weigh(sum([len(row.state) for row in rows]))
+            if is_full and self._position >= self._save_at + SAVE_EVERY_IN_BULK:
+                self._try_to_save()
+        if self._position >= self._save_at:
+            self._try_to_save()
+        self._behind = until is not None
+
+    def _weigh(self, size: int) -> None:
+        """A few large events make a save due, as many small ones do."""
+        self._unsaved_bytes += size
+        if self._unsaved_bytes >= SAVE_EVERY_BYTES:
+            self._save_at = min(self._save_at, self._position)
+
+    def _try_to_save(self) -> None:
+        self._save_at, self._unsaved_bytes = self._position + self._interval, 0
+        with suppress(StoreError):  # a store that cannot be written can still be read
+            self._save()
 
     def _fold_noticed(self) -> None:
         if self._noticed:
@@ -251,3 +271,8 @@ class SavedProjection(Generic[P]):
 def _saved(table: Table[T]) -> SavedTable[T]:
     assert isinstance(table, SavedTable)
     return table
+
+
+def rows_of(table: Table[T]) -> dict[str, T]:
+    """Within a query, all of a table's rows."""
+    return _saved(table).rows()

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.drafts import Draft
+from waypost.application.eventstore.paging import run_rows
 from waypost.application.eventstore.ports import Recorder, StoredEvent
 from waypost.domain.core.errors import DamagedRun
 from waypost.domain.core.events import Unreadable
 from waypost.domain.core.record import Record
 
-PAGE = 2_000
 CHANGED = "the event does not match its hash"
 
 Encode = Callable[[Draft], StoredEvent]
@@ -51,18 +51,14 @@ def read(
 
     `last_hash` is that of version `after`. Without it the first event's hash is not checked.
     """
-    while True:
-        rows = recorder.select_events(run_id, gt=after, lte=until, limit=PAGE)
-        for row in rows:
-            record = decode(row)
-            after += 1
-            if record.version != after:
-                raise DamagedRun(run_id, after, "the event is missing")
-            if isinstance(record.event, Unreadable):
-                raise DamagedRun(run_id, after, record.event.why)
-            if last_hash is not None and not codec.is_sealed(row, last_hash):
-                raise DamagedRun(run_id, after, CHANGED)
-            last_hash = record.hash
-            yield record
-        if len(rows) < PAGE:
-            return
+    for row in run_rows(recorder, run_id, after, until):
+        record = decode(row)
+        after += 1
+        if record.version != after:
+            raise DamagedRun(run_id, after, "the event is missing")
+        if isinstance(record.event, Unreadable):
+            raise DamagedRun(run_id, after, record.event.why)
+        if last_hash is not None and not codec.is_sealed(row, last_hash):
+            raise DamagedRun(run_id, after, CHANGED)
+        last_hash = record.hash
+        yield record

@@ -12,7 +12,7 @@ from waypost.application.analytics.statistics import unknown_definition
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.definitions import DEFINITION_PREFIX
-from waypost.application.eventstore.paging import pages
+from waypost.application.eventstore.paging import pages, run_pages
 from waypost.application.eventstore.ports import Keys, Notification
 from waypost.application.workspace import Workspace
 from waypost.domain.core import events
@@ -91,8 +91,8 @@ class History:
     def _between(self, after: int, until: int) -> Iterator[list[Record]]:
         log = self._workspace.log
         if self._run_id:
-            rows = [row for row in log.select_events(self._run_id) if after < row.id <= until]
-            yield self._choose(rows, not after)
+            for page in run_pages(log, self._run_id, self._versions.get(self._run_id)):
+                yield self._choose([row for row in page if after < row.id <= until], not after)
         else:
             yield from (self._choose(rows, not after) for rows in pages(log, after, until))
 

@@ -7,14 +7,14 @@ from waypost.domain.core import events
 from waypost.domain.core.record import Record, Recorded
 from waypost.domain.core.vocabulary import END, Kind
 from waypost.projections.runs.open_runs import OpenGroup, regroup, tag_of
-from waypost.projections.runs.summary import RunSummary
+from waypost.projections.runs.summary import RunSummary, listed_task
 from waypost.projections.runs.visits import Visit, Visits
 from waypost.projections.statistics.totals import LOOPING, Totals, count
 from waypost.projections.tables import Tables, in_memory
 
 
 class Overview:
-    VERSION = 3
+    VERSION = 4
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, tag_of)
@@ -67,7 +67,7 @@ class Overview:
     def _start(self, record: Record, started: events.RunStarted) -> None:
         name, kind, digest = started.definition, started.kind, started.digest
         run = self.runs[record.run_id] = RunSummary(
-            record.run_id, kind, name, digest, started.mode, started.task,
+            record.run_id, kind, name, digest, started.mode, listed_task(started.task),
             record.actor, record.at, Visits(record.at),
         )  # fmt: skip
         regroup(self.open_groups, run, 1)

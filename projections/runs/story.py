@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from waypost.domain.core.events import ActionClosed, StepSkipped
+from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Evidence, Result
 from waypost.projections.runs.overview import Overview
@@ -54,6 +54,8 @@ class StoryProjection:
         self._run_id = record.run_id
         for visit in self._overview.apply(record):
             self._add(visit)
+        if type(record.event) is RunStarted and (run := self._overview.runs.get(record.run_id)):
+            run.task = record.event.task  # whole, where the listing cuts it
 
     def story(self) -> Story | None:
         summary = self._overview.runs.get(self._run_id)

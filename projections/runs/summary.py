@@ -12,6 +12,13 @@ Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
 
 STALLED_AFTER = timedelta(days=1)
 
+MAX_TASK = 2_000
+"""The characters of a task that the listing keeps, since every run has a row in it."""
+
+
+def listed_task(task: str) -> str:
+    return task if len(task) <= MAX_TASK else task[:MAX_TASK] + "…"
+
 
 class RunSummary(Struct, array_like=True):
     run_id: str

@@ -1,6 +1,7 @@
 """One run as a row of segments, for drawing it to scale."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -17,13 +18,14 @@ class Segment(Struct, frozen=True):
     ms: float | None = None
 
 
-def timeline(records: Sequence[Record]) -> list[Segment]:
+def timeline(records: Iterable[Record]) -> list[Segment]:
     """Each step done or skipped, each wait, and the steps that are still open."""
-    readable = [record for record in records if type(record.event) is not Unreadable]
-    if not readable:
+    readable = (record for record in records if type(record.event) is not Unreadable)
+    if (first := next(readable, None)) is None:
         return []
-    visits = Visits(readable[0].at)
-    segments = [s for record in readable for visit in visits.apply(record) for s in _drawn(visit)]
+    visits = Visits(first.at)
+    ended = (visit for record in chain([first], readable) for visit in visits.apply(record))
+    segments = [segment for visit in ended for segment in _drawn(visit)]
     for still_open in visits.open.values():
         if still_open.waited_ms:
             segments.append(Segment(still_open.step, "waited", still_open.waited_ms))

@@ -4,8 +4,10 @@ import os
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from filelock import FileLock
 from msgspec import Struct
+from pyarrow import ArrowInvalid
 
 from waypost.adapters.outbound.parquet.swap import replacing_all
 from waypost.adapters.outbound.parquet.writer import TableWriter
@@ -49,11 +51,26 @@ def export(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / LOCK), replacing_all(folder, FILES.values()) as drafts:
+            if since:
+                _keep_a_full_export(folder)
             rows = _write(tables, drafts, metadata, progress)
     except OSError as error:
         message = f"{folder} cannot be written: {error.strerror or error}."
         raise WaypostError("Export failed", message) from error
     return Exported(SCHEMA_VERSION, since, tables.position, rows, tables.warnings)
+
+
+def _keep_a_full_export(folder: Path) -> None:
+    try:
+        metadata = pq.read_metadata(folder / FILES["events"]).metadata or {}
+    except (FileNotFoundError, ArrowInvalid):
+        return
+    if metadata.get(b"waypost.since") == b"0":
+        raise Refused(
+            "Full export kept",
+            f"{folder} holds a full export, which an increment would replace. "
+            "Name another folder, or leave out --since.",
+        )
 
 
 def _write(

@@ -71,6 +71,17 @@ class EventTable:
             where.append(f"topic IN ({','.join('?' * len(topics))})")
         return self._rows(where, [*parameters, *topics], self._position, limit)
 
+    def sizes_in_log(self, after: int, until: int | None, limit: int) -> list[int]:
+        where, parameters = _bounds(self._position, ">", after, until)
+        return self._sizes(where, [*parameters, limit], self._position)
+
+    def sizes_in_run(
+        self, run_id: str, after: int | None, until: int | None, limit: int
+    ) -> list[int]:
+        where, parameters = _bounds("originator_version", ">", after, until)
+        where = ["originator_id = ?", *where]
+        return self._sizes(where, [run_id, *parameters, limit], "originator_version")
+
     def max_notification_id(self) -> int:
         return self._query(f"SELECT max({self._position}) FROM stored_events")[0][0] or 0
 
@@ -92,6 +103,11 @@ class EventTable:
             return None
         needed = formats.format_for(rows)
         return needed if needed > self._format else None
+
+    def _sizes(self, where: list[str], parameters: list[object], order: str) -> list[int]:
+        """Both databases know the length of a column of bytes without loading it."""
+        sql = f"SELECT length(state) FROM stored_events WHERE {' AND '.join(where)}"
+        return [size or 0 for (size,) in self._query(f"{sql} ORDER BY {order} LIMIT ?", parameters)]
 
     def _rows(
         self, where: list[str], parameters: list[object], order: str, limit: int | None

@@ -6,9 +6,9 @@ from time import sleep
 
 from eventsourcing.persistence import ApplicationRecorder, Notification, Subscription
 
-from waypost.application.eventstore.paging import PAGE
-
 POLL_SECONDS = 0.05
+FETCH = 50
+"""Few enough that the largest events fit in memory."""
 
 
 class PollingSubscription(Subscription[ApplicationRecorder]):
@@ -24,8 +24,9 @@ class PollingSubscription(Subscription[ApplicationRecorder]):
                 notification = self._fetched.popleft()
                 self._last_notification_id = notification.id
                 return notification
+            after = self._last_notification_id
             self._fetched += self._recorder.select_notifications(
-                self._last_notification_id, PAGE, topics=self._topics, inclusive_of_start=False
+                after, FETCH, topics=self._topics, inclusive_of_start=False
             )
             if not self._fetched:
                 sleep(POLL_SECONDS)

@@ -6,6 +6,7 @@ from datetime import datetime
 from waypost.application.analytics.definition_stats import describe
 from waypost.application.analytics.export.rows import AdherenceRow, PriorRow, RunRow, TransitionRow
 from waypost.application.analytics.findings.rules import Case
+from waypost.application.analytics.statistics import last_run_under
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Outline
 from waypost.domain.core.errors import DamagedRun
@@ -28,8 +29,8 @@ def run_row(run: RunSummary, now: datetime) -> RunRow:
     )  # fmt: skip
 
 
-def adherence_row(totals: Totals) -> AdherenceRow:
-    stats = describe(Case(totals, None))
+def adherence_row(workspace: Workspace, totals: Totals) -> AdherenceRow:
+    stats = describe(Case(totals, last_run_under(workspace, totals)))
     low, high = stats.interval or (None, None)
     return AdherenceRow(
         stats.definition, stats.kind, stats.runs, stats.completion_rate, stats.eligible,

@@ -1,4 +1,4 @@
-"""The log as tables, all computed in one pass so that all end at the same event."""
+"""The log as tables that all end at the same event."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,9 +12,11 @@ from waypost.application.analytics.export.summaries import (
     run_row,
     transition_rows,
 )
+from waypost.application.analytics.export.totals import Standing, saved_standing
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
-from waypost.application.eventstore.paging import PAGE, Progress, pages, unwatched
+from waypost.application.eventstore.paging import PAGE, Progress, pages, run_pages, unwatched
+from waypost.application.eventstore.ports import Notification
 from waypost.application.eventstore.rebuild import Rebuild
 from waypost.application.runs.selection import Data, data_of
 from waypost.application.workspace import Workspace
@@ -22,16 +24,22 @@ from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.record import Record
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview
+from waypost.projections.runs.summary import MAX_TASK, RunSummary
 
 Batch = tuple[str, Sequence[Sequence[object]]]
 """A table's name, and some of its rows."""
 
 
 class Export:
-    """With `since`, the events, steps and runs are an increment. The other tables are whole."""
+    """With `since`, the events, steps and runs are an increment. The other tables are whole.
+
+    A full export is one pass over the log. An increment reads the new events and the runs that
+    they belong to, and takes the other tables from the saved projections.
+    """
 
     def __init__(self, workspace: Workspace, since: int = 0, data: Data = data_of) -> None:
-        self.position = workspace.log.max_notification_id()
+        self._saved = saved_standing(workspace) if since else None
+        self.position = self._saved.position if self._saved else workspace.log.max_notification_id()
         self.warnings: list[str] = []
         self._workspace = workspace
         self._since = since
@@ -47,24 +55,53 @@ class Export:
         workspace, since = self._workspace, self._since
         overview, priors, chains = Rebuild(Overview), Rebuild(Priors), Chains(workspace.log)
         steps = StepLog(overview.projection, workspace.pinned)
-        touched: set[str] = set()
-        for page in pages(workspace.log, 0, self.position, progress):
+        met: set[str] = set()
+        for page in pages(workspace.log, since, self.position, progress):
+            for row in page if since else ():
+                if row.originator_id not in met:
+                    met.add(row.originator_id)
+                    self._fold_before(row, overview, chains)
             records = [codec.decode(row) for row in page]
-            new = [record for record in records if record.position > since]
-            yield "events", event_rows(new, self._data)
-            touched.update([record.run_id for record in new])
+            yield "events", event_rows(records, self._data)
             verified = chains.verify(page, records)
-            yield "steps", [row for row in steps.fold(verified) if row.position > since]
+            yield "steps", list(steps.fold(verified))
             overview.reached(verified)
-            priors.fold(verified)
-        now, folded = workspace.clock(), overview.projection
-        runs = (run_row(run, now) for run in overview.each(folded.runs) if run.run_id in touched)
-        yield from _batched("runs", runs)
-        for totals in overview.each(folded.totals):
-            yield "adherence", [adherence_row(totals)]
+            if not since:
+                priors.fold(verified)
+        folded = overview.projection
+        yield from self._runs(overview.each(folded.runs))
+        standing = self._saved or Standing(
+            self.position,
+            list(overview.each(folded.totals)),
+            priors.projection,
+            list(overview.each(folded.damage)),
+        )
+        for totals in sorted(standing.totals, key=lambda totals: totals.definition):
+            yield "adherence", [adherence_row(workspace, totals)]
             yield from _batched("transitions", transition_rows(totals))
-            yield from _batched("priors", prior_rows(workspace, priors.projection, totals))
-        self.warnings = list(overview.each(folded.damage))
+            yield from _batched("priors", prior_rows(workspace, standing.priors, totals))
+        self.warnings = list(dict.fromkeys([*standing.warnings, *overview.each(folded.damage)]))
+
+    def _fold_before(
+        self, first: Notification, overview: Rebuild[Overview], chains: Chains
+    ) -> None:
+        """A new event's step and run depend on what its run did earlier."""
+        if earlier := first.originator_version - 1:
+            for page in run_pages(self._workspace.log, first.originator_id, until=earlier):
+                overview.fold(chains.read(page))
+
+    def _runs(self, runs: Iterable[RunSummary]) -> Iterator[Batch]:
+        """A task that the listing has cut is read whole, and makes a batch by itself."""
+        now, batch = self._workspace.clock(), []
+        for run in runs:
+            is_cut = len(run.task) > MAX_TASK
+            for row in self._workspace.log.select_events(run.run_id, limit=1) if is_cut else ():
+                run.task = getattr(codec.decode(row).event, "task", run.task)
+            batch.append(run_row(run, now))
+            if is_cut or len(batch) == PAGE:
+                yield "runs", batch
+                batch = []
+        yield "runs", batch
 
 
 def event_rows(records: Iterable[Record], data: Data = data_of) -> list[tuple[object, ...]]:

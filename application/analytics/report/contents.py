@@ -1,10 +1,13 @@
 """Everything that a report says, before any of it is drawn."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from datetime import datetime
 from heapq import nlargest
+from itertools import count
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import asdict, replace
 
 from waypost.application.analytics.definition_stats import DefinitionStats, describe
 from waypost.application.analytics.findings.rules import Case, Finding
@@ -12,6 +15,7 @@ from waypost.application.analytics.report.routes import Routes, routes
 from waypost.application.analytics.report.trend import Trend, trend
 from waypost.application.analytics.statistics import Statistics
 from waypost.application.eventstore import codec
+from waypost.application.eventstore.paging import run_rows
 from waypost.application.workspace import Workspace
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import START, Result, as_context
@@ -23,6 +27,7 @@ from waypost.projections.statistics.totals import StepTotals
 RECENT = 8
 MAX_EVENTS = 200
 MAX_VISITS = 100
+MAX_TEXT = 4_000
 LIKELIEST = 3
 
 
@@ -126,13 +131,27 @@ def _forks(workspace: Workspace, case: Case, steps: list[str]) -> list[Fork]:
 
 def _recent(workspace: Workspace, run: RunSummary) -> RecentRun:
     """Straight from the stream, so that a damaged run still shows what is left of it."""
-    records = [codec.decode(row) for row in workspace.log.select_events(run.run_id)]
-    seen = timeline(records)
+    last: deque[Record] = deque(maxlen=MAX_EVENTS)
+
+    def read() -> Iterator[Record]:
+        for row in run_rows(workspace.log, run.run_id):
+            record = codec.decode(row)
+            last.append(record if len(row.state) <= MAX_TEXT else _shortened(record))
+            yield record
+
+    tally = count()
+    seen = timeline(record for record, _ in zip(read(), tally, strict=False))
     return RecentRun(
         run,
         run.status(workspace.clock()),
         seen[-MAX_VISITS:],
-        records[-MAX_EVENTS:],
+        list(last),
         max(len(seen) - MAX_VISITS, 0),
-        max(len(records) - MAX_EVENTS, 0),
+        next(tally) - len(last),
     )
+
+
+def _shortened(record: Record) -> Record:
+    texts = {name: value for name, value in asdict(record.event).items() if type(value) is str}
+    cut = {name: text[:MAX_TEXT] + "…" for name, text in texts.items() if len(text) > MAX_TEXT}
+    return replace(record, call=Raw(), event=replace(record.event, **cut))

@@ -11,6 +11,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
+from tests.fixtures.catalogs import bring
 from tests.fixtures.every_kind import investigate
 from tests.fixtures.playbooks import Walk, define, step
 from tests.fixtures.project import ROOT, WAYPOST
@@ -24,10 +25,12 @@ from tests.fixtures.stores import (
     plain_runs,
     small_disk,
     tamper,
+    wander,
 )
 from waypost.adapters.outbound.parquet.export import export
 from waypost.adapters.outbound.parquet.swap import DRAFTS, replacing_all
 from waypost.application.analytics.export.rows import TABLES
+from waypost.application.eventstore import codec
 from waypost.domain.core.errors import InvalidInput, Refused, WaypostError
 
 PAGE = (ROOT / "docs/export.md").read_text("utf-8")
@@ -118,6 +121,55 @@ def test_increments_add_up_to_the_whole(place, out):
     assert export(app.workspace, out / "3", second.position).rows["events.parquet"] == 0
     with pytest.raises(InvalidInput, match="ends at position"):
         export(app.workspace, out / "4", second.position + 1)
+
+
+def test_an_increment_reads_only_its_own_runs_and_equals_a_full_export(place, out, monkeypatch):
+    app = large(place, 3_000)
+    before = app.workspace.log.max_notification_id() - 40
+    wander(app, seed=5, runs=3, moves=20)
+    export(app.workspace, out / "all")
+    read, decode = [], codec.decode
+    monkeypatch.setattr(codec, "decode", lambda row: read.append(1) or decode(row))
+    export(place.open().workspace, out / "new", before)
+
+    assert len(read) < 1_000
+    new, whole = outside_reader(out / "new"), outside_reader(out / "all")
+    for table in ("events", "steps"):
+        assert new(f"FROM {table}") == whole(f"FROM {table} WHERE position > ?", before)
+    for table in ("adherence", "transitions", "priors"):
+        assert new(f"FROM {table} ORDER BY ALL") == whole(f"FROM {table} ORDER BY ALL")
+    touched = "SEMI JOIN (FROM events WHERE position > ?) USING (run_id) ORDER BY ALL"
+    assert new("FROM runs ORDER BY ALL") == whole(f"FROM runs {touched}", before)
+
+
+def test_an_increment_ends_at_one_position_while_servers_write(place, out):
+    app = large(place, 200)
+    with busy(place):
+        done = [export(app.workspace, out / str(n), since=1) for n in range(3)][-1]
+    query = outside_reader(out / "2")
+    assert query("SELECT max(position) last FROM events") == [{"last": done.position}]
+    assert query("SELECT count(evidence) n FROM steps") == query(
+        "SELECT sum(times) n FROM transitions WHERE to_step <> 'END'"
+    )
+
+
+def test_an_increment_replaces_an_increment_but_no_full_export(place, out):
+    plain_runs(place)
+    workspace = place.open().workspace
+    export(workspace, out / "all")
+    whole = files(out / "all")
+    with pytest.raises(Refused, match="holds a full export"):
+        export(workspace, out / "all", since=5)
+    assert files(out / "all") == whole
+    assert [export(workspace, out / "new", since).since for since in (5, 9)] == [5, 9]
+
+
+def test_runs_that_were_only_observed_have_no_completion_rate(place, out):
+    bring(app := place.open(), {"r1": "weigh pack", "r2": "weigh"}, "parcels", "success")
+    [stats] = place.json("stats")["definitions"]
+    assert stats["completion_rate"] is stats["by_version"][0]["completion_rate"] is None
+    export(app.workspace, out)
+    assert outside_reader(out)("FROM adherence")[0]["completion_rate"] is None
 
 
 def test_all_files_end_at_one_position_while_servers_write(place, out):

@@ -136,7 +136,7 @@ def test_a_new_process_reads_only_what_came_after_the_last_save(place):
 
 
 def test_a_projection_far_behind_catches_up_over_many_pages(place, monkeypatch):
-    monkeypatch.setattr(saved_projection, "PAGE", 100)
+    monkeypatch.setattr("waypost.application.eventstore.paging.PAGE", 100)
     monkeypatch.setattr(saved_projection, "SAVE_EVERY_IN_BULK", 250)
     assert_true_to_the_log(large(place, 1_000))
     assert problems(place) == {}

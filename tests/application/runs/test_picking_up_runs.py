@@ -7,7 +7,7 @@ from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.stores import sql
 from waypost.adapters.bootstrap import App
 from waypost.application.caller import Caller
-from waypost.application.eventstore import streams
+from waypost.application.eventstore import paging
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +87,7 @@ def test_finish_does_not_abandon_a_success_by_default(place):
 
 
 def test_following_a_long_run_reads_it_in_pages_and_each_event_once(place, monkeypatch):
-    monkeypatch.setattr(streams, "PAGE", 4)
+    monkeypatch.setattr(paging, "PAGE", 4)
     walk = Walk(place.open())
     walk.through(*[0, 1] * 5)
     follower, pages = place.open(), []
