@@ -1,6 +1,6 @@
 """Projects that are large in one way each. `python -m` this with an axis, a size and a folder.
 
-It prints the definition and the run that commands should be pointed at, and the log's last position.
+It prints the definition and the run to point commands at, and the log's last position.
 """
 
 import json

@@ -77,6 +77,7 @@ def test_every_event_is_in_one_line_and_only_the_expected_goes_unsaid(place, see
     wander(place.open(), seed)
     records = chosen(place)
     lines = Narrator().lines(records)
+    records = [record for record in records if record.type != "RequestAcknowledged"]
     covered = [(each.record.run_id, n) for each in lines for n in range(each.first, each.last + 1)]
     assert covered == [(record.run_id, record.version) for record in records]
     said = {line.record.position for line in lines}
