@@ -28,7 +28,6 @@ Quote = Callable[[str], str]
 
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MAX_LEVELS = 200
-ABSENT = object()
 
 
 def evaluate(expression: Expression, names: Names) -> Json:
@@ -133,7 +132,7 @@ class Evaluation(Allowance):
         if isinstance(whole, list | tuple):
             return any(self._same(part, item) for item in whole)
         if isinstance(whole, Mapping):
-            return part is not None and whole.get(self.text(part), ABSENT) is not ABSENT
+            return part is not None and self.text(part) in whole
         if isinstance(whole, str) and isinstance(part, str):
             return part in whole
         raise ExpressionError(f"`in` cannot look for {brief(part)} in {brief(whole)}")

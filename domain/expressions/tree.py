@@ -10,6 +10,13 @@ from msgspec import Struct
 Json = Any
 Schema = dict[str, Any] | bool
 
+FIELDS = {
+    "run": ("id", "task", "dir"),
+    "loop": ("index",),
+}
+STEP_FIELDS = ("output", "result", "note", "exit_code")
+NAMES = ("inputs", "steps", "vars", "run", "item", "loop")
+
 Operator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
 FilterName = Literal[
     "default",
@@ -134,21 +141,30 @@ def path_to(name: str, *keys: str | int) -> Node:
     return node
 
 
+def path_of(node: Node) -> tuple[str, ...] | None:
+    """The name and keys that a node reads, if that is all that it does."""
+    keys: list[str] = []
+    while isinstance(node, Field) and isinstance(node.key, Constant):
+        keys.append(str(node.key.value))
+        node = node.of
+    return (node.name, *reversed(keys)) if isinstance(node, Name) else None
+
+
 def paths(expression: Expression) -> Iterator[tuple[str, ...]]:
     """Each name that is read, with its keys up to the first that is computed.
 
     A position in a list is given as its digits.
     """
+    return filter(None, map(path_of, walk(expression)))
+
+
+def walk(expression: Expression) -> Iterator[Node]:
+    """Every node in the written order. A path counts as one."""
     waiting = [expression.tree]
     while waiting:
-        node = waiting.pop()
-        keys: list[str] = []
-        while isinstance(node, Field) and isinstance(node.key, Constant):
-            keys.append(str(node.key.value))
-            node = node.of
-        if isinstance(node, Name):
-            yield (node.name, *reversed(keys))
-        waiting.extend(reversed(_operands(node)))
+        yield (node := waiting.pop())
+        if not path_of(node):
+            waiting.extend(reversed(_operands(node)))
 
 
 def _operands(node: Node) -> tuple[Node, ...]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from waypost.adapters.lookalikes import SPACES, advice
+from waypost.adapters.lookalikes import SPACES, advice, lines_of
 from waypost.adapters.outbound.formats import syntax
 from waypost.adapters.outbound.formats.shapes import Shape, unknown_keys
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
@@ -18,6 +18,7 @@ from waypost.application.ports import Problem
 from waypost.domain.core.limits import Limits
 
 S = TypeVar("S", bound=Shape)
+Severity = Literal["error", "warning"]
 MAX_PROBLEMS = 100
 MAX_REPORTED = 1_000
 """Of each severity, for one file."""
@@ -68,10 +69,10 @@ class Document:
 
     def error(self, message: str, *where: Key) -> None:
         """Report something that keeps the definition from being used."""
-        self._report("error", message, where)
+        self.report("error", message, where)
 
     def warn(self, message: str, *where: Key) -> None:
-        self._report("warning", message, where)
+        self.report("warning", message, where)
 
     def warn_of_odd_keys(self, data: object, *where: Key) -> None:
         """YAML takes a no-break space in an indent for a letter, which moves and renames a key."""
@@ -88,15 +89,25 @@ class Document:
     def _lines(self) -> syntax.Lines:
         return syntax.Lines(self._content, self._limits)
 
-    def _report(
-        self, severity: Literal["error", "warning"], message: str, where: tuple[Key, ...]
+    @cached_property
+    def _text(self) -> list[str]:
+        return lines_of(self._content.decode(errors="replace"))
+
+    def report(
+        self, severity: Severity, message: str, where: tuple[Key, ...], word: str = ""
     ) -> None:
+        """`word` is in the value at `where`, and picks the line of a text that has several."""
         self._reported[severity] += 1
         if self._reported[severity] > MAX_REPORTED + 1:
             return
         if self._reported[severity] > MAX_REPORTED:
             message = f"Only the first {MAX_REPORTED:,} {severity}s of this file are shown."
-        self._problems.append(Problem(severity, str(self.path), self.line(*where), message))
+        line = self._lines.of(where) if self.data is not None else 1
+        if word:
+            last = self._lines.end_of(where) if self.data is not None else len(self._text)
+            near = enumerate(self._text[line - 1 : last], line)
+            line = next((number for number, text in near if word in text), line)
+        self._problems.append(Problem(severity, str(self.path), line + self._offset, message))
 
 
 def lookup(data: object, key: str) -> Any:

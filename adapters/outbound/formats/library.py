@@ -76,9 +76,9 @@ class FileLibrary:
             claimed.update(entry.claimed)
             yield folder, entry
             inside = os.path.join(folder, "")  # noqa: PTH118 - strings keep a scan quick
-            folders[:] = [] if folder in claimed else sorted(filter(_is_visible, folders))
+            folders[:] = [] if folder in claimed else sorted(filter(is_visible, folders))
             folders[:] = [name for name in folders if inside + name not in claimed]
-            for name in [] if folder in claimed else sorted(filter(_is_visible, files)):
+            for name in [] if folder in claimed else sorted(filter(is_visible, files)):
                 if name.lower().endswith(SUFFIXES) and inside + name not in claimed:
                     yield inside + name, self._read(inside + name, root, known)
 
@@ -89,7 +89,8 @@ class FileLibrary:
         from waypost.adapters.outbound.formats.reading import read
         from waypost.adapters.outbound.formats.sources import Sources
 
-        return read(Path(path), Sources(self._limits, Path(root), self._own_folder))
+        library = [Path(each) for each in self._paths]
+        return read(Path(path), Sources(self._limits, Path(root), self._own_folder, library))
 
     def _recall(self) -> dict[str, Entry]:
         if self._cache:
@@ -109,5 +110,5 @@ class FileLibrary:
         return repr((list(self._paths), self._limits, stamp(__file__)))
 
 
-def _is_visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
     return not name.startswith(".") and name not in NEVER_ENTERED

@@ -19,8 +19,9 @@ from waypost.application.ports import Problem
 from waypost.domain.core.definition import Definition
 
 NO_KIND = (
-    "This is no definition. A playbook has `steps` with an `id` and a `prompt`, a routine `steps` "
-    "with an `action`, a catalog `action_types`, and a dialogue `flows`. A bot is a folder."
+    "This is no definition. A playbook has `steps` with an `id` and a `prompt` or a `run`, "
+    "a routine `steps` with an `action`, a catalog `action_types`, and a dialogue `flows`. "
+    "A bot is a folder."
 )
 
 

@@ -18,7 +18,7 @@ def text_means(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
-def _yes_or_no(value: object) -> object:
+def yes_or_no(value: object) -> object:
     return ("required" if value else "none") if isinstance(value, bool) else value
 
 
@@ -37,7 +37,7 @@ class OnFailure(Shape):
 
 
 class Safeguards(Shape):
-    approval: Annotated[Literal["required", "none"], BeforeValidator(_yes_or_no), AnyCase] = Field(
+    approval: Annotated[Literal["required", "none"], BeforeValidator(yes_or_no), AnyCase] = Field(
         default="none", description="`required` closes the step only after a person's yes."
     )
     verify: Annotated[Verification | None, text_means("command")] = Field(
@@ -55,18 +55,22 @@ def guarded(
     if given.approval == "required":
         step = replace(step, approval=True)
     if verify := given.verify:
-        if not verify.files and not verify.command:
-            document.error("verify needs `files`, a `command` or both.", *where, "verify")
-        for file in verify.files:
-            if PureWindowsPath(file).anchor or ".." in PureWindowsPath(file).parts:
-                document.error(f"'{file}' is outside the project.", *where, "verify", "files")
-        step = replace(step, verify=Verify(tuple(verify.files), verify.command))
+        step = replace(step, verify=verification(verify, document, *where, "verify"))
     if route := given.on_failure:
         if route.goto not in targets:
             message = f"on_failure goes to '{route.goto}', which is no step."
             document.error(message + suggestion(route.goto, targets), *where, "on_failure", "goto")
         step = replace(step, on_failure=Route(targets.get(route.goto, ""), route.max))
     return step
+
+
+def verification(verify: Verification, document: Document, *where: Key) -> Verify:
+    if not verify.files and not verify.command:
+        document.error("verify needs `files`, a `command` or both.", *where)
+    for file in verify.files:
+        if PureWindowsPath(file).anchor or ".." in PureWindowsPath(file).parts:
+            document.error(f"'{file}' is outside the project.", *where, "files")
+    return Verify(tuple(verify.files), verify.command)
 
 
 def warn_of_misplaced(outer: Shape, document: Document, *where: Key) -> None:
@@ -80,4 +84,7 @@ def warn_of_misplaced(outer: Shape, document: Document, *where: Key) -> None:
 
 def with_stages_gated(steps: list[Step]) -> list[Step]:
     last = {step.stage: step.name for step in steps}
-    return [replace(s, approval=True) if last[s.stage] == s.name else s for s in steps]
+    return [
+        replace(s, approval=True, approval_when=None) if last[s.stage] == s.name else s
+        for s in steps
+    ]

@@ -1,5 +1,6 @@
 """A reader's way to the disk. It notes what was looked at, so that a parse can be cached."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,13 +15,22 @@ from waypost.domain.core.limits import Limits
 
 
 class Sources:
-    def __init__(self, limits: Limits, root: Path, never_merge: Path | None = None) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        root: Path,
+        never_merge: Path | None = None,
+        library: Sequence[Path] = (),
+    ) -> None:
         self.limits = limits
         self.root = root
         """The file or folder that the user named."""
 
         self.never_merge = never_merge
         """The project's own folder of definitions, whose files each stand alone."""
+
+        self.library = [*library, *filter(None, [never_merge])]
+        """The files and folders in which one definition may find another."""
 
         self.problems: list[Problem] = []
         self.stamps: dict[str, Stamp] = {}

@@ -103,6 +103,14 @@ class Lines:
 
     def of(self, where: Sequence[Key]) -> int:
         """The line of the deepest part of `where` that exists."""
+        start, _ = self._find(where)
+        return int(start.start_mark.line) + 1 if start else 1
+
+    def end_of(self, where: Sequence[Key]) -> int:
+        _, node = self._find(where)
+        return int(node.end_mark.line) + 1 if node else 1
+
+    def _find(self, where: Sequence[Key]) -> tuple[nodes.Node | None, nodes.Node | None]:
         start = node = self._root
         for key in where:
             if isinstance(node, nodes.MappingNode):
@@ -113,7 +121,7 @@ class Lines:
                 and key < len(node.value)
             ):
                 start = node = node.value[key]
-        return int(start.start_mark.line) + 1 if start else 1
+        return start, node
 
     def _pairs(self, node: nodes.MappingNode) -> dict[str, tuple[nodes.Node, nodes.Node]]:
         if id(node) not in self._keys:

@@ -1,12 +1,81 @@
 """The keys of a playbook file. The published JSON Schema is made from these."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from waypost.adapters.outbound.formats.safeguards import Safeguards, text_means
-from waypost.adapters.outbound.formats.shapes import ModeName, Name, Shape, Texts
+from waypost.adapters.outbound.formats.playbooks.durations import seconds_in
+from waypost.adapters.outbound.formats.playbooks.guard_shapes import (
+    Approval,
+    Condition,
+    Routing,
+    Verifying,
+)
+from waypost.adapters.outbound.formats.safeguards import text_means
+from waypost.adapters.outbound.formats.shapes import AnyCase, ModeName, Name, Shape, Texts
 from waypost.adapters.outbound.formats.syntax import Key
+from waypost.domain.workflow.steps import MAX_AT_ONCE
+
+
+def _seconds(value: object) -> float:
+    if (seconds := seconds_in(value)) is None:
+        raise ValueError("expected a length of time with its unit, such as 90s, 10m or 2h")
+    return seconds
+
+
+def _at_once(value: object) -> int:
+    if isinstance(value, bool):
+        return MAX_AT_ONCE if value else 0
+    if not isinstance(value, int) or value < 1:
+        raise ValueError("expected true, or the most that may be under way at once")
+    return int(value)
+
+
+Duration = Annotated[
+    float | None,
+    BeforeValidator(_seconds),
+    WithJsonSchema({"type": "string", "pattern": r"^\s*([0-9.]+\s*[A-Za-z]+\s*)+$"}),
+]
+AtOnce = Annotated[
+    int, BeforeValidator(_at_once), WithJsonSchema({"type": ["boolean", "integer"], "minimum": 1})
+]
+Items = Annotated[Any, WithJsonSchema({"type": ["string", "array"]})]
+OneOrMore = Annotated[
+    Texts | None, WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}})
+]
+JsonSchema = Annotated[
+    Any,
+    WithJsonSchema(
+        {
+            "type": ["object", "boolean"],
+            "properties": {
+                "type": {
+                    "anyOf": [
+                        {
+                            "enum": [
+                                "string",
+                                "number",
+                                "integer",
+                                "boolean",
+                                "array",
+                                "object",
+                                "null",
+                            ]
+                        },
+                        {"type": "array"},
+                    ]
+                },
+                "description": {"type": "string"},
+                "default": {},
+                "enum": {"type": "array"},
+                "items": {},
+                "properties": {"type": "object"},
+                "required": {"type": "array"},
+            },
+        }
+    ),
+]
+"""Editors are given the usual keywords, and need fetch nothing."""
 
 
 class Prerequisites(Shape):
@@ -33,7 +102,7 @@ class Loopback(Shape):
     target_step: str = Field(default="", alias="targetStep")
 
 
-class StepShape(Safeguards):
+class StepShape(Shape):
     is_closed = True
 
     id: Name = Field(description="The step's name, unique in the file.")
@@ -43,6 +112,49 @@ class StepShape(Safeguards):
         alias="miniPrompt",
         description="A file under mini-prompts/, in place of `prompt`.",
     )
+    prompt_file: Name | None = Field(
+        default=None, description="A prompt's file, from the playbook's folder."
+    )
+    run: Name | None = Field(default=None, description="A shell command that waypost runs.")
+    shell: str = Field(default="", description="The shell for `run`, such as bash.")
+    keep: bool = Field(default=False, description="Do `run` again if the files change later.")
+    ask: Name | None = Field(default=None, description="A question that only a person answers.")
+    options: list[Name] = Field(default=[], min_length=1, description="The answers to `ask`.")
+    value: Any = Field(default=None, description="An expression whose value is the output.")
+    steps: list["StepShape"] | None = Field(default=None, min_length=1, description="A group.")
+    uses: Name | None = Field(default=None, description="Another playbook, by its name.")
+    given: dict[str, Any] = Field(default={}, alias="with", description="The inputs of `uses`.")
+    wait: Duration = Field(default=None, description="A pause, such as 10m.")
+    finish: Annotated[Literal["success", "failure"] | None, AnyCase] = Field(
+        default=None, description="End the playbook here."
+    )
+    reason: str = Field(default="", description="Why `finish` ends it.")
+
+    when: Condition = Field(default=None, description="Skip the step unless this holds.")
+    needs: OneOrMore = Field(
+        default=None, description="The siblings that must end first. By default, the one before."
+    )
+    for_each: Items = Field(default=None, description="Take the step once for each item.")
+    alias: str = Field(default="", alias="as", description="A second name for `item`.")
+    parallel: AtOnce = Field(
+        default=False, description="True, or the most items or steps under way at once."
+    )
+    until: Condition = Field(default=None, description="Repeat the step until this holds.")
+    max: int = Field(default=3, ge=1, description="The rounds of `until` before a person is asked.")
+    returns: JsonSchema = Field(default=None, description="The JSON Schema of its output.")
+    timeout: Duration = Field(default=None, description="After this time the step has failed.")
+    env: dict[str, Any] = Field(default={}, description="Variables for `run` and `verify`.")
+    approval: Approval = Field(
+        default="none", description="`required` closes the step only after a person's yes."
+    )
+    verify: Verifying = Field(
+        default=None, description="What waypost checks when the step is closed."
+    )
+    on_failure: Routing = Field(default=None, description="Where the run goes if this step fails.")
+    agent: str = Field(default="", description="The agent that `waypost run` gives the step to.")
+    read_only: bool = Field(default=False, description="The step must change no file.")
+    isolate: bool = Field(default=False, description="Give parallel work its own worktree.")
+
     required: bool = True
     prerequisites: Prerequisites | None = None
     skip_conditions: Texts = Field(default=[], alias="skipConditions")
@@ -103,6 +215,9 @@ class Playbook(Shape):
     strict: bool = Field(default=False, description="Skip any step that lacks required context.")
     gate_stages: bool = Field(
         default=False, description="Wait for a person at the end of every phase."
+    )
+    inputs: dict[str, JsonSchema] = Field(
+        default={}, description="A JSON Schema for each input. One with no `default` is required."
     )
     steps: list[StepShape] = []
     phases: list[Phase] = []

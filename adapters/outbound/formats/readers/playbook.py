@@ -1,67 +1,52 @@
-"""Playbooks: phases of steps with mini-prompts, or one file of steps with inline prompts."""
+"""Playbooks: a list of steps, or phases of them. Its parts are in `playbooks/`."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from waypost.adapters.outbound.formats.document import Document, lookup
+from waypost.adapters.outbound.formats.document import Broken, Document
 from waypost.adapters.outbound.formats.expansion import Expansion
-from waypost.adapters.outbound.formats.playbooks.mini_prompts import MiniPrompts
-from waypost.adapters.outbound.formats.playbooks.shapes import (
-    Execution,
-    FrontMatter,
-    Phase,
-    Playbook,
-    Prerequisites,
-    StepShape,
-)
-from waypost.adapters.outbound.formats.safeguards import (
-    guarded,
-    warn_of_misplaced,
-    with_stages_gated,
-)
+from waypost.adapters.outbound.formats.expressions.compiler import Compiler
+from waypost.adapters.outbound.formats.mistakes.finding import mistakes_in
+from waypost.adapters.outbound.formats.playbooks.places import Places
+from waypost.adapters.outbound.formats.playbooks.prompts import Prompts
+from waypost.adapters.outbound.formats.playbooks.recognition import is_playbook
+from waypost.adapters.outbound.formats.playbooks.shapes import Execution, Playbook
+from waypost.adapters.outbound.formats.playbooks.sifting import sift
+from waypost.adapters.outbound.formats.playbooks.steps import Builder
+from waypost.adapters.outbound.formats.playbooks.uses import Uses
+from waypost.adapters.outbound.formats.playbooks.written import Index
+from waypost.adapters.outbound.formats.safeguards import with_stages_gated
 from waypost.adapters.outbound.formats.sources import Sources
-from waypost.adapters.outbound.formats.syntax import Key
-from waypost.domain.core.vocabulary import END
 from waypost.domain.workflow.process import Process, Stage
-from waypost.domain.workflow.steps import Route, Step
-
-
-class Written(NamedTuple):
-    step: StepShape
-    phase: Phase
-    where: tuple[Key, ...]
-
-
-class Index(NamedTuple):
-    """What a step needs to know of the rest of its file."""
-
-    steps: set[str]
-    first_of_phase: dict[str, str]
-    skip_flags: dict[str, list[str]]
+from waypost.domain.workflow.steps import Step
 
 
 def read_file(document: Document, sources: Sources) -> Process | None:
-    if not _is_playbook(document):
-        return None
-    book = document.parse(Playbook)
-    warn_of_misplaced(book, document)
+    return Uses(sources, _read).read(document).process if is_playbook(document) else None
+
+
+def _read(document: Document, uses: Uses) -> Process:
+    prompts, places = Prompts(document, uses.sources), Places(document)
+    data, has_new_keys = sift(document, lambda step: bool(prompts.mini.find("", step)))
+    book = document.parse(Playbook, data=data)
+    index, size = Index(book, document), Expansion(document.path, uses.sources)
+    uses.sources.count_steps(len(index.all), document.path)
+    index.check()
+    names = frozenset(["steps", "run", *(["inputs", "vars"] if has_new_keys else [])])
+    compiler = Compiler(document, names, has_new_keys, index.ids, book.inputs)
+    builder = Builder(index, prompts, uses, places, size)
+    steps = [builder.step(each, compiler) for each in index.top]
+    process = _process(
+        book, with_stages_gated(steps) if book.gate_stages else steps, document, size
+    )
+    if len(index.ids) < len(index.all):
+        raise Broken
+    for mistake in mistakes_in(process, allow_brackets=not has_new_keys):
+        places.report(mistake)
+    return process
+
+
+def _process(book: Playbook, steps: list[Step], document: Document, size: Expansion) -> Process:
     execution = book.execution or Execution()
-    written = list(_written(book, document))
-    sources.count_steps(len(written), document.path)
-    _check(written, document)
-    prompts = MiniPrompts(document.path, sources)
-    ids = {each.step.id: each.step.id for each in written}
-    index, size = _index(book, written), Expansion(document.path, sources)
-    steps = [
-        size.counted(
-            guarded(
-                _step(each, index, book, prompts, document), each.step, ids, document, *each.where
-            )
-        )
-        for each in written
-    ]
-    if book.gate_stages:
-        steps = with_stages_gated(steps)
     return Process(
         kind="playbook",
         name=document.path.stem,
@@ -93,119 +78,8 @@ def read_file(document: Document, sources: Sources) -> Process | None:
         strict=book.strict or execution.strict,
         allow_skipping=execution.allow_skipping,
         gate_stages_under_enforce=execution.require_explicit_approval,
+        inputs={name: {} if schema is None else schema for name, schema in book.inputs.items()},
     )
-
-
-def _is_playbook(document: Document) -> bool:
-    phases, steps = document.get("phases"), document.get("steps")
-    if isinstance(phases, list) and any(lookup(phase, "steps") is not None for phase in phases):
-        return True
-    return isinstance(steps, list) and any(
-        lookup(step, "prompt") or lookup(step, "miniPrompt") for step in steps
-    )
-
-
-def _written(book: Playbook, document: Document) -> Iterator[Written]:
-    if book.steps and book.phases:
-        document.error("Give either `steps` or `phases`, not both.", "steps")
-    for n, step in enumerate(book.steps):
-        yield Written(step, Phase(), ("steps", n))
-    seen: set[str] = set()
-    for p, phase in enumerate(book.phases):
-        phase.phase = phase.phase or phase.name or f"phase-{p + 1}"
-        if phase.phase in seen:
-            document.error(f"The phase '{phase.phase}' appears twice.", "phases", p)
-        seen.add(phase.phase)
-        warn_of_misplaced(phase, document, "phases", p)
-        for n, step in enumerate(phase.steps):
-            yield Written(step, phase, ("phases", p, "steps", n))
-
-
-def _check(written: list[Written], document: Document) -> None:
-    if not written:
-        document.error("A playbook needs at least one step.", "phases")
-    ids = {each.step.id for each in written}
-    earlier: set[str] = set()
-    for step, _, where in written:
-        if step.id in earlier or step.id == END:
-            why = "is kept for the end of a run" if step.id == END else "appears twice"
-            document.error(f"The step id '{step.id}' {why}.", *where, "id")
-        for needed in step.dependencies:
-            if needed not in earlier:
-                why = "comes later" if needed in ids else "is no step"
-                message = f"'{step.id}' depends on '{needed}', which {why}. It is ignored."
-                document.warn(message, *where, "dependencies")
-        earlier.add(step.id)
-
-
-def _index(book: Playbook, written: list[Written]) -> Index:
-    skip_flags: dict[str, list[str]] = {}
-    for skip in book.skip_conditions:
-        for step in skip.affects_steps:
-            skip_flags.setdefault(step, []).append(skip.condition)
-    firsts = {each.phase.phase: each.step.id for each in reversed(written)}
-    return Index({each.step.id for each in written}, firsts, skip_flags)
-
-
-def _step(
-    each: Written, index: Index, book: Playbook, prompts: MiniPrompts, document: Document
-) -> Step:
-    step, needs = each.step, each.step.prerequisites or Prerequisites()
-    prompt, front = (
-        (step.prompt.strip(), FrontMatter()) if step.prompt else _prompt(each, prompts, document)
-    )
-    if step.prompt and step.mini_prompt:
-        document.warn(
-            f"'{step.id}' has a prompt, so its miniPrompt is ignored.", *each.where, "miniPrompt"
-        )
-    affecting = index.skip_flags.get(step.id, [])
-    return Step(
-        name=step.id,
-        stage=each.phase.phase,
-        prompt=prompt,
-        required=step.required and each.phase.required and front.optional is not True,
-        needs=_merged(needs.required_context, front.context),
-        could_use=_merged(
-            needs.optional_context, [] if isinstance(front.optional, bool) else front.optional
-        ),
-        outputs=_merged(step.outputs, front.outputs),
-        skip_flags=_merged(
-            needs.skip_conditions, step.skip_conditions, front.skip_conditions, affecting
-        ),
-        servers=_merged(needs.mcp_servers, front.mcp_servers),
-        depends_on=tuple(step.dependencies),
-        on_failure=_loopback(each, index, book, document),
-    )
-
-
-def _prompt(each: Written, prompts: MiniPrompts, document: Document) -> tuple[str, FrontMatter]:
-    step = each.step
-    path = prompts.find(step.mini_prompt, step.id)
-    prompt, front = prompts.read(path) if path else ("", FrontMatter())
-    if prompt:
-        return prompt, front
-    if path:
-        missing = f"{path.name} is empty"
-    elif step.mini_prompt:
-        missing = f"mini-prompts/{step.mini_prompt}.md was not found"
-    else:
-        missing = "add `prompt:`"
-    document.warn(f"'{step.id}' has no prompt: {missing}.", *each.where, "miniPrompt")
-    return f"Carry out the step '{step.id}'. No prompt was written for it.", front
-
-
-def _loopback(each: Written, index: Index, book: Playbook, document: Document) -> Route | None:
-    step = each.step
-    if step.on_failure or not step.loopback:
-        return None
-    back = step.loopback
-    named = back.target_step in index.steps
-    target = back.target_step if named else index.first_of_phase.get(back.target_phase)
-    if target is None:
-        document.warn("loopback names no step or phase. It is ignored.", *each.where, "loopback")
-        return None
-    shared = (book.execution or Execution()).max_iterations
-    return Route(target, shared if step.max_iterations is None else step.max_iterations)
 
 
 def _stages(book: Playbook, size: Expansion) -> tuple[Stage, ...]:
@@ -237,7 +111,3 @@ def _sentences(value: object) -> list[str]:
         parts = value.values() if isinstance(value, dict) else value
         return [sentence for part in parts for sentence in _sentences(part)]
     return [value.strip()] if isinstance(value, str) else []
-
-
-def _merged(*names: list[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for some in names for name in some))

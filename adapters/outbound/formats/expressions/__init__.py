@@ -1,0 +1,1 @@
+"""Compiling the expressions and templates that authors write."""

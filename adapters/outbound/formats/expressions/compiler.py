@@ -1,0 +1,157 @@
+"""Conditions, texts and values as an author writes them at one place in a playbook."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from waypost.adapters.outbound.formats.document import Document, Severity
+from waypost.adapters.outbound.formats.expressions.braces import Braces, braces_in
+from waypost.adapters.outbound.formats.expressions.jinja import BadExpression, parse
+from waypost.adapters.outbound.formats.syntax import Key
+from waypost.domain.expressions import tree
+from waypost.domain.expressions.tree import Expression, Json, Node
+from waypost.domain.expressions.values import Allowance, ExpressionError, as_text, shortened
+
+_SURELY_OURS = re.compile(
+    r"\bsteps(\.[\w-]+|\[[^]]+\])\.(output|result|note|exit_code)\b|\brun\.(id|task|dir)\b"
+)
+_STEP = re.compile(r"\bsteps\.([\w-]+)")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    document: Document
+    names: frozenset[str]
+    """What braces must start with to be an expression."""
+    has_new_keys: bool
+    """Without them the playbook may predate expressions, and keeps the text that it had."""
+    step_ids: Collection[str]
+    inputs: Collection[str]
+
+    def within(self, *names: str) -> "Compiler":
+        return replace(self, names=self.names.union(filter(None, names)))
+
+    def expression(self, written: Json, *where: Key) -> Expression:
+        """An expression, bare or in braces."""
+        if not isinstance(written, str):
+            return self.value(written, *where)
+        source = unbraced(written)
+        try:
+            return Expression(written.strip(), parse(source))
+        except BadExpression as error:
+            cause = "Put the braces around all of it, or leave them out." if "{{" in source else ""
+            self._report("error", written.strip(), f"is no expression. {cause or error}", where)
+            return Expression(written, tree.Name("run"))
+
+    def template(self, text: str, *where: Key) -> Expression | None:
+        """Text that holds expressions, or None if it holds none."""
+        parts: list[str | Node] = []
+        done = 0
+        for braces in braces_in(text) if "{{" in text else ():
+            if (node := self._braced(braces, where)) is not None:
+                parts += [text[done : braces.start], node]
+                done = braces.end
+        parts = [part for part in (*parts, text[done:]) if part != ""]
+        if not done:
+            return None
+        filled = [part for part in parts if not isinstance(part, str) or part.strip()]
+        if len(filled) == 1 and not isinstance(filled[0], str):
+            return Expression(text, filled[0])
+        return Expression(text, tree.Template(tuple(parts)))
+
+    def value(self, written: Json, *where: Key) -> Expression:
+        """Any value, with templates at any depth."""
+        try:
+            return Expression(as_text(written), self._value(written, where))
+        except ExpressionError as error:
+            self.document.error(f"{where[-1]}: {error}.", *where)
+            return Expression("", tree.Name("run"))
+
+    def value_or_expression(self, written: Json, *where: Key) -> Expression:
+        """Bare text is an expression if it reads a name or is nothing but literals."""
+        if isinstance(written, str) and "{{" not in written:
+            first = Braces(0, 0, written, True).first_name
+            is_path = re.search(rf"(?<![\w-]){re.escape(first)}(\.\w|\[|\s*(\||$))", written)
+            if first in self.names and is_path:
+                return self.expression(written, *where)
+            with suppress(BadExpression):
+                expression = Expression(written, parse(written))
+                read = {path[0] for path in tree.paths(expression)}
+                if not read or read & self.names or (first != written and self._meant(first)):
+                    return expression
+        return self.value(written, *where)
+
+    def first_template(self, text: str) -> Braces | None:
+        return next((b for b in braces_in(text) if b.is_closed and self._is_ours(b)), None)
+
+    def _value(self, written: Json, where: tuple[Key, ...]) -> Node:
+        if isinstance(written, list):
+            return tree.ListOf(tuple(self._value(v, (*where, n)) for n, v in enumerate(written)))
+        if isinstance(written, dict):
+            pairs = written.items()
+            return tree.MapOf(
+                tuple((tree.Constant(as_text(k)), self._value(v, (*where, k))) for k, v in pairs)
+            )
+        if not isinstance(written, str):
+            return tree.Constant(Allowance().plain(written))
+        if (source := unbraced(written)) != written.strip():
+            with suppress(BadExpression):
+                if not any(tree.paths(literal := Expression(source, parse(source)))):
+                    return literal.tree
+        template = self.template(written, *where)
+        return template.tree if template else tree.Template((written,))
+
+    def _is_ours(self, braces: Braces) -> bool:
+        if braces.first_name not in self.names:
+            return False
+        named = (found[1] in self.step_ids for found in _STEP.finditer(braces.source))
+        return self.has_new_keys or bool(_SURELY_OURS.search(braces.source)) or any(named)
+
+    def _braced(self, braces: Braces, where: tuple[Key, ...]) -> Node | None:
+        if self.has_new_keys and braces.is_closed and braces.source in ("'{{'", '"{{"'):
+            return tree.Constant("{{")
+        first = braces.first_name
+        if not self._is_ours(braces):
+            if advice := self._advice(first):
+                self._report("warning", braces.written, f"stays as written. {advice}", where)
+            return None
+        try:
+            if not braces.is_closed:
+                raise BadExpression("Close it with `}}`, and close each quote inside it.")
+            return parse(braces.source)
+        except BadExpression as error:
+            if braces.source.startswith(first):
+                self._report("error", braces.written, f"is no expression. {error}", where)
+            else:
+                self._report("warning", braces.written, f"stays as written. {error}", where)
+            return None
+
+    def _advice(self, name: str) -> str:
+        if name in self.names:
+            return "Write `steps.ID.output`, `.result` or `.note`, or `run.id`, `.task` or `.dir`."
+        if not self.has_new_keys:
+            return "Declare `inputs` to have it filled in." if name == "inputs" else ""
+        if name in ("item", "loop"):
+            return f"`{name}` is a name only inside a {'loop' if name == 'loop' else '`for_each`'}."
+        meant = self._meant(name)
+        return meant and f"Did you mean `{meant}`?"
+
+    def _meant(self, name: str) -> str:
+        if name in self.inputs or name in self.step_ids:
+            return f"inputs.{name}" if name in self.inputs else f"steps.{name}.output"
+        return "".join(get_close_matches(name[:50].lower(), sorted(self.names), n=1, cutoff=0.8))
+
+    def _report(self, severity: Severity, source: str, rest: str, where: tuple[Key, ...]) -> None:
+        word = source.removeprefix("{{ ").removesuffix(" }}").partition("\n")[0]
+        message = f"`{shortened(' '.join(source.split()), 100)}` {rest}"
+        self.document.report(severity, message, where, word)
+
+
+def unbraced(text: str) -> str:
+    """What is inside the braces if they enclose the whole text, and else the text."""
+    text = text.strip()
+    first = next(braces_in(text), None)
+    is_whole = first and first.is_closed and (first.start, first.end) == (0, len(text))
+    return first.source if first and is_whole else text

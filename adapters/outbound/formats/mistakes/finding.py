@@ -1,0 +1,32 @@
+"""Every check of a workflow's parsed form."""
+
+from collections.abc import Iterator
+
+from waypost.adapters.outbound.formats.mistakes import risks, structure
+from waypost.adapters.outbound.formats.mistakes.layout import Placed
+from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
+from waypost.adapters.outbound.formats.mistakes.references import References
+from waypost.adapters.outbound.formats.mistakes.schemas import given_inputs, schemas_in
+from waypost.domain.workflow.process import Process
+
+
+def mistakes_in(process: Process, allow_brackets: bool = False) -> Iterator[Mistake]:
+    """The steps of a used playbook are taken to have been checked with that playbook."""
+    root = Placed.root(process.steps)
+    own = list(root.walk(into_used=False))
+    named = {each.step.name: each for each in root.walk()}
+    yield from structure.names(own, allow_brackets)
+    yield from schemas_in(process, own)
+    cycles = list(structure.cycles(root, own))
+    yield from cycles
+    references = References(process, named, is_ordered=not cycles)
+    for each in own:
+        yield from structure.needs(each, named)
+        yield from structure.routes(each, named)
+        yield from structure.keys(each.step)
+        yield from given_inputs(each.step)
+        yield from references.mistakes_of(each)
+    yield from risks.conditional_guards(own, named)
+    if not cycles:
+        yield from risks.early_ends(root, own)
+        yield from risks.parallel_writers(root, own)

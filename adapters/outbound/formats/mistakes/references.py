@@ -1,0 +1,164 @@
+"""Mistakes in what expressions read."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal
+
+from waypost.adapters.outbound.formats.mistakes.fields import (
+    Known,
+    descend,
+    known,
+    may_set,
+    output_of,
+)
+from waypost.adapters.outbound.formats.mistakes.layout import Placed
+from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
+from waypost.adapters.outbound.formats.mistakes.readings import Moment, Reading, readings
+from waypost.adapters.outbound.formats.shapes import suggestion
+from waypost.domain.expressions import tree
+from waypost.domain.expressions.evaluate import ExpressionError, evaluate
+from waypost.domain.expressions.tree import FIELDS, NAMES, STEP_FIELDS, path_of, paths
+from waypost.domain.expressions.values import brief, same, shortened
+from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.steps import Compute, RunCommand
+
+Path = tuple[str, ...]
+_RESULT = {"type": "string", "enum": ["passed", "failed", "skipped"]}
+
+
+class Fault(Exception):
+    def __init__(self, message: str, severity: Literal["error", "warning"] = "error") -> None:
+        super().__init__(message)
+        self.severity: Literal["error", "warning"] = severity
+
+
+class References:
+    def __init__(self, process: Process, named: dict[str, Placed], is_ordered: bool) -> None:
+        self._inputs = process.inputs
+        self._named = named
+        self._is_ordered = is_ordered
+        self._is_variable = cache(self._may_be_set)
+
+    def mistakes_of(self, each: Placed) -> Iterator[Mistake]:
+        for reading in readings(each):
+            for fault, word in self._faults(reading):
+                yield Mistake(fault.severity, str(fault), each.step.name, reading.keys, word)
+
+    def _faults(self, reading: Reading) -> Iterator[tuple[Fault, str]]:
+        expression, schemas = reading.expression, dict[Path | None, Known]()
+        for path in (read := dict.fromkeys(paths(expression))):
+            try:
+                schemas[path] = self._read(path, reading)
+            except Fault as fault:
+                yield fault, ".".join(path)
+        for node in tree.walk(expression):
+            if isinstance(node, tree.Compare):
+                yield from _never_equal(node, schemas)
+        kind = schemas.get(path_of(expression.tree), {}).get("type", "array")
+        try:
+            if not read and not isinstance(evaluate(expression, {}), list):
+                kind = "other"
+        except ExpressionError as cause:
+            yield Fault(f"`{shortened(expression.source)}` cannot be evaluated: {cause}."), ""
+        if reading.keys == ("for_each",) and isinstance(kind, str) and kind != "array":
+            advice = " `| lines` or `| from_json` makes one of text." * (kind == "string")
+            yield Fault(f"`{shortened(expression.source)}` is no list.{advice}", "warning"), ""
+
+    def _read(self, path: Path, reading: Reading) -> Known:
+        name, key = path[0], path[1] if path[1:] else None
+        if name == "loop" and not any(e.step.for_each or e.step.until for e in reading.inside):
+            raise Fault("`loop` is a name only inside a `for_each` or an `until`.")
+        if name not in NAMES or name == "item":
+            return _within(self._item(name, reading), path, 1)
+        if key is None:
+            return {}
+        if name == "steps":
+            return self._step(path, reading)
+        if name == "vars":
+            if not self._is_variable(key):
+                message = f"No input or `returns` declares '{key}', so vars.{key} may stay null."
+                raise Fault(message + suggestion(key, self._inputs), "warning")
+            return {}
+        if name == "inputs":
+            if key not in self._inputs:
+                advice = suggestion(key, self._inputs) or " Declare it under `inputs`."
+                raise Fault(f"There is no input '{key}'.{advice}")
+            return _within(known(self._inputs[key]), path, 2)
+        return _within({"properties": dict.fromkeys(FIELDS[name])}, path, 1)
+
+    def _item(self, name: str, reading: Reading) -> Known:
+        if (loop := reading.loop_of(name)) is None:
+            raise Fault(self._unknown(name, reading))
+        assert loop.step.for_each
+        source = Reading(loop, loop.step.for_each, Moment.BEFORE, ())
+        path = path_of(source.expression.tree)
+        try:
+            return known(self._read(path, source).get("items")) if path else {}
+        except Fault:
+            return {}  # reported at the `for_each`
+
+    def _unknown(self, name: str, reading: Reading) -> str:
+        if reading.by.step.for_each and name in ("item", reading.by.step.alias):
+            return (
+                f"`{reading.keys[0]}` is judged once, before there is an item. "
+                "To judge each item, put `when` on a step inside the loop."
+            )
+        if name == "item":
+            return "`item` is a name only inside a `for_each`."
+        if name in self._inputs or name in self._named:
+            meant = f"inputs.{name}" if name in self._inputs else f"steps.{name}.output"
+            return f"Unknown name '{name}'. Did you mean '{meant}'?"
+        names = [*NAMES, *filter(None, (each.step.alias for each in reading.inside))]
+        advice = f" Put text in quotes. The names are {', '.join(names)}."
+        return f"Unknown name '{name}'.{suggestion(name, names) or advice}"
+
+    def _step(self, path: Path, reading: Reading) -> Known:
+        name, field = path[1], path[2] if path[2:] else None
+        if (other := self._named.get(name)) is None:
+            raise Fault(f"There is no step '{name}'.{suggestion(name, self._named)}")
+        if self._is_ordered and (why := reading.cannot_see(other)):
+            if why.startswith("It may") and field == "result":
+                raise Fault(f"The step '{name}' may not have ended yet. {why}", "warning")
+            raise Fault(f"The step '{name}' cannot have ended yet. {why}")
+        step = other.step
+        if f"{name}.{field}" in self._named and field not in STEP_FIELDS:
+            raise Fault(f"Write steps['{name}.{field}'] for a step whose id holds a dot.")
+        _within({"properties": dict.fromkeys(STEP_FIELDS)}, path[:3], 2)
+        if field == "exit_code" and not isinstance(step.action, RunCommand):
+            raise Fault(f"Only a `run` step has an exit_code. Read steps.{name}.result.", "warning")
+        if field != "output":
+            return _within(_RESULT if field == "result" else {}, path, 3)
+        if path[3:] and not step.action and step.returns is None and not step.for_each:
+            message = f"'{name}' has no `returns`, so its output is text, which has no field"
+            raise Fault(f"{message} '{path[3]}'. Give it a `returns`.", "warning")
+        return _within(output_of(step, other in reading.inside), path, 3)
+
+    def _may_be_set(self, name: str) -> bool:
+        steps = (each.step for each in self._named.values())
+        return name in self._inputs or any(
+            isinstance(step.action, Compute) or may_set(step, name) for step in steps
+        )
+
+
+def _within(schema: Known, path: Path, start: int) -> Known:
+    found, fault = descend(schema, path, start)
+    if fault:
+        raise Fault(fault)
+    return found
+
+
+def _never_equal(
+    node: tree.Compare, schemas: dict[Path | None, Known]
+) -> Iterator[tuple[Fault, str]]:
+    """A comparison with a value that an `enum`, the options or the results do not have."""
+    if node.operator not in ("==", "!=", "in", "not in"):
+        return
+    path, is_list = path_of(node.left), node.operator.endswith("in")
+    allowed = schemas.get(path, {}).get("enum")
+    listed = node.right.items if isinstance(node.right, tree.ListOf) else ()
+    for other in (listed if is_list else (node.right,)) if isinstance(allowed, list) else ():
+        value = other.value if isinstance(other, tree.Constant) else None
+        if path and allowed and value is not None and not any(same(value, a) for a in allowed):
+            choices = shortened(", ".join(map(brief, allowed)), 200)
+            message = f"{'.'.join(path)} is never {brief(value)}. It is one of {choices}."
+            yield Fault(message, "warning"), ".".join(path)

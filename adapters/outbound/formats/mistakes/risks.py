@@ -1,0 +1,128 @@
+"""Warnings of workflows that run, but may not protect what their author thinks they do."""
+
+from collections.abc import Iterator
+
+from waypost.adapters.outbound.formats.mistakes.layout import Placed
+from waypost.adapters.outbound.formats.mistakes.mistake import Mistake, warning
+from waypost.adapters.outbound.formats.mistakes.readings import Reading, readings
+from waypost.domain.expressions.tree import paths
+from waypost.domain.workflow.steps import Ask, Compute, End, RunCommand, Step
+
+
+def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[Mistake]:
+    influence = Influence(own, named)
+    for reading in (reading for each in own for reading in readings(each)):
+        step = reading.by.step
+        if reading.keys == ("when",):
+            inside = [step, *(each.step for each in reading.by.walk())]
+            guard = next(filter(_is_gate, inside), None) or next(filter(_is_check, inside), None)
+        else:
+            guard = step if reading.keys == ("approval", "when") else None
+        if guard and (source := influence.on(reading)):
+            what = f"The {'gate' if _is_gate(guard) else 'check'} of '{guard.name}'"
+            yield warning(
+                f"{what} depends on {source}, which the agent controls, so the agent can avoid it. "
+                "If that is not meant, decide by an input, a `run` step or a person's answer.",
+                step.name,
+                *reading.keys,
+            )
+
+
+class Influence:
+    """Which values come from an agent, directly or by way of other steps."""
+
+    def __init__(self, own: list[Placed], named: dict[str, Placed]) -> None:
+        self._named = named
+        self._sources: dict[tuple[Placed, tuple[object, ...]], str] = {}
+        for each in own:  # in the written order, so that no long chain is followed at once
+            if isinstance(each.step.action, Compute):
+                self._reaches(each, "value")
+
+    def on(self, reading: Reading) -> str:
+        """The first such value that an expression reads, or nothing."""
+        key = (reading.by, reading.keys)
+        if key not in self._sources:
+            self._sources[key] = ""
+            found = (path for path in paths(reading.expression) if self._is_agents(path, reading))
+            self._sources[key] = ".".join(next(found, ()))
+        return self._sources[key]
+
+    def _is_agents(self, path: tuple[str, ...], reading: Reading) -> bool:
+        if path[0] == "vars":
+            return any(
+                not e.step.action and e.step.returns is not None for e in self._named.values()
+            )
+        if path[0] != "steps":
+            loop = reading.loop_of(path[0])
+            return loop is not None and self._reaches(loop, "for_each")
+        if (other := self._named.get(path[1]) if path[1:] else None) is None:
+            return False
+        while other.children and path[2:3] != ("result",):
+            other = other.children[-1]
+        if isinstance(other.step.action, Compute):
+            return self._reaches(other, "value")
+        is_judged = path[2:3] == ("result",)
+        steps = (each.step for each in (other, *other.walk()))
+        return any(not s.action and not (is_judged and (s.verify or s.approval)) for s in steps)
+
+    def _reaches(self, each: Placed, key: str) -> bool:
+        return any(self.on(reading) for reading in readings(each) if reading.keys == (key,))
+
+
+def early_ends(root: Placed, own: list[Placed]) -> Iterator[Mistake]:
+    gates = [each for each in root.walk() if _is_gate(each.step)]
+    for each in own:
+        if each.step.action == End("success"):
+            ahead = (gate for gate in gates if gate is not each and not each.follows(gate))
+            if gate := next(ahead, None):
+                yield warning(
+                    f"The gate of '{gate.step.name}' lies ahead of this `finish: success`, which "
+                    "is refused while that gate applies. Give the gate a `when`, or move it up.",
+                    each.step.name,
+                    "finish",
+                )
+
+
+def parallel_writers(root: Placed, own: list[Placed]) -> Iterator[Mistake]:
+    advice = "in one folder. Add `read_only: true` or `isolate: true`."
+    for group in (root, *own):
+        step = group.step
+        if step.isolate or any(each.step.read_only for each in group.lineage):
+            continue
+        if step.for_each and step.parallel > 1 and _writes(group):
+            message = f"The items of '{step.name}' may write at the same time {advice}"
+            yield warning(message, step.name, "parallel")
+        elif (step.for_each or step.parallel != 1) and (pair := _overlapping(group)):
+            message = f"'{pair[0].name}' and '{pair[1].name}' may write at the same time {advice}"
+            is_freed = step.parallel and not step.for_each
+            yield warning(
+                message, *((step.name, "parallel") if is_freed else (pair[1].name, "needs"))
+            )
+
+
+def _overlapping(group: Placed) -> tuple[Step, Step] | None:
+    if not group.step.parallel and all(step.after is None for step in group.step.steps):
+        return None
+    writers = 0
+    for child in (group.children[slot] for slot in group.order):
+        if _writes(child):
+            if beside := writers & ~group.upstream[child.slot]:
+                first, second = sorted([beside.bit_length() - 1, child.slot])
+                return group.children[first].step, group.children[second].step
+            writers |= 1 << child.slot
+    return None
+
+
+def _writes(each: Placed) -> bool:
+    """Whether an agent may change the shared folder in it."""
+    if each.step.read_only or each.step.isolate:
+        return False
+    return not each.step.action or any(map(_writes, each.children))
+
+
+def _is_gate(step: Step) -> bool:
+    return step.approval or isinstance(step.action, Ask)
+
+
+def _is_check(step: Step) -> bool:
+    return bool(step.verify) or (isinstance(step.action, RunCommand) and step.action.keep)
