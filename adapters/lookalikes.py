@@ -44,3 +44,15 @@ def advice(character: str) -> str:
     if character in _INVISIBLE:
         return f"Remove the {named}, which does not show."
     return f"Replace the {named}, which looks like a plain one."
+
+
+def advice_at(text: str, line: int) -> str:
+    """A sentence to append to a parser's complaint about a line, or nothing."""
+    found = lookalike(text, line, line)
+    return f" {found[1]}" if found else ""
+
+
+def toml_advice(text: str, error: Exception) -> str:
+    """tomllib gives the line only in its message, and none for the last."""
+    named = re.search(r"at line (\d+)", str(error))
+    return advice_at(text, int(named[1]) if named else text.count("\n") + 1)

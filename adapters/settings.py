@@ -42,6 +42,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def home(self) -> Path:
         return Path(self.project, HOME)
 
+    @property
+    def starts_a_project(self) -> bool:
+        """Whether making the store would make `.waypost/`, which marks a folder as a project."""
+        return not self.home.is_dir() and Path(self.store).is_relative_to(self.home)
+
 
 def load_settings(default_project: Path | None = None, /, **flags: object) -> Settings:
     """A flag that is None, False or empty was not given."""
@@ -49,7 +54,7 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
     _refuse_variables(given)
     project = _project(given.pop("project", None), default_project)
     configured = _config(project)
-    _refuse_variables(configured)
+    _refuse_variables(configured, project)
     defaults = {"store": f"{HOME}/events.db", "definitions": [f"{HOME}/definitions"]}
     values = _anchored(defaults | configured, project) | _anchored(given, Path.cwd())
     values["actor"] = values.get("actor") or _login_name()
@@ -76,22 +81,36 @@ def find_project(start: Path, within_repository: bool = False) -> Path:
 
 
 def _project(given: object, default: Path | None) -> Path:
-    if not given:
-        return default or find_project(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
-    project = Path(_from_home(str(given))).resolve()
-    if not project.is_dir():
-        raise InvalidInput("No such project", f"The project folder {project} does not exist.")
-    return project
+    if given:
+        return _existing(given, "The project folder")
+    if default:
+        return default
+    start = os.environ.get("CLAUDE_PROJECT_DIR") or "."
+    _refuse_variable("CLAUDE_PROJECT_DIR", start)
+    return find_project(_existing(start, "CLAUDE_PROJECT_DIR's folder"))
 
 
-def _refuse_variables(values: dict[str, Any]) -> None:
+def _existing(given: object, what: str) -> Path:
+    folder = Path(_from_home(str(given))).resolve()
+    if not folder.is_dir():
+        raise InvalidInput("No such project", f"{what} {folder} does not exist.")
+    return folder
+
+
+def _refuse_variables(values: dict[str, Any], base: Path = Path()) -> None:
     for name in (*_PATHS, "project"):
-        if "${" in str(values.get(name)):
-            raise InvalidInput(
-                "Unexpanded variable",
-                f"The {name} setting holds a literal '${{…}}' that nothing expanded. "
-                "Give a real path.",
-            )
+        value = values.get(name)
+        for path in value if isinstance(value, list | tuple) else [value]:
+            _refuse_variable(f"The {name} setting", str(path), base)
+
+
+def _refuse_variable(what: str, path: str, base: Path = Path()) -> None:
+    """A folder that is really named `$x` or `%x%` may be used, but none is made."""
+    leading = re.match(r"(\$\w+|%\w+%)(?=[/\\]|$)", path)
+    literal = leading[0] if leading and not (base / leading[0]).exists() else ""
+    if literal := "${…}" if "${" in path else literal:
+        message = f"{what} holds a literal '{literal}' that nothing expanded. Give a real path."
+        raise InvalidInput("Unexpanded variable", message)
 
 
 def _from_home(path: str | Path) -> str:
@@ -124,18 +143,11 @@ def _config(project: Path) -> dict[str, Any]:
     try:
         config = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InvalidInput("Invalid settings", f"{path}: {error}.{_cause(text, error)}") from error
+        from waypost.adapters.lookalikes import toml_advice
+
+        message = f"{path}: {error}.{toml_advice(text, error)}"
+        raise InvalidInput("Invalid settings", message) from error
     return _underscored(config)
-
-
-def _cause(text: str, error: Exception) -> str:
-    """tomllib gives the line only in its message, and none for the last."""
-    from waypost.adapters.lookalikes import lookalike
-
-    named = re.search(r"at line (\d+)", str(error))
-    line = int(named[1]) if named else text.count("\n") + 1
-    found = lookalike(text, line, line)
-    return f" {found[1]}" if found else ""
 
 
 def _underscored(table: dict[str, Any]) -> dict[str, Any]:

@@ -44,8 +44,14 @@ def run(place, *arguments, code=0):
     return json.loads(done.stdout)
 
 
-def faults(place, *arguments, code=1):
+def examined(place, *arguments, code=0):
+    """Without the checks that depend on this machine's SQLite."""
     checks = run(place, "doctor", *arguments, code=code)["checks"]
+    return [check for check in checks if check["subject"] != "SQLite"]
+
+
+def faults(place, *arguments, code=1):
+    checks = examined(place, *arguments, code=code)
     assert all(check["fix"] for check in checks if check["status"] != "ok")
     return [f"{c['subject']}: {c['message']} {c['fix']}" for c in checks if c["status"] != "ok"]
 
@@ -121,7 +127,7 @@ def test_doctor_passes_a_portable_set_up_and_misses_no_needed_flag(place, tmp_pa
     place.define("prove.yml", CHECKED)
     run(place, "init", "--client=cursor", "--hooks", "--portable", "--allow-verify")
     run(place, "init", "--client=claude")
-    checks = run(place, "doctor")["checks"]
+    checks = examined(place)
     assert [(check["subject"], check["status"]) for check in checks] == [
         ("Project", "ok"),
         ("Definitions", "ok"),

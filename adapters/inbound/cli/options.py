@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from datetime import timedelta
@@ -9,6 +10,8 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from waypost.adapters.inbound.cli.output import warn
 
 if TYPE_CHECKING:
     from waypost.adapters.bootstrap import App
@@ -101,11 +104,26 @@ def settings() -> Settings:
     return load_settings(**given_flags())
 
 
-def opened(create: bool = False, channel: Channel = "cli") -> App:
-    """The project, open until the command ends. A command that only reads creates no store."""
+def opened(create: bool = False, channel: Channel = "cli", needs_definitions: bool = False) -> App:
+    """The project, open until the command ends. A command that only reads creates no store.
+
+    Nor does one that `needs_definitions` where there is no project and nothing names one.
+    """
+    from msgspec.structs import replace
+
     from waypost.adapters.bootstrap import open_app
 
-    return click.get_current_context().with_resource(open_app(settings(), channel, create))
+    given = settings()
+    named = "project" in given_flags() or os.environ.get("WAYPOST_PROJECT")
+    if create and given.starts_a_project and not named:
+        absent = f"There is no project in {given.project} or above it"
+        has_work = given.bridge or given.definitions != (str(given.home / "definitions"),)
+        if needs_definitions and not has_work:
+            warn([f"{absent}. Run `waypost init` or give --project, then start this again."])
+            given, create = replace(given, definitions=()), False
+        else:
+            warn([f"{absent}, so one is started there."])
+    return click.get_current_context().with_resource(open_app(given, channel, create))
 
 
 def span(text: str) -> timedelta:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,16 +11,26 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waypost.application.wording import UNKNOWN, harmless
+from waypost.application.wording import CONTROLS, UNKNOWN, harmless
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+ODD = re.compile(rf"{CONTROLS.pattern}|[\u2028\u2029]")
+"""What a terminal acts on, and what some readers take for the end of a line."""
 
 
 def print_json(document: object) -> None:
     import msgspec
 
-    click.echo(msgspec.json.encode(document))
+    print_escaped(msgspec.json.encode(document) + b"\n")
+
+
+def print_escaped(document: bytes) -> None:
+    """Print JSON, or YAML with its odd texts in double quotes. Both read `\\u202e` back."""
+    if not document.isascii() or b"\x7f" in document:
+        document = ODD.sub(lambda found: f"\\u{ord(found[0]):04x}", document.decode()).encode()
+    click.echo(document, nl=False)
 
 
 def say(text: str = "", style: str | None = None) -> None:

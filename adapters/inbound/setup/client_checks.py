@@ -33,7 +33,7 @@ def check_clients(
     for name in asked or CLIENTS:
         client, path = CLIENTS[name], Path(settings.project, CLIENTS[name].file)
         try:
-            written = Config(path, read_text(path)[0]).table(client.key, SERVER)
+            written = Config(path, read_text(path)).table(client.key, SERVER)
         except InvalidInput as error:
             seen = True
             yield Check("error", client.title, error.message, "Correct the file.")
@@ -51,7 +51,7 @@ def check_clients(
 def check_hooks(project: Path) -> Iterator[Check]:
     path, fix = project / hooks.FILE, "Run `waypost init --hooks`."
     try:
-        config = Config(path, read_text(path)[0])
+        config = Config(path, read_text(path))
         installed = hooks.installed(config)
         lines = {line: hooks.words(line, config) for line in installed.values()}
     except InvalidInput as error:

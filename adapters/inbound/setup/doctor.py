@@ -10,6 +10,7 @@ from waypost.adapters.bootstrap import open_app
 from waypost.adapters.inbound.setup import finding
 from waypost.adapters.inbound.setup.check import Check
 from waypost.adapters.inbound.setup.client_checks import check_clients, check_hooks
+from waypost.adapters.inbound.setup.sqlite_checks import check_sqlite
 from waypost.adapters.settings import Settings, load_settings
 from waypost.application.ports import Survey
 from waypost.domain.core.errors import WaypostError
@@ -77,6 +78,7 @@ def _store(settings: Settings) -> Iterator[Check]:
         if (path.exists() or settings.home.is_dir()) and _git_would_commit(path, folder):
             fix = "Run `waypost init`, and `git rm --cached` the file if it is tracked."
             yield Check("warning", "Store", "Git does not ignore it.", fix)
+        yield from check_sqlite(path)
 
 
 def _git_would_commit(path: Path, folder: Path) -> bool:

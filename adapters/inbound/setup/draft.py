@@ -1,23 +1,28 @@
 """Changes to a project's files, all worked out before any is made."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from waypost.adapters.files import write_atomically
-from waypost.adapters.outbound.agents.config import Config, read_text
+from waypost.adapters.outbound.agents.config import Config, plain, read_as_saved
 from waypost.domain.core.errors import InvalidInput
+
+_BOM = "\ufeff"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class Change(Struct):
     path: str
     before: str
     after: str
-    newline: str
+    saved: str
+    """`before` as the file holds it."""
 
     @property
     def action(self) -> Literal["create", "update", "keep"]:
@@ -26,6 +31,18 @@ class Change(Struct):
     def diff(self) -> Iterator[str]:
         before, after = self.before.splitlines(), self.after.splitlines()
         return unified_diff(before, after, self.path, self.path, lineterm="")
+
+    def content(self) -> bytes:
+        """Lines that stay keep their own endings, and new ones take the file's first."""
+        body = self.saved.removeprefix(_BOM)
+        saved, ending = _LINE.findall(body), re.search(r"\r\n?|\n", body)
+        before, after = _LINE.findall(self.before), _LINE.findall(self.after)
+        lines = [line.replace("\n", ending[0] if ending else "\n") for line in after]
+        for old, new, size in SequenceMatcher(None, before, after).get_matching_blocks():
+            lines[new : new + size] = saved[old : old + size]
+        # Strict readers of JSON and TOML refuse the mark, and the client must read this entry.
+        marked = body != self.saved and not self.path.endswith((".json", ".toml"))
+        return (_BOM * marked + "".join(lines)).encode()
 
 
 class Draft:
@@ -43,8 +60,8 @@ class Draft:
                 "Replace the link with a file of the project's own.",
             )
         if path not in self.changes:
-            text, newline = read_text(path)
-            self.changes[path] = Change(name, text, text, newline)
+            saved = read_as_saved(path)
+            self.changes[path] = Change(name, plain(saved), plain(saved), saved)
         return self.changes[path]
 
     @contextmanager
@@ -56,17 +73,22 @@ class Draft:
 
     def add_lines(self, name: str, lines: list[str]) -> None:
         change = self.file(name)
-        if missing := [line for line in lines if line not in change.after.splitlines()]:
-            change.after = "\n".join([*change.after.splitlines(), *missing, ""])
+        if missing := [line for line in lines if line not in change.after.split("\n")]:
+            gap = "\n" if change.after and not change.after.endswith("\n") else ""
+            change.after += gap + "\n".join([*missing, ""])
 
     def write(self) -> None:
-        for path, change in self.changes.items():
-            if change.action != "keep":
-                try:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    write_atomically(path, change.after.replace("\n", change.newline).encode())
-                except (OSError, UnicodeEncodeError) as error:
-                    raise InvalidInput(
-                        "Cannot write",
-                        f"{path} cannot be written ({error}). Mend that and run this again.",
-                    ) from error
+        changed = {path: change for path, change in self.changes.items() if change.action != "keep"}
+        for path, change in changed.items():
+            if read_as_saved(path) != change.saved:
+                message = f"{path} changed meanwhile, so nothing was written. Run this again."
+                raise InvalidInput("File changed", message)
+        for path, change in changed.items():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, change.content())
+            except (OSError, UnicodeEncodeError) as error:
+                raise InvalidInput(
+                    "Cannot write",
+                    f"{path} cannot be written ({error}). Mend that and run this again.",
+                ) from error

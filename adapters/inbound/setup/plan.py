@@ -81,7 +81,10 @@ class Plan:
         if with_hooks or ("claude" in self.clients and self._has_hooks()):
             actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
             with self.draft.config(hooks.FILE) as config:
-                hooks.install(config, self._project, {**actor, **overruled}, portable)
+                left = hooks.install(config, self._project, {**actor, **overruled}, portable)
+            self.warnings += [
+                f"{hooks.FILE}: the hook `{line}` was left as it is." for line in left
+            ]
         if self.clients and not portable and Path(sys.prefix).parent.name.startswith("archive-v"):
             self.warnings.append(
                 "This waypost runs from uv's cache, which may be cleared. "
@@ -91,7 +94,7 @@ class Plan:
     def uninstructed(self) -> list[str]:
         """The instruction files of these clients that lack the paragraph."""
         names = dict.fromkeys(CLIENTS[name].instructions for name in self.clients) or ["AGENTS.md"]
-        return [name for name in names if wording.BEGIN not in read_text(self._project / name)[0]]
+        return [name for name in names if wording.BEGIN not in read_text(self._project / name)]
 
     def instruct(self) -> None:
         for name in [CLIENTS[name].instructions for name in self.clients] or ["AGENTS.md"]:
@@ -141,7 +144,7 @@ class Plan:
             path = self._project / client.file
             try:
                 if name in strict or not strict:
-                    found[name] = Config(path, read_text(path)[0]).table(client.key, SERVER)
+                    found[name] = Config(path, read_text(path)).table(client.key, SERVER)
             except InvalidInput as error:
                 if strict:
                     raise
@@ -150,7 +153,7 @@ class Plan:
 
     def _has_hooks(self) -> bool:
         path = self._project / hooks.FILE
-        text = read_text(path)[0]
+        text = read_text(path)
         return "waypost" in text and bool(hooks.installed(Config(path, text)))
 
     def _own_folder(self) -> str:

@@ -9,17 +9,26 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
+from waypost.adapters.lookalikes import advice_at, lines_of, toml_advice
 from waypost.adapters.outbound.agents import jsonc
 from waypost.domain.core.errors import InvalidInput
 
 
-def read_text(path: Path) -> tuple[str, str]:
-    """A file's text, empty if it is absent, and the line ending to write it back with."""
+def read_text(path: Path) -> str:
+    """A file's text with plain line endings, empty if it is absent."""
+    return plain(read_as_saved(path))
+
+
+def plain(saved: str) -> str:
+    return "\n".join(lines_of(saved))
+
+
+def read_as_saved(path: Path) -> str:
+    """With its byte order mark and its own line endings."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(), "\r\n" if file.newlines == "\r\n" else "\n"
+        return path.read_bytes().decode()
     except FileNotFoundError:
-        return "", "\n"
+        return ""
     except UnicodeDecodeError as error:
         raise unreadable(f"{path} is not UTF-8 text. Save it as UTF-8") from error
     except OSError as error:
@@ -42,9 +51,14 @@ class Config:
             found: Any = tomllib.loads(self.text) if self._is_toml else jsonc.loads(self.text)
         except json.JSONDecodeError as error:
             where = f"{self.path}:{error.lineno}"
-            raise unreadable(f"{where}: This is not valid JSON at column {error.colno}") from error
+            cause = advice_at(self.text, error.lineno)
+            message = f"{where}: This is not valid JSON at column {error.colno}.{cause}"
+            raise unreadable(message.removesuffix(".")) from error
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise unreadable(f"{self.path}: This is not valid TOML: {error}") from error
+            message = (
+                f"{self.path}: This is not valid TOML: {error}.{toml_advice(self.text, error)}"
+            )
+            raise unreadable(message.removesuffix(".")) from error
         for depth in range(len(keys) + 1):
             if not isinstance(found, dict):
                 what = f"'{'.'.join(keys[:depth])}'" if depth else "The file"

@@ -38,8 +38,12 @@ def words(command: str, config: Config) -> list[str]:
         raise unreadable(f"{config.path}: {error} in the hook `{command}`") from error
 
 
-def install(config: Config, project: Path, flags: Flags, portable: bool) -> None:
-    """Claude Code gives a hook's line to a POSIX shell, on Windows too."""
+def install(config: Config, project: Path, flags: Flags, portable: bool) -> list[str]:
+    """Gives the lines that were left alone, because their owner has built more around the hook.
+
+    Claude Code gives a hook's line to a POSIX shell, on Windows too.
+    """
+    left: list[str] = []
     program, *module = launcher(portable)
     launch, root = [Path(program).as_posix(), *module], "" if portable else project.as_posix()
     for event, matcher in MATCHERS.items():
@@ -48,9 +52,19 @@ def install(config: Config, project: Path, flags: Flags, portable: bool) -> None
             hook = {"type": "command", "command": "waypost hook", "timeout": TIMEOUT_SECONDS}
             groups.append(({"matcher": matcher} if matcher else {}) | {"hooks": [hook]})
         for hook in _ours(groups):
-            before = words(str(hook["command"]), config)
-            hook["command"] = shlex.join(command_line(launch, "hook", root, flags, before))
+            before = words(line := str(hook["command"]), config)
+            if _is_customised(line):
+                left.append(line)
+            else:
+                hook["command"] = shlex.join(command_line(launch, "hook", root, flags, before))
         config.put(["hooks", event], groups)
+    return list(dict.fromkeys(left))
+
+
+def _is_customised(command: str) -> bool:
+    """Whether it sets a variable, redirects or runs something else, which a rewrite would lose."""
+    unquoted = re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", "", command.strip())
+    return re.search(r"^\w+=|[;&|<>\n]", unquoted) is not None
 
 
 def _groups(config: Config, event: str) -> list[Any]:
@@ -63,4 +77,8 @@ def _groups(config: Config, event: str) -> list[Any]:
 def _ours(groups: list[Any]) -> list[dict[str, Any]]:
     lists = [group.get("hooks") for group in groups if isinstance(group, dict)]
     hooks = [hook for hooks in lists if isinstance(hooks, list) for hook in hooks]
-    return [h for h in hooks if isinstance(h, dict) and _OURS.search(str(h.get("command")))]
+    return [h for h in hooks if isinstance(h, dict) and _is_ours(h.get("command"))]
+
+
+def _is_ours(command: object) -> bool:
+    return isinstance(command, str) and _OURS.search(command) is not None

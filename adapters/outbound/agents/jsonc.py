@@ -33,7 +33,8 @@ class Node(NamedTuple):
     value: Any
     start: int
     end: int
-    members: Sequence[tuple[str, "Node"]] = ()
+    members: Sequence[tuple[str | int, "Node"]] = ()
+    """An object's values by key, or an array's by position."""
 
 
 def loads(text: str) -> Any:
@@ -42,27 +43,46 @@ def loads(text: str) -> Any:
     return root.value if root else {}
 
 
-def put(text: str, keys: Sequence[str], value: object) -> str:
-    """Set the value under some keys. Whatever already lies on the way must be an object."""
+def put(text: str, keys: Sequence[str | int], value: object) -> str:
+    """Set the value under some keys. Whatever already lies on the way must be an object or array.
+
+    Parts of the value that are there already are left as they are written.
+    """
     node = _parse(text)
     if node is None:
         return put(f"{text.rstrip()}\n{{}}\n".lstrip(), keys, value)
     unit = _indentation(text, node)
     rest = list(keys)
-    while rest and rest[0] in node.value:
-        node = dict(node.members)[rest.pop(0)]
+    while rest and rest[0] in (members := dict(node.members)):
+        node = members[rest.pop(0)]
+    if not rest and (changes := _changes(node.value, value)) is not None:
+        for key, part in changes:
+            text = put(text, [*keys, key], part)
+        return text
     for key in reversed(rest[1:]):
         value = {key: value}
     margin = "\n" + unit * (len(keys) - len(rest))
     written = json.dumps(value, indent=unit, ensure_ascii=False)
     if not rest:
         return text[: node.start] + written.replace("\n", margin) + text[node.end :]
-    member = f"\n{json.dumps(rest[0])}: {written}".replace("\n", margin + unit)
+    label = "" if isinstance(node.value, list) else f"{json.dumps(rest[0])}: "
+    member = f"\n{label}{written}".replace("\n", margin + unit)
     last = node.members[-1][1].end if node.members else node.start + 1
     after = text[last : node.end - 1].rstrip()
     lacks_comma = node.members and not any(token == "," for token in _parser().lex(after))
     comma = "," if lacks_comma else ""
     return text[:last] + comma + after + member + margin + text[node.end - 1 :]
+
+
+def _changes(old: object, new: object) -> list[tuple[Any, Any]] | None:
+    """The parts to set to turn one object or array into the other. None if that is not enough."""
+    if isinstance(old, list) and isinstance(new, list):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    elif not (isinstance(old, dict) and isinstance(new, dict)):
+        return None
+    if not old.keys() <= new.keys():
+        return None
+    return [(key, part) for key, part in new.items() if key not in old or old[key] != part]
 
 
 def _indentation(text: str, root: Node) -> str:
@@ -90,7 +110,8 @@ class _Nodes(Transformer[Token, Any]):
         return json.loads(parts[0], strict=False), parts[1]
 
     def array(self, parts: list[Any]) -> Node:
-        return Node([node.value for node in parts[1:-1]], parts[0].start_pos, parts[-1].end_pos)
+        value = [node.value for node in parts[1:-1]]
+        return Node(value, parts[0].start_pos, parts[-1].end_pos, list(enumerate(parts[1:-1])))
 
     def object(self, parts: list[Any]) -> Node:
         value = {key: node.value for key, node in parts[1:-1]}

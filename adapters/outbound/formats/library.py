@@ -13,6 +13,7 @@ from waypost.adapters.outbound.formats.entry import Entry
 from waypost.adapters.outbound.formats.stamps import stamp, unchanged
 from waypost.application.ports import Found, Problem, Survey
 from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import NotFound
 from waypost.domain.core.limits import Limits
 
 SUFFIXES = (".yml", ".yaml", ".json")
@@ -28,6 +29,8 @@ class FileLibrary:
         self._limits = limits
         self._own_folder = home and home / "definitions"
         self._cache = home / "parsed.cache" if home and keep else None
+        folders = (home.parent, home) if home else ()
+        self._anchors = [folder for folder in folders if folder.is_dir()]
         self._entries: dict[str, Entry] | None = None
         self._by_name: dict[str, Entry] = {}
         self._lock = RLock()
@@ -36,11 +39,24 @@ class FileLibrary:
         with self._lock:
             entry = self._by_name.get(name)
             if entry is None or not unchanged(entry.stamps):
-                self.survey()
+                self._scan()
                 entry = self._by_name.get(name)
             return entry.definition if entry else None
 
     def survey(self) -> Survey:
+        """Refuses to answer that there is nothing when the project has left its place."""
+        survey = self._scan()
+        for folder in () if survey.found else self._anchors:
+            if not folder.is_dir():
+                raise NotFound(
+                    "Project gone",
+                    f"The project's folder {folder} was moved or deleted after waypost started, "
+                    "so its definitions cannot be read. Put it back, or start waypost again "
+                    "where the project now is.",
+                )
+        return survey
+
+    def _scan(self) -> Survey:
         with self._lock:
             known = self._recall() if self._entries is None else self._entries
             entries = {

@@ -22,8 +22,6 @@ def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied
         _refuse_to_lose(path, app)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path.resolve()) as draft, ExitStack() as cleanup:
-            for beside in (".lock", "-wal", "-shm"):
-                cleanup.callback(Path(f"{draft}{beside}").unlink, missing_ok=True)
             draft.touch(0o600)  # it will hold the keys to personal data
             copy = cleanup.enter_context(closing(open_sqlite(draft)))
             # With no write-ahead log the file stands alone, and reads from a read-only disk.

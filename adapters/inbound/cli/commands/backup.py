@@ -4,12 +4,14 @@ import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say, warn
+from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 
 
 @click.command("backup")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @json_option
 @project_options
+@unwinding_on_signals()
 def command(file: Path, as_json: bool) -> None:
     """Copy the log and its erasure keys to one file, while servers write."""
     from msgspec.structs import asdict

@@ -12,4 +12,4 @@ def command(dialogue: str | None, conversation: str | None) -> None:
     """Try a dialogue's flows in the terminal. It needs no model."""
     from waypost.adapters.inbound.chat.terminal import chat
 
-    chat(opened(create=True).dialogues, dialogue, conversation)
+    chat(opened(create=True, needs_definitions=True).dialogues, dialogue, conversation)

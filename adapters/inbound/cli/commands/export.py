@@ -4,6 +4,7 @@ import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say, table, warn
+from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 
 
 @click.command("export")
@@ -18,6 +19,7 @@ from waypost.adapters.inbound.cli.output import print_json, progress, say, table
 @click.option("--include-values", is_flag=True, help="Decrypt what users said in dialogues.")
 @json_option
 @project_options
+@unwinding_on_signals()
 def command(folder: Path, since: int, include_values: bool, as_json: bool) -> None:
     """Write the log and its tables as Parquet files, all as of one position."""
     from waypost.adapters.outbound.parquet.export import export

@@ -14,6 +14,7 @@ from waypost.adapters.inbound.cli.options import (
     setting,
 )
 from waypost.adapters.inbound.cli.output import print_json, say, warn
+from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 from waypost.adapters.outbound.agents.clients import CLIENTS
 from waypost.application.wording import one_line
 
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 @json_option
 @serving_options
 @project_options
+@unwinding_on_signals()
 def command(
     clients: tuple[str, ...],
     hooks: bool,
@@ -61,6 +63,11 @@ def command(
     given = given_flags()
     start = find_project(Path.cwd(), within_repository=True)
     plan = Plan(load_settings(start, **given), given)
+    if plan.draft.project in Path.cwd().resolve().parents and "project" not in given:
+        plan.warnings.append(
+            f"This folder lies inside the project {plan.draft.project}, so init works there. "
+            "For a project of its own here, give `--project .`."
+        )
     plan.configure()
     plan.register(clients, hooks, portable)
     lacking = plan.uninstructed() if instructions is None else []

@@ -16,7 +16,7 @@ from waypost.adapters.inbound.cli.options import (
     project_options,
     settings,
 )
-from waypost.adapters.inbound.cli.output import say, warn
+from waypost.adapters.inbound.cli.output import print_escaped, say, warn
 
 if TYPE_CHECKING:
     from waypost.application.runs.selection import History
@@ -99,7 +99,7 @@ def print_lines(records: list[Record]) -> None:
 
     keys = ("position", "run_id", "version", "type", "at", "actor", "channel")
     lines = [{key: getattr(r, key) for key in keys} | {"data": data_of(r)} for r in records]
-    click.echo(msgspec.json.Encoder().encode_lines(lines), nl=False)
+    print_escaped(msgspec.json.Encoder().encode_lines(lines))
 
 
 def wait_for_a_store() -> None:

@@ -1,7 +1,9 @@
+from typing import Any
+
 import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
-from waypost.adapters.inbound.cli.output import print_json, say, table, warn
+from waypost.adapters.inbound.cli.output import ODD, print_escaped, print_json, say, table, warn
 from waypost.application.wording import percent
 
 SHOWN = 12
@@ -45,8 +47,15 @@ def print_catalog(name: str, as_json: bool) -> None:
 
     from msgspec import to_builtins
     from ruamel.yaml import YAML
+    from ruamel.yaml.representer import SafeRepresenter
 
     from waypost.application.analytics.learning import learned_catalog
+
+    class Quoting(SafeRepresenter):
+        def represent_scalar(
+            self, tag: Any, value: Any, style: Any = None, anchor: Any = None
+        ) -> Any:
+            return super().represent_scalar(tag, value, '"' if ODD.search(value) else style, anchor)
 
     catalog = to_builtins(learned_catalog(opened().workspace, name))
     del catalog["kind"]
@@ -58,8 +67,9 @@ def print_catalog(name: str, as_json: bool) -> None:
         print_json(catalog)
         return
     yaml, written = YAML(typ="safe", pure=True), BytesIO()
+    yaml.Representer = Quoting
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.indent(sequence=4, offset=2)
     yaml.dump(catalog, written)
-    click.echo(written.getvalue(), nl=False)
+    print_escaped(written.getvalue())

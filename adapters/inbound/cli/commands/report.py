@@ -4,6 +4,7 @@ import click
 
 from waypost.adapters.inbound.cli.options import json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say, warn
+from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 from waypost.application.wording import several
 from waypost.domain.core.errors import Refused
 
@@ -20,6 +21,7 @@ from waypost.domain.core.errors import Refused
 )
 @json_option
 @project_options
+@unwinding_on_signals()
 def command(file: Path, definition: str | None, recent: int, as_json: bool) -> None:
     """Write one HTML page with findings, paths taken, adherence, priors and recent runs."""
     from waypost.adapters.files import write_atomically

@@ -70,7 +70,7 @@ def command(
     """Run a routine against its program, or have a model work through a catalog."""
     if not (name or resume):
         raise click.UsageError("Give a NAME, or --resume RUN.")
-    app = opened(create=True)
+    app = opened(create=True, needs_definitions=not task)
     runs = app.workspace.runs
     found = runs.definition_of(runs.resolve(resume)) if resume else app.workspace.library.get(name)
     kind = found.kind if found else "catalog" if task else "routine"

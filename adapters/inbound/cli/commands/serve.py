@@ -36,7 +36,8 @@ def command(http: bool, host: str, port: int, allowed_hosts: tuple[str, ...]) ->
     if http:
         from waypost.adapters.inbound.http.exposure import Exposure, check
 
-        app, exposure = opened(create=True, channel="mcp"), Exposure(host, port, allowed_hosts)
+        app = opened(create=True, channel="mcp", needs_definitions=True)
+        exposure = Exposure(host, port, allowed_hosts)
         check(exposure, app.project.store.tokens)
         from waypost.adapters.inbound.http.service import serve_http
 
@@ -45,7 +46,7 @@ def command(http: bool, host: str, port: int, allowed_hosts: tuple[str, ...]) ->
     source = click.get_current_context().get_parameter_source
     if ParameterSource.COMMANDLINE in map(source, ("host", "port", "allowed_hosts")):
         raise click.UsageError("--host, --port and --allowed-host need --http.")
-    app = opened(create=True, channel="mcp")
+    app = opened(create=True, channel="mcp", needs_definitions=True)
     from waypost.adapters.inbound.mcp.server import serve_stdio
 
     serve_stdio(app)
