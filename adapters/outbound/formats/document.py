@@ -121,6 +121,8 @@ def _plainly(error: Mapping[str, Any]) -> str:
         return "expected text, so put true or false in quotes"
     if kind == "missing":
         return "this key is required"
+    if kind == "too_short":
+        return "expected at least one entry"
     if kind in ("model_type", "dict_type"):
         return "expected keys and values here"
     return message.removeprefix("Value error, ").replace("Input should be", "expected").rstrip(".")

@@ -9,6 +9,7 @@ from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.core.limits import Limits
 
 _USUAL_CAUSES = {
+    r"(?m):[ \t]+\{\{|\{\w+:[ \t][^\"'\n]*\{\{": "Put text that holds `{{ }}` in quotes.",
     r"(?m)^\W*```": "Remove the Markdown code fence (```).",
     r"(?m)^\s*(//|/\*)": "JSON has no comments.",
     r",\s*[]}]": "Remove the comma after the last item.",

@@ -39,6 +39,9 @@ class Shape(BaseModel):
     is_closed: ClassVar[bool] = False
     """Whether waypost knows every key that belongs here, so that any other gets a warning."""
 
+    synonyms: ClassVar[dict[str, str]] = {}
+    """Other tools' keys, as `plain_key` spells them, each with waypost's for the same thing."""
+
     def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
         """Whether an unknown key is at home in the format that this part is borrowed from."""
         return not self.is_closed
@@ -79,7 +82,9 @@ def unknown_keys(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
                 yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
             elif not value.is_another_tools(key, where):
                 known = ", ".join(sorted(_known_keys(type(value)).values()))
-                yield (*where, key), f"Unknown key '{key[:200]}' is ignored. Keys here: {known}."
+                meant = value.synonyms.get(plain_key(key))
+                advice = f"Did you mean '{meant}'?" if meant else f"Keys here: {known}."
+                yield (*where, key), f"Unknown key '{key[:200]}' is ignored. {advice}"
         for name in filter(value.model_fields_set.__contains__, fields):
             yield from unknown_keys(getattr(value, name), (*where, fields[name].alias or name))
     elif isinstance(value, list | dict):

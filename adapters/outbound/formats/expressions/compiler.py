@@ -17,6 +17,9 @@ from waypost.domain.expressions.values import Allowance, ExpressionError, as_tex
 _SURELY_OURS = re.compile(
     r"\bsteps(\.[\w-]+|\[[^]]+\])\.(output|result|note|exit_code)\b|\brun\.(id|task|dir)\b"
 )
+_STATEMENT = re.compile(
+    r"(?:\{%|(?<!\$)\{\{-)[^%}\n]{0,100}\b(?:inputs|steps|vars)\.[^}\n]{0,100}\}+"
+)
 _STEP = re.compile(r"\bsteps\.([\w-]+)")
 
 
@@ -49,6 +52,9 @@ class Compiler:
         """Text that holds expressions, or None if it holds none."""
         parts: list[str | Node] = []
         done = 0
+        if self.has_new_keys and (statement := _STATEMENT.search(text)):
+            advice = "Text takes only `{{ expression }}`, such as `{{ A if C else B }}`."
+            self._report("warning", statement[0], f"stays as written. {advice}", where)
         for braces in braces_in(text) if "{{" in text else ():
             if (node := self._braced(braces, where)) is not None:
                 parts += [text[done : braces.start], node]

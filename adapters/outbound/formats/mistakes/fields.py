@@ -5,10 +5,20 @@ from typing import Any
 
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.domain.expressions.values import shortened
-from waypost.domain.workflow.steps import Ask, RunCommand, Step
+from waypost.domain.workflow.steps import Ask, End, RunCommand, Step
 
 Known = dict[str, Any]
 """A JSON Schema that may be faulty. An empty one says nothing."""
+
+Path = tuple[str, ...]
+
+TYPE_WORDS = {
+    "array": "a list",
+    "boolean": "true or false",
+    "number": "a number",
+    "object": "a map",
+    "string": "text",
+}
 
 _OPENING = ("$ref", "allOf", "anyOf", "oneOf", "if", "patternProperties", "additionalProperties")
 
@@ -17,25 +27,45 @@ def known(schema: object) -> Known:
     return schema if isinstance(schema, dict) else {}
 
 
-def output_of(step: Step, is_one_item: bool) -> Known:
-    output = known(step.returns)
-    if step.returns is None and isinstance(step.action, Ask | RunCommand):
-        options = step.action.options if isinstance(step.action, Ask) else ()
-        output = {"type": "string"} | ({"enum": list(options)} if options else {})
+def kind_of(schema: Known) -> str:
+    """The one type that a schema allows, as a key of TYPE_WORDS, or nothing."""
+    kind = "number" if schema.get("type") == "integer" else str(schema.get("type"))
+    return kind if kind in TYPE_WORDS else ""
+
+
+def output_of(step: Step, is_one_item: bool = False) -> Known:
+    output = _undeclared_output(step) if step.returns is None else known(step.returns)
     return {"type": "array", "items": output} if step.for_each and not is_one_item else output
+
+
+def _undeclared_output(step: Step) -> Known:
+    if isinstance(step.action, Ask) and step.action.options:
+        return {"type": "string", "enum": list(step.action.options)}
+    if step.action is None or isinstance(step.action, Ask | RunCommand):
+        return {"type": "string"}
+    return output_of(step.steps[-1]) if step.steps and _runs_to_its_last(step) else {}
+
+
+def _runs_to_its_last(group: Step) -> bool:
+    last = group.steps[-1]
+    return last.required and not (last.when or last.skip_flags or _may_end_early(group))
+
+
+def _may_end_early(step: Step) -> bool:
+    return isinstance(step.action, End) or any(map(_may_end_early, step.steps))
 
 
 def descend(schema: Known, path: Sequence[str], start: int) -> tuple[Known, str]:
     """What is known of a path whose first `start` parts `schema` describes, or else its fault."""
     for n in range(start, len(path)):
-        key, kind, whole = path[n], schema.get("type"), shortened(".".join(path[:n]), 200)
+        key, kind, whole = path[n], kind_of(schema), shortened(".".join(path[:n]), 200)
         fields, is_position = known(schema.get("properties")), key.lstrip("-").isdecimal()
         if key in fields:
             schema = known(fields[key])
         elif is_position and kind in ("array", "string"):
             schema = {} if "prefixItems" in schema else known(schema.get("items"))
-        elif kind in ("array", "string", "number", "integer", "boolean"):
-            return {}, f"{whole} has no field '{key}': {_why(str(kind), key)}"
+        elif kind not in ("", "object"):
+            return {}, f"{whole} has no field '{key}': {_why(kind, key)}"
         elif fields and not any(map(schema.get, _OPENING)) and not _may_have(schema, key):
             advice = suggestion(key, fields) or f" It has: {shortened(', '.join(fields), 200)}."
             return {}, f"{whole} has no field '{key}'.{advice}"
@@ -56,7 +86,7 @@ def _may_have(schema: Known, key: str) -> bool:
 
 
 def _why(kind: str, key: str) -> str:
-    words = {"array": "a list", "string": "text", "boolean": "true or false"}.get(kind, "a number")
+    words = TYPE_WORDS[kind]
     if key in ("length", "size", "count") and kind in ("array", "string"):
         return f"it is {words}. Write `| length`."
     advice = {

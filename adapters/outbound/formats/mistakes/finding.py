@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from waypost.adapters.outbound.formats.mistakes import risks, structure
+from waypost.adapters.outbound.formats.mistakes.clashes import clashes
 from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
 from waypost.adapters.outbound.formats.mistakes.references import References
@@ -17,16 +18,17 @@ def mistakes_in(process: Process, allow_brackets: bool = False) -> Iterator[Mist
     named = {each.step.name: each for each in root.walk()}
     yield from structure.names(own, allow_brackets)
     yield from schemas_in(process, own)
-    cycles = list(structure.cycles(root, own))
-    yield from cycles
-    references = References(process, named, is_ordered=not cycles)
+    disorder = [m for each in own for m in structure.needs(each, named)]
+    disorder += structure.cycles(root, own)
+    yield from disorder
+    references = References(process, named, is_ordered=not disorder)
     for each in own:
-        yield from structure.needs(each, named)
         yield from structure.routes(each, named)
-        yield from structure.keys(each.step)
+        yield from clashes(each.step)
         yield from given_inputs(each.step)
         yield from references.mistakes_of(each)
     yield from risks.conditional_guards(own, named)
-    if not cycles:
+    if not disorder:
+        yield from structure.unreachable(own)
         yield from risks.early_ends(root, own)
         yield from risks.parallel_writers(root, own)

@@ -72,3 +72,8 @@ class Placed:
             return False
         mine, theirs = self.lineage[len(shared)], other.lineage[len(shared)]
         return bool(shared[-1].upstream[mine.slot] >> theirs.slot & 1)
+
+    def is_beside(self, other: Placed) -> bool:
+        """Whether the two may be under way at once, with neither inside the other."""
+        is_nested = self in other.lineage or other in self.lineage
+        return not (is_nested or self.follows(other) or other.follows(self))

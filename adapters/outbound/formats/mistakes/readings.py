@@ -44,9 +44,13 @@ class Reading(NamedTuple):
             return ""
         if any(each.step.until and each in self.inside for each in shared):
             return ""
-        name, mine = other.step.name, self.by.step.name
-        if shared[-1] in (self.by, other):
+        mine = self.by.step.name
+        if shared[-1] is other and other is not self.by:
+            return f"It holds '{mine}'. Read one of the steps inside it."
+        if shared[-1] is self.by:
             return "A step can read itself in `until`, `approval`, `verify` and its routes."
+        if other.follows(self.by) and other.step.routes:
+            return "A route back clears what it reopens, and itself tells the step what failed."
         if other.follows(self.by):
             return f"It comes after '{mine}'. Move it up, or put both in a group with `until`."
         mine, name = (each.lineage[len(shared)].step.name for each in (self.by, other))

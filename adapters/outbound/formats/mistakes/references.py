@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Literal
 
+from waypost.adapters.outbound.formats.document import Severity
+from waypost.adapters.outbound.formats.mistakes.conditions import doubts
 from waypost.adapters.outbound.formats.mistakes.fields import (
     Known,
+    Path,
     descend,
     known,
     may_set,
@@ -15,21 +17,23 @@ from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
 from waypost.adapters.outbound.formats.mistakes.readings import Moment, Reading, readings
 from waypost.adapters.outbound.formats.shapes import suggestion
-from waypost.domain.expressions import tree
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate
 from waypost.domain.expressions.tree import FIELDS, NAMES, STEP_FIELDS, path_of, paths
-from waypost.domain.expressions.values import brief, same, shortened
+from waypost.domain.expressions.values import shortened
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.steps import Compute, RunCommand
 
-Path = tuple[str, ...]
-_RESULT = {"type": "string", "enum": ["passed", "failed", "skipped"]}
+_OF_A_STEP: dict[str | None, Known] = {
+    "result": {"type": "string", "enum": ["passed", "failed", "skipped"]},
+    "note": {"type": "string"},
+    "exit_code": {"type": "integer"},
+}
 
 
 class Fault(Exception):
-    def __init__(self, message: str, severity: Literal["error", "warning"] = "error") -> None:
+    def __init__(self, message: str, severity: Severity = "error") -> None:
         super().__init__(message)
-        self.severity: Literal["error", "warning"] = severity
+        self.severity: Severity = severity
 
 
 class References:
@@ -45,24 +49,16 @@ class References:
                 yield Mistake(fault.severity, str(fault), each.step.name, reading.keys, word)
 
     def _faults(self, reading: Reading) -> Iterator[tuple[Fault, str]]:
-        expression, schemas = reading.expression, dict[Path | None, Known]()
-        for path in (read := dict.fromkeys(paths(expression))):
+        schemas: dict[Path, Known] = {}
+        for path in (read := dict.fromkeys(paths(reading.expression))):
             try:
                 schemas[path] = self._read(path, reading)
             except Fault as fault:
                 yield fault, ".".join(path)
-        for node in tree.walk(expression):
-            if isinstance(node, tree.Compare):
-                yield from _never_equal(node, schemas)
-        kind = schemas.get(path_of(expression.tree), {}).get("type", "array")
-        try:
-            if not read and not isinstance(evaluate(expression, {}), list):
-                kind = "other"
-        except ExpressionError as cause:
-            yield Fault(f"`{shortened(expression.source)}` cannot be evaluated: {cause}."), ""
-        if reading.keys == ("for_each",) and isinstance(kind, str) and kind != "array":
-            advice = " `| lines` or `| from_json` makes one of text." * (kind == "string")
-            yield Fault(f"`{shortened(expression.source)}` is no list.{advice}", "warning"), ""
+        for message, path in doubts(reading, schemas, self._named):
+            yield Fault(message, "warning"), ".".join(path)
+        if not read and (why := _fault_of_literal(reading)):
+            yield Fault(f"`{shortened(reading.expression.source)}` {why}."), ""
 
     def _read(self, path: Path, reading: Reading) -> Known:
         name, key = path[0], path[1] if path[1:] else None
@@ -117,9 +113,10 @@ class References:
         if (other := self._named.get(name)) is None:
             raise Fault(f"There is no step '{name}'.{suggestion(name, self._named)}")
         if self._is_ordered and (why := reading.cannot_see(other)):
-            if why.startswith("It may") and field == "result":
-                raise Fault(f"The step '{name}' may not have ended yet. {why}", "warning")
-            raise Fault(f"The step '{name}' cannot have ended yet. {why}")
+            is_beside = reading.by.is_beside(other)
+            message = f"The step '{name}' {'may not' if is_beside else 'cannot'} have ended yet."
+            is_a_poll = is_beside and field == "result"
+            raise Fault(f"{message} {why}", "warning" if is_a_poll else "error")
         step = other.step
         if f"{name}.{field}" in self._named and field not in STEP_FIELDS:
             raise Fault(f"Write steps['{name}.{field}'] for a step whose id holds a dot.")
@@ -127,7 +124,7 @@ class References:
         if field == "exit_code" and not isinstance(step.action, RunCommand):
             raise Fault(f"Only a `run` step has an exit_code. Read steps.{name}.result.", "warning")
         if field != "output":
-            return _within(_RESULT if field == "result" else {}, path, 3)
+            return _within(_OF_A_STEP.get(field, {}), path, 3)
         if path[3:] and not step.action and step.returns is None and not step.for_each:
             message = f"'{name}' has no `returns`, so its output is text, which has no field"
             raise Fault(f"{message} '{path[3]}'. Give it a `returns`.", "warning")
@@ -147,18 +144,9 @@ def _within(schema: Known, path: Path, start: int) -> Known:
     return found
 
 
-def _never_equal(
-    node: tree.Compare, schemas: dict[Path | None, Known]
-) -> Iterator[tuple[Fault, str]]:
-    """A comparison with a value that an `enum`, the options or the results do not have."""
-    if node.operator not in ("==", "!=", "in", "not in"):
-        return
-    path, is_list = path_of(node.left), node.operator.endswith("in")
-    allowed = schemas.get(path, {}).get("enum")
-    listed = node.right.items if isinstance(node.right, tree.ListOf) else ()
-    for other in (listed if is_list else (node.right,)) if isinstance(allowed, list) else ():
-        value = other.value if isinstance(other, tree.Constant) else None
-        if path and allowed and value is not None and not any(same(value, a) for a in allowed):
-            choices = shortened(", ".join(map(brief, allowed)), 200)
-            message = f"{'.'.join(path)} is never {brief(value)}. It is one of {choices}."
-            yield Fault(message, "warning"), ".".join(path)
+def _fault_of_literal(reading: Reading) -> str:
+    try:
+        value = evaluate(reading.expression, {})
+    except ExpressionError as cause:
+        return f"cannot be evaluated: {cause}"
+    return "is no list" if reading.keys == ("for_each",) and not isinstance(value, list) else ""

@@ -6,11 +6,8 @@ from graphlib import CycleError
 from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake, error, warning
 from waypost.adapters.outbound.formats.shapes import suggestion
-from waypost.domain.expressions.tree import NAMES
 from waypost.domain.expressions.values import shortened
-from waypost.domain.workflow.steps import Ask, Step, Use
-
-_KEYWORDS = ("and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "null")
+from waypost.domain.workflow.steps import End, Use
 
 
 def names(own: list[Placed], allow_brackets: bool) -> Iterator[Mistake]:
@@ -77,22 +74,20 @@ def routes(each: Placed, named: dict[str, Placed]) -> Iterator[Mistake]:
             )
         else:
             known = (name for group in reversed(lists) for name in group.slots)
-            advice = suggestion(route.goto, known) or suggestion(route.goto, ("stop", "continue"))
+            advice = suggestion(route.goto, known) or " Name a step, or write `stop` or `continue`."
             why = f"is no step.{advice}"
         yield error(f"on_failure goes to '{route.goto}', which {why}", *where)
 
 
-def keys(step: Step) -> Iterator[Mistake]:
-    if step.verify and step.verify.expect == "fail":
-        if step.verify.keep:
-            message = "`keep` cannot go with `expect: fail`: a red test is meant to turn green."
-            yield error(f"{message} Keep the later check instead.", step.name, "verify", "keep")
-        if not step.verify.command:
-            yield error("`expect: fail` needs a `command`.", step.name, "verify", "expect")
-    alias = step.alias
-    is_taken = alias.lower() in _KEYWORDS or (alias in NAMES and alias != "item")
-    if alias and (is_taken or not alias.isidentifier()):
-        why = "It means something else." if is_taken else "Use letters, digits and `_`."
-        yield error(f"'{shortened(alias)}' cannot name an item. {why}", step.name, "as")
-    if isinstance(step.action, Ask) and len(set(step.action.options)) < len(step.action.options):
-        yield error("An option appears twice.", step.name, "options")
+def unreachable(own: list[Placed]) -> Iterator[Mistake]:
+    """A step that comes straight after a `finish` which nothing lets a run get past."""
+    targets = {route.goto for each in own for route in each.step.routes}
+    for each in own:
+        step = each.step
+        is_sure = step.required and not (step.when or step.for_each or step.skip_flags)
+        if isinstance(step.action, End) and is_sure and each.parent:
+            later = each.parent.children[each.slot + 1 :]
+            is_jumped = any(other.step.name in targets for other in later)
+            if later and each.slot in later[0].needs and not is_jumped:
+                message = f"'{later[0].step.name}' is never reached. Give '{step.name}' a `when`."
+                yield warning(message, step.name, "finish")

@@ -91,7 +91,10 @@ _SWITCH = Meaning(_ours_if(lambda value: str(value).lower() in _BOOLEANS), "true
 _CONDITION = Meaning(_expression, "an expression, such as `inputs.risk == 'high'`")
 _TIME = "a length of time with its unit, such as 90s, 10m or 2h"
 
-INPUTS = Meaning(_inputs, "a JSON Schema for each name, as in `slug: {type: string}`")
+INPUTS = Meaning(
+    _inputs,
+    "a JSON Schema for each name, as in `slug: {type: string}`, with a `default` if optional",
+)
 ROUTE_KEYS = {"when": _CONDITION}
 VERIFY_KEYS = {
     "expect": Meaning(_ours_if(lambda v: str(v).lower() in ("pass", "fail")), "`pass` or `fail`"),

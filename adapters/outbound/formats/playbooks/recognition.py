@@ -16,14 +16,19 @@ _OTHERS_STEP_KEYS = (
 )
 
 
-def is_playbook(document: Document) -> bool:
+def has_prompts(document: Document) -> bool:
+    """Whether it has phases or a step with a prompt, as every playbook of the first release did."""
     phases, steps = document.get("phases"), document.get("steps")
     if isinstance(phases, list) and any(lookup(phase, "steps") is not None for phase in phases):
         return True
-    if not isinstance(steps, list):
-        return False
-    if any(lookup(step, key) for step in steps for key in PROMPTS):
+    return isinstance(steps, list) and any(lookup(step, key) for step in steps for key in PROMPTS)
+
+
+def is_playbook(document: Document) -> bool:
+    if has_prompts(document):
         return True
+    if not isinstance(steps := document.get("steps"), list):
+        return False
     if _has(document.data, _OTHERS_TOP_KEYS) or any(map(_is_another_tools, steps)):
         return False
     ours = sum(_has(step, ("id",)) and _has(step, ACTIONS) for step in steps)

@@ -1,9 +1,10 @@
 """The keys of a playbook file. The published JSON Schema is made from these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from waypost.adapters.outbound.formats.mistakes.schemas import TYPES
 from waypost.adapters.outbound.formats.playbooks.durations import seconds_in
 from waypost.adapters.outbound.formats.playbooks.guard_shapes import (
     Approval,
@@ -43,37 +44,17 @@ Items = Annotated[Any, WithJsonSchema({"type": ["string", "array"]})]
 OneOrMore = Annotated[
     Texts | None, WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}})
 ]
+_USUAL_KEYWORDS = {
+    "type": {"anyOf": [{"enum": list(TYPES)}, {"type": "array"}], "description": "Its type."},
+    "description": {"type": "string", "description": "What it is, for whoever supplies it."},
+    "default": {"description": "Makes an input optional."},
+    "enum": {"type": "array", "description": "The values that it may have."},
+    "items": {"description": "The schema of each item of an array."},
+    "properties": {"type": "object", "description": "The schema of each field of an object."},
+    "required": {"type": "array", "description": "The fields that an object must have."},
+}
 JsonSchema = Annotated[
-    Any,
-    WithJsonSchema(
-        {
-            "type": ["object", "boolean"],
-            "properties": {
-                "type": {
-                    "anyOf": [
-                        {
-                            "enum": [
-                                "string",
-                                "number",
-                                "integer",
-                                "boolean",
-                                "array",
-                                "object",
-                                "null",
-                            ]
-                        },
-                        {"type": "array"},
-                    ]
-                },
-                "description": {"type": "string"},
-                "default": {},
-                "enum": {"type": "array"},
-                "items": {},
-                "properties": {"type": "object"},
-                "required": {"type": "array"},
-            },
-        }
-    ),
+    Any, WithJsonSchema({"type": ["object", "boolean"], "properties": _USUAL_KEYWORDS})
 ]
 """Editors are given the usual keywords, and need fetch nothing."""
 
@@ -103,7 +84,20 @@ class Loopback(Shape):
 
 
 class StepShape(Shape):
+    """It does one thing: a prompt, `run`, `ask`, `value`, `steps`, `uses`, `wait` or `finish`."""
+
     is_closed = True
+    synonyms: ClassVar = {
+        **dict.fromkeys(["if", "condition"], "when"),
+        **dict.fromkeys(["dependson", "after"], "needs"),
+        **dict.fromkeys(["command", "cmd", "script"], "run"),
+        **dict.fromkeys(["loop", "each", "items", "withitems", "matrix"], "for_each"),
+        **dict.fromkeys(["retry", "retries", "continueonerror"], "on_failure"),
+        **dict.fromkeys(["while", "repeat"], "until"),
+        **dict.fromkeys(["schema", "outputschema", "outputformat"], "returns"),
+        "choices": "options",
+        "inputs": "with",
+    }
 
     id: Name = Field(description="The step's name, unique in the file.")
     prompt: str = Field(default="", description="What the agent is told to do.")
@@ -155,17 +149,23 @@ class StepShape(Shape):
     read_only: bool = Field(default=False, description="The step must change no file.")
     isolate: bool = Field(default=False, description="Give parallel work its own worktree.")
 
-    required: bool = True
-    prerequisites: Prerequisites | None = None
-    skip_conditions: Texts = Field(default=[], alias="skipConditions")
+    required: bool = Field(default=True, description="False lets the agent skip the step.")
+    prerequisites: Prerequisites | None = Field(
+        default=None, description="The context and the servers that it needs."
+    )
+    skip_conditions: Texts = Field(
+        default=[], alias="skipConditions", description="Context that skips the step."
+    )
     dependencies: Texts = Field(
         default=[], description="Ids of earlier steps that this one builds on."
     )
     outputs: Texts = Field(
         default=[], description="Context that later steps have once this one is done."
     )
-    loopback: Loopback | None = None
-    max_iterations: int | None = Field(default=None, alias="maxIterations", ge=0)
+    loopback: Loopback | None = Field(default=None, description="Agents Playbook's `on_failure`.")
+    max_iterations: int | None = Field(
+        default=None, alias="maxIterations", ge=0, description="The cap of `loopback`."
+    )
 
     def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
         """Agents Playbook's steps stand in phases and have no inline prompt."""
@@ -219,8 +219,8 @@ class Playbook(Shape):
     inputs: dict[str, JsonSchema] = Field(
         default={}, description="A JSON Schema for each input. One with no `default` is required."
     )
-    steps: list[StepShape] = []
-    phases: list[Phase] = []
+    steps: list[StepShape] = Field(default=[], description="The steps, in order.")
+    phases: list[Phase] = Field(default=[], description="Named stages, in place of `steps`.")
     metadata: dict[str, Any] = {}
     execution: Execution | None = None
     skip_conditions: list[Annotated[SkipCondition, text_means("condition")]] = Field(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from waypost.adapters.outbound.formats.document import Document, lookup
 from waypost.adapters.outbound.formats.playbooks import meanings
 from waypost.adapters.outbound.formats.playbooks.meanings import GOES_WITH, Meaning, Sense
-from waypost.adapters.outbound.formats.playbooks.recognition import ACTIONS, PROMPTS
+from waypost.adapters.outbound.formats.playbooks.recognition import ACTIONS, PROMPTS, has_prompts
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
 
 Where = tuple[Key, ...]
@@ -26,11 +26,12 @@ class Suspect(NamedTuple):
 
 def sift(document: Document, has_mini_prompt: Callable[[str], bool]) -> Sifted:
     sieve = Sieve(_copy(document.data), has_mini_prompt)
+    has_new_keys = sieve.has_new_keys or not has_prompts(document)
     for holder, where, sense, why in sieve.suspects:
-        if sense is Sense.OTHER or not sieve.has_new_keys:
+        if sense is Sense.OTHER or not has_new_keys:
             document.warn(f"'{where[-1]}' is ignored: {why}.", *where)
             holder.pop(where[-1], None)
-    return Sifted(sieve.data, sieve.has_new_keys)
+    return Sifted(sieve.data, has_new_keys)
 
 
 class Sieve:
@@ -57,8 +58,10 @@ class Sieve:
             if (key := keys.get(plain_key(name))) is None:
                 continue
             sense, why = meaning.sense(step[key]), f"it takes {meaning.takes}"
+            if sense is Sense.OTHER and "${{" in str(step[key])[:200]:
+                why += ", with no `$` before the braces"
             if name in ACTIONS and self._has_prompt(step, where):
-                sense, why = Sense.OTHER, "the step has a prompt. Give it a step of its own"
+                sense, why = Sense.OTHER, "the step has a prompt, and does only one thing"
             elif partners := GOES_WITH.get(name):
                 theirs = min(senses.get(other, Sense.OTHER) for other in partners)
                 if theirs > sense:

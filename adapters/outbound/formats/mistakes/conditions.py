@@ -1,0 +1,91 @@
+"""Warnings of expressions that the type or the choices of a value make pointless."""
+
+from collections.abc import Iterator, Mapping
+
+from waypost.adapters.outbound.formats.mistakes.fields import TYPE_WORDS, Known, Path, kind_of
+from waypost.adapters.outbound.formats.mistakes.layout import Placed
+from waypost.adapters.outbound.formats.mistakes.readings import Reading
+from waypost.domain.expressions import tree
+from waypost.domain.expressions.tree import Json, path_of
+from waypost.domain.expressions.values import brief, same, shortened, type_of
+from waypost.domain.workflow.steps import RunCommand
+
+Doubt = tuple[str, Path]
+"""A message, and the path that it is about."""
+
+
+def doubts(
+    reading: Reading, schemas: Mapping[Path, Known], named: Mapping[str, Placed]
+) -> Iterator[Doubt]:
+    """`schemas` has each path that the expression reads without a fault."""
+    if (whole := path_of(reading.expression.tree)) and whole in schemas:
+        yield from _misused(whole, schemas[whole], reading.keys[-1])
+    for path, operator, value in _comparisons(reading.expression):
+        if path in schemas:
+            why = _mismatch(schemas[path], operator, value)
+            if why := why or _stops_first(path, operator, value, reading.by, named):
+                yield f"{'.'.join(path)} {why}", path
+
+
+def _misused(path: Path, schema: Known, key: object) -> Iterator[Doubt]:
+    written = ".".join(path)
+    if key == "for_each" and (kind := kind_of(schema)) not in ("", "array"):
+        advice = " Declare one with a schema, or use `| lines`." * (kind == "string")
+        yield f"{written} is {TYPE_WORDS[kind]}, and `for_each` takes a list.{advice}", path
+    is_always_set = path[0] == "steps" and path[1:] and path[2:] in ((), ("result",))
+    if key in ("when", "until") and is_always_set:
+        yield f"{written} holds however the step ended. Compare its `result` with 'passed'.", path
+
+
+def _comparisons(expression: tree.Expression) -> Iterator[tuple[Path, str, Json]]:
+    """Each path that is compared with a literal other than null."""
+    for node in tree.walk(expression):
+        if not isinstance(node, tree.Compare):
+            continue
+        operator, pairs = node.operator, [(node.left, node.right), (node.right, node.left)]
+        if operator in ("in", "not in"):
+            items = node.right.items if isinstance(node.right, tree.ListOf) else ()
+            operator, pairs = "==" if operator == "in" else "!=", [(node.left, i) for i in items]
+        for one, other in pairs:
+            value = other.value if isinstance(other, tree.Constant) else None
+            if value is not None and (path := path_of(one)):
+                yield path, operator, value
+
+
+def _mismatch(schema: Known, operator: str, value: Json) -> str:
+    kind, allowed, is_equality = kind_of(schema), schema.get("enum"), operator in ("==", "!=")
+    if is_equality and isinstance(allowed, list):
+        if any(same(value, each) for each in allowed):
+            return ""
+        choices = shortened(", ".join(map(brief, allowed)), 200)
+        return f"is never {brief(value)}. It is one of {choices}."
+    if kind in ("", type_of(value)):
+        return ""
+    if kind == "string":
+        advice = " Use `| float`," if type_of(value) == "number" else " Use quotes,"
+        advice += " or declare its type with a schema."
+    else:
+        is_quoted = kind in ("number", "boolean") and isinstance(value, str)
+        advice = " Take away the quotes." * is_quoted
+    what = "never equals" if is_equality else "cannot be compared with"
+    return f"is {TYPE_WORDS[kind]}, so it {what} {brief(value)}.{advice}"
+
+
+def _stops_first(
+    path: Path, operator: str, value: Json, by: Placed, named: Mapping[str, Placed]
+) -> str:
+    """A branch for a command's failure, which the run does not live to take."""
+    if path[2:] == ("exit_code",):
+        is_failure = operator != "==" if value == 0 else operator == "=="
+    else:
+        is_failure = (path[2:], operator, value) == (("result",), "==", "failed")
+    if path[0] != "steps" or not is_failure:
+        return ""
+    other = named[path[1]]
+    shared = by.shared_with(other)
+    if shared[-1] is by or not isinstance(other.step.action, RunCommand):
+        return ""
+    between = (each.step for each in other.lineage[len(shared) :])
+    if any(step.on_failure not in (None, "stop") or step.until for step in between):
+        return ""
+    return f"shows no failure, since one stops the run. Give '{path[1]}' `on_failure: continue`."
