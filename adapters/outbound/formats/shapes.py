@@ -7,7 +7,14 @@ from functools import cache
 from itertools import islice
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
 
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
 from waypost.domain.core.vocabulary import Mode
@@ -23,10 +30,19 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Texts = Annotated[list[str], BeforeValidator(_listed)]
+_TEXT = ["string", "number"]
+Texts = Annotated[
+    list[str],
+    BeforeValidator(_listed),
+    WithJsonSchema({"type": ["array", *_TEXT], "items": {"type": _TEXT}}),
+]
 """A list of texts, or one text standing for a list of one."""
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1),
+    WithJsonSchema({"type": _TEXT, "minLength": 1}),
+]
 AnyCase = BeforeValidator(_lowered)
 ModeName = Annotated[Mode, AnyCase]
 

@@ -20,6 +20,7 @@ _SURELY_OURS = re.compile(
 _STATEMENT = re.compile(
     r"(?:\{%|(?<!\$)\{\{-)[^%}\n]{0,100}\b(?:inputs|steps|vars)\.[^}\n]{0,100}\}+"
 )
+_OF_GITHUB = re.compile(r"\$\{\{\s*([\w.-]{1,200})[^}\n]{0,200}\}\}")
 _STEP = re.compile(r"\bsteps\.([\w-]+)")
 
 
@@ -55,6 +56,8 @@ class Compiler:
         if self.has_new_keys and (statement := _STATEMENT.search(text)):
             advice = "Text takes only `{{ expression }}`, such as `{{ A if C else B }}`."
             self._report("warning", statement[0], f"stays as written. {advice}", where)
+        for written in self._with_dollars(text):
+            self._report("warning", written, "stays as written. Take away the `$`.", where)
         for braces in braces_in(text) if "{{" in text else ():
             if (node := self._braced(braces, where)) is not None:
                 parts += [text[done : braces.start], node]
@@ -92,6 +95,23 @@ class Compiler:
     def first_template(self, text: str) -> Braces | None:
         return next((b for b in braces_in(text) if b.is_closed and self._is_ours(b)), None)
 
+    def near_misses(self, text: str) -> list[str]:
+        """Braces that are no expression, but seem meant for one of this playbook's values."""
+        others = (b for b in braces_in(text) if self.has_new_keys and not self._is_ours(b))
+        return self._with_dollars(text) + [b.written for b in others if self._advice(b.first_name)]
+
+    def _with_dollars(self, text: str) -> list[str]:
+        found = _OF_GITHUB.finditer(text) if self.has_new_keys else ()
+        return [each[0] for each in found if self._is_declared(each[1])]
+
+    def _is_declared(self, path: str) -> bool:
+        match path.split("."):
+            case ["inputs", name, *_]:
+                return name in self.inputs
+            case ["steps", name, field, *_]:
+                return name in self.step_ids and field in tree.STEP_FIELDS
+        return path == "item" and path in self.names
+
     def _value(self, written: Json, where: tuple[Key, ...]) -> Node:
         if isinstance(written, list):
             return tree.ListOf(tuple(self._value(v, (*where, n)) for n, v in enumerate(written)))
@@ -106,6 +126,9 @@ class Compiler:
             with suppress(BadExpression):
                 if not any(tree.paths(literal := Expression(source, parse(source)))):
                     return literal.tree
+        if self._is_declared(written) and re.fullmatch(r"[\w.-]+", written):
+            advice = f'is plain text here. For its value, write "{{{{ {written} }}}}".'
+            self._report("warning", written, advice, where)
         template = self.template(written, *where)
         return template.tree if template else tree.Template((written,))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from waypost.adapters.outbound.formats.mistakes import risks, structure
 from waypost.adapters.outbound.formats.mistakes.clashes import clashes
+from waypost.adapters.outbound.formats.mistakes.commands import variables
 from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
 from waypost.adapters.outbound.formats.mistakes.references import References
@@ -25,10 +26,12 @@ def mistakes_in(process: Process, allow_brackets: bool = False) -> Iterator[Mist
     for each in own:
         yield from structure.routes(each, named)
         yield from clashes(each.step)
+        yield from variables(each.step, process.inputs)
         yield from given_inputs(each.step)
         yield from references.mistakes_of(each)
     yield from risks.conditional_guards(own, named)
     if not disorder:
         yield from structure.unreachable(own)
+        yield from risks.jumps(own, named)
         yield from risks.early_ends(root, own)
         yield from risks.parallel_writers(root, own)

@@ -16,6 +16,7 @@ from waypost.adapters.outbound.formats.mistakes.fields import (
 from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
 from waypost.adapters.outbound.formats.mistakes.readings import Moment, Reading, readings
+from waypost.adapters.outbound.formats.mistakes.schemas import misfit_of
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate
 from waypost.domain.expressions.tree import FIELDS, NAMES, STEP_FIELDS, path_of, paths
@@ -123,6 +124,10 @@ class References:
         _within({"properties": dict.fromkeys(STEP_FIELDS)}, path[:3], 2)
         if field == "exit_code" and not isinstance(step.action, RunCommand):
             raise Fault(f"Only a `run` step has an exit_code. Read steps.{name}.result.", "warning")
+        loops = (each for each in other.lineage[:-1] if each.step.for_each)
+        if loop := next((each.step for each in loops if each not in reading.inside), None):
+            message = f"Outside '{loop.name}', steps.{name} is only that of its last item."
+            raise Fault(f"{message} steps.{loop.name}.output lists every item's.", "warning")
         if field != "output":
             return _within(_OF_A_STEP.get(field, {}), path, 3)
         if path[3:] and not step.action and step.returns is None and not step.for_each:
@@ -149,4 +154,6 @@ def _fault_of_literal(reading: Reading) -> str:
         value = evaluate(reading.expression, {})
     except ExpressionError as cause:
         return f"cannot be evaluated: {cause}"
+    if reading.keys == ("value",) and (why := misfit_of(value, reading.by.step.returns)):
+        return f"does not fit `returns`: {why}"
     return "is no list" if reading.keys == ("for_each",) and not isinstance(value, list) else ""

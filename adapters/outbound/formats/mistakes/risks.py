@@ -83,6 +83,21 @@ def early_ends(root: Placed, own: list[Placed]) -> Iterator[Mistake]:
                 )
 
 
+def jumps(own: list[Placed], named: dict[str, Placed]) -> Iterator[Mistake]:
+    gates = [each for each in named.values() if _is_gate(each.step) and _is_certain(each)]
+    for each in own:
+        for n, route in enumerate(each.step.routes):
+            target = named.get(route.goto)
+            if target is None or target.step.action == End("failure") or not target.follows(each):
+                continue
+            if gate := next((g for g in gates if g.follows(each) and target.follows(g)), None):
+                yield warning(
+                    f"This route does not skip '{gate.step.name}', since no failure leads past a "
+                    "gate. Give the gate a `when` if it should not be asked then.",
+                    *(each.step.name, "on_failure", n, "goto"),
+                )
+
+
 def parallel_writers(root: Placed, own: list[Placed]) -> Iterator[Mistake]:
     advice = "in one folder. Add `read_only: true` or `isolate: true`."
     for group in (root, *own):
@@ -122,6 +137,10 @@ def _writes(each: Placed) -> bool:
 
 def _is_gate(step: Step) -> bool:
     return step.approval or isinstance(step.action, Ask)
+
+
+def _is_certain(gate: Placed) -> bool:
+    return not gate.step.approval_when and not any(each.step.when for each in gate.lineage)
 
 
 def _is_check(step: Step) -> bool:

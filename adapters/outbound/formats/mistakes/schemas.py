@@ -10,7 +10,7 @@ from waypost.adapters.outbound.formats.mistakes.mistake import Mistake, error, w
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.domain.expressions.evaluate import evaluate
 from waypost.domain.expressions.schemas import Misfit, bind, fit
-from waypost.domain.expressions.tree import Schema, paths
+from waypost.domain.expressions.tree import Json, Schema, paths
 from waypost.domain.expressions.values import (
     Allowance,
     ExpressionError,
@@ -19,6 +19,7 @@ from waypost.domain.expressions.values import (
     from_json,
     same,
     shortened,
+    type_of,
 )
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.steps import Step, Use
@@ -70,6 +71,17 @@ def given_inputs(step: Step) -> Iterator[Mistake]:
                 yield error(f"This does not fit '{use.playbook}': {misfit}.", *where)
             except ExpressionError:
                 continue  # reported with the step's other expressions
+
+
+def misfit_of(value: Json, schema: Schema | None) -> str:
+    """Why a value does not fit a schema. Nothing if it does, or if the schema is itself wrong."""
+    if schema is None or any(mistake.severity == "error" for mistake in _checked(schema)):
+        return ""
+    try:
+        fit(value, schema)
+    except Misfit as misfit:
+        return str(misfit).removeprefix("$: ")
+    return ""
 
 
 def _default(schema: Schema) -> tuple[Mistake, ...]:
@@ -147,5 +159,21 @@ def _parts(resource: Any, resolver: Any) -> Iterator[Mistake]:
             advice = f"Did you mean '{close[0]}'?" if close else "Fields go under `properties`."
             message = f"'{shortened(key)}' is no keyword of JSON Schema, and is ignored. {advice}"
             yield warning(message, "")._replace(word=key)
+    yield from _contradictions(contents)
     for inner in resource.subresources():
         yield from _parts(inner, resolver.in_subresource(inner))
+
+
+def _contradictions(schema: dict[str, Any]) -> Iterator[Mistake]:
+    kind = "number" if schema.get("type") == "integer" else schema.get("type")
+    for value in schema.get("enum", ()) if kind in TYPES else ():
+        if type_of(value) != kind:
+            advice = " Put it in quotes." * (kind == "string" and value is not None)
+            message = f"{brief(value)} is in `enum`, but is not of type '{schema['type']}'."
+            yield warning(message + advice, "")._replace(word="enum")
+            break
+    fields, required = schema.get("properties"), schema.get("required")
+    for name in required if fields and isinstance(required, list) else ():
+        if fields and name not in fields:
+            message = f"'{shortened(name)}' is required, but is not among the `properties`."
+            yield warning(message + suggestion(name, fields), "")._replace(word="required")

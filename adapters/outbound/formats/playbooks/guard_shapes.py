@@ -62,6 +62,9 @@ Routing = Annotated[
     str | RouteShape | list[RouteShape] | None,
     PlainValidator(
         _on_failure,
-        json_schema_input_type=Literal["stop", "continue"] | str | RouteShape | list[RouteShape],
+        json_schema_input_type=Literal["stop", "continue"]
+        | str
+        | RouteShape
+        | list[RouteShape | str],
     ),
 ]

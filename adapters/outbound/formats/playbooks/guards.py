@@ -46,6 +46,9 @@ def command(text: str, compiler: Compiler, *where: Key) -> str:
             f'`env: {{{name}: "{written}"}}`, and write "${name}" in the command.'
         )
         compiler.document.report("error", message, where, braces.source)
+    for written in compiler.near_misses(text):
+        message = f"`{shortened(written)}` stays as written. A value reaches a command by `env`."
+        compiler.document.report("warning", message, where, written.strip("${ }"))
     return text
 
 

@@ -44,7 +44,7 @@ def _expression(value: object) -> Sense:
     except BadExpression:
         if re.match(rf"(?:[\s({{!]|not\b)*+{_PATH}", value):
             return Sense.OURS
-        is_attempt = re.search(rf"\b{_PATH}|\bitem\.\w|[=!<>]=|\{{\{{", value)
+        is_attempt = re.search(rf"\b{_PATH}|\bitem\.\w|^item is |[=!<>]=|\{{\{{", value)
         return Sense.DOUBTFUL if is_attempt else Sense.OTHER
     if isinstance(node := expression.tree, tree.Constant):
         return Sense.OURS if isinstance(node.value, bool) else Sense.OTHER

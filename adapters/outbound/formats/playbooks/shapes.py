@@ -4,7 +4,6 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from waypost.adapters.outbound.formats.mistakes.schemas import TYPES
 from waypost.adapters.outbound.formats.playbooks.durations import seconds_in
 from waypost.adapters.outbound.formats.playbooks.guard_shapes import (
     Approval,
@@ -41,22 +40,6 @@ AtOnce = Annotated[
     int, BeforeValidator(_at_once), WithJsonSchema({"type": ["boolean", "integer"], "minimum": 1})
 ]
 Items = Annotated[Any, WithJsonSchema({"type": ["string", "array"]})]
-OneOrMore = Annotated[
-    Texts | None, WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}})
-]
-_USUAL_KEYWORDS = {
-    "type": {"anyOf": [{"enum": list(TYPES)}, {"type": "array"}], "description": "Its type."},
-    "description": {"type": "string", "description": "What it is, for whoever supplies it."},
-    "default": {"description": "Makes an input optional."},
-    "enum": {"type": "array", "description": "The values that it may have."},
-    "items": {"description": "The schema of each item of an array."},
-    "properties": {"type": "object", "description": "The schema of each field of an object."},
-    "required": {"type": "array", "description": "The fields that an object must have."},
-}
-JsonSchema = Annotated[
-    Any, WithJsonSchema({"type": ["object", "boolean"], "properties": _USUAL_KEYWORDS})
-]
-"""Editors are given the usual keywords, and need fetch nothing."""
 
 
 class Prerequisites(Shape):
@@ -125,7 +108,7 @@ class StepShape(Shape):
     reason: str = Field(default="", description="Why `finish` ends it.")
 
     when: Condition = Field(default=None, description="Skip the step unless this holds.")
-    needs: OneOrMore = Field(
+    needs: Texts | None = Field(
         default=None, description="The siblings that must end first. By default, the one before."
     )
     for_each: Items = Field(default=None, description="Take the step once for each item.")
@@ -135,7 +118,7 @@ class StepShape(Shape):
     )
     until: Condition = Field(default=None, description="Repeat the step until this holds.")
     max: int = Field(default=3, ge=1, description="The rounds of `until` before a person is asked.")
-    returns: JsonSchema = Field(default=None, description="The JSON Schema of its output.")
+    returns: Any = Field(default=None, description="The JSON Schema of its output.")
     timeout: Duration = Field(default=None, description="After this time the step has failed.")
     env: dict[str, Any] = Field(default={}, description="Variables for `run` and `verify`.")
     approval: Approval = Field(
@@ -216,7 +199,7 @@ class Playbook(Shape):
     gate_stages: bool = Field(
         default=False, description="Wait for a person at the end of every phase."
     )
-    inputs: dict[str, JsonSchema] = Field(
+    inputs: dict[str, Any] = Field(
         default={}, description="A JSON Schema for each input. One with no `default` is required."
     )
     steps: list[StepShape] = Field(default=[], description="The steps, in order.")

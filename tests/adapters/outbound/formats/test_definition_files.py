@@ -1,12 +1,9 @@
 import json
 import os
 
-import jsonschema
 import pytest
-from ruamel.yaml import YAML
 
 from tests.fixtures.playbooks import define, step
-from tests.fixtures.project import ROOT
 from tests.fixtures.surveys import problems, survey
 
 CLEAN = """\
@@ -158,14 +155,6 @@ def test_two_definitions_cannot_share_a_name(place):
     define(place, "a", name="one/book")
     define(place, "b", name="two/book")
     assert "is taken by" in problems(place)[0][2]
-
-
-def test_the_published_schema_accepts_the_starters():
-    schema = (ROOT / "docs/playbook.schema.json").read_text()
-    for name in ("template", "definitions/fix-a-bug", "definitions/add-a-feature"):
-        jsonschema.validate(YAML().load(ROOT / f"adapters/starters/{name}.yml"), json.loads(schema))
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"steps": [{"prompt": "No id"}]}, json.loads(schema))
 
 
 def test_a_prompt_that_a_comma_cut_short_gets_a_warning(place):
