@@ -86,7 +86,8 @@ def test_a_locked_store_can_be_read_and_a_write_gives_up_saying_why(place, locat
     monkeypatch.setattr(postgres_session, "LOCK_SECONDS", 0.1)
     app = place.open(store=location)
     with other.project.store.database.transaction() as holder:
-        holder.query("DELETE FROM stored_events WHERE originator_id = 'nobody'")
+        if "://" in location:
+            holder.query("LOCK TABLE stored_events IN EXCLUSIVE MODE")
         assert place.open(store=location).runs.listing().runs[0].run_id == run_id
         with pytest.raises(waypost.StoreError, match="another program has kept it locked"):
             app.playbooks.skip_step(run_id, "once", request_id="r")

@@ -7,6 +7,7 @@ from pathlib import Path
 from waypost.adapters.bootstrap import App
 from waypost.adapters.files import replacing
 from waypost.adapters.outbound.store.opening import Store, open_sqlite
+from waypost.adapters.outbound.store.sqlite.database import SqliteDatabase
 from waypost.application.backups.backup import Archive, Copied, back_up
 from waypost.application.backups.restore import Restored, restore
 from waypost.application.eventstore.paging import Progress, unwatched
@@ -25,8 +26,8 @@ def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied
             draft.touch(0o600)  # it will hold the keys to personal data
             copy = cleanup.enter_context(closing(open_sqlite(draft)))
             # With no write-ahead log the file stands alone, and reads from a read-only disk.
-            copy.database.query("PRAGMA journal_mode = MEMORY")
-            copy.database.query("PRAGMA synchronous = OFF")  # `replacing` syncs once, at the end
+            assert isinstance(copy.database, SqliteDatabase)
+            copy.database.stand_alone()  # `replacing` syncs it once, at the end
             copy.log.adopt_id(store.log.store_id)
             return back_up(_archive(store), _archive(copy), progress)
     except OSError as error:

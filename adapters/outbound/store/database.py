@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from waypost.domain.core.errors import StoreError
+
 Parameters = Sequence[object]
 
 LOCK_SECONDS = 15
@@ -37,3 +39,12 @@ class Database(Statements, Protocol):
         """Remove from the database's files what has been deleted from its tables."""
 
     def close(self) -> None: ...
+
+
+def store_changed(where: str, fault: str) -> StoreError:
+    return StoreError(
+        "Store changed",
+        f"{where} is no longer the store that this program opened: {fault}. Do not count this call "
+        "as recorded. Stop every program that uses the store, put it back or restore it from a "
+        "backup, and start them again.",
+    )

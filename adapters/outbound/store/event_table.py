@@ -8,6 +8,7 @@ from itertools import starmap
 
 from waypost.adapters.outbound.store import schema
 from waypost.adapters.outbound.store.database import Database
+from waypost.adapters.outbound.store.last_seen import LastSeen
 from waypost.application.eventstore import formats
 from waypost.application.eventstore.ports import Notification, StoredEvent
 
@@ -28,6 +29,7 @@ class EventTable:
         )
         self._format = int(schema.facts(database)["format"])
         self._settled_id = ""
+        self._seen = LastSeen(database)
 
     @property
     def store_id(self) -> str:
@@ -54,7 +56,8 @@ class EventTable:
     ) -> list[Notification]:
         where, parameters = _bounds("originator_version", ">", gt, lte)
         order = f"originator_version {'DESC' if desc else 'ASC'}"
-        return self._rows(["originator_id = ?", *where], [originator_id, *parameters], order, limit)
+        where = ["originator_id = ?", *where]
+        return self._rows(where, [originator_id, *parameters], order, limit, bool(gt))
 
     def select_notifications(
         self,
@@ -69,7 +72,7 @@ class EventTable:
         where, parameters = _bounds(self._position, above, start or 0, stop)
         if topics:
             where.append(f"topic IN ({','.join('?' * len(topics))})")
-        return self._rows(where, [*parameters, *topics], self._position, limit)
+        return self._rows(where, [*parameters, *topics], self._position, limit, True)
 
     def sizes_in_log(self, after: int, until: int | None, limit: int) -> list[int]:
         where, parameters = _bounds(self._position, ">", after, until)
@@ -83,6 +86,7 @@ class EventTable:
         return self._sizes(where, [run_id, *parameters, limit], "originator_version")
 
     def max_notification_id(self) -> int:
+        self._seen.require_stored()
         return self._query(f"SELECT max({self._position}) FROM stored_events")[0][0] or 0
 
     def last_event(self, run_id: str) -> Notification | None:
@@ -110,11 +114,22 @@ class EventTable:
         return [size or 0 for (size,) in self._query(f"{sql} ORDER BY {order} LIMIT ?", parameters)]
 
     def _rows(
-        self, where: list[str], parameters: list[object], order: str, limit: int | None
+        self,
+        where: list[str],
+        parameters: list[object],
+        order: str,
+        limit: int | None,
+        catching_up: bool,
     ) -> list[Notification]:
         sql = f"{self._select} WHERE {' AND '.join(where)} ORDER BY {order} LIMIT ?"
         rows = self._query(sql, [*parameters, _NO_LIMIT if limit is None else limit])
-        return list(starmap(Notification, rows))
+        found = list(starmap(Notification, rows))
+        if found and found[-1].id > self._seen.event[0]:
+            self._seen.require_stored()  # or these may be of another history
+            self._seen.advance(found[-1].id, found[-1].state)
+        elif catching_up and not found:
+            self._seen.require_stored()
+        return found
 
 
 def _bounds(

@@ -115,7 +115,7 @@ def test_a_bots_retry_holds_after_the_projects_skips_have_changed(place):
 
 def test_a_conflict_with_nothing_to_catch_up_is_refused_and_not_retried_for_ever(place):
     walk = Walk(place.open())
-    refuse = "BEGIN SELECT RAISE(ABORT, 'no'); END"
+    refuse = "BEGIN INSERT INTO stored_events SELECT * FROM stored_events LIMIT 1; END"
     sql(place.store, f"CREATE TRIGGER closed BEFORE INSERT ON stored_events {refuse}")
     for call in (lambda: walk.to(0), lambda: Walk(walk.app)):
         with pytest.raises(waypost.StoreError, match="Nothing was recorded"):

@@ -115,7 +115,8 @@ def has_schema(sql: Session, schema: str) -> bool:
 def is_disconnection(error: Exception) -> bool:
     """Whether a connection broke in use, so that its last statement may or may not have run."""
     cause = error.__cause__
-    if not isinstance(cause, psycopg.OperationalError) or isinstance(cause, PoolTimeout):
+    is_intact = isinstance(cause, PoolTimeout | psycopg.errors.PipelineAborted)
+    if is_intact or not isinstance(cause, psycopg.OperationalError):
         return False
     return (cause.sqlstate or "08").startswith(("08", "57P"))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from waypost.adapters.outbound.store import schema
 from waypost.adapters.outbound.store.database import LOCK_SECONDS, Parameters, Statements
-from waypost.adapters.outbound.store.sqlite import guard
+from waypost.adapters.outbound.store.sqlite import files, guard
 from waypost.application.eventstore.ports import Conflict
 from waypost.domain.core.errors import StoreError
 
@@ -36,6 +36,7 @@ class SqliteDatabase:
         """Open a store, creating it if need be. With no path it is empty and lives in memory."""
         self.where = str(path or "The store")
         self._lock = RLock()
+        self._files: files.Files | None = None
         try:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,21 +44,29 @@ class SqliteDatabase:
                 path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._prepare(path)
+            self._files = files.Files(path, self._connection) if path else None
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
 
     def query(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         try:
             with self._lock:
-                return self._connection.execute(sql, parameters).fetchall()
-        except (sqlite3.Error, UnicodeError, OverflowError) as error:
+                connection = self._connection
+                within, changes = connection.in_transaction, connection.total_changes
+                self._check_files()
+                rows = connection.execute(sql, parameters).fetchall()
+                if within or connection.total_changes != changes:  # it may have committed
+                    self._check_files()
+                return rows
+        except (OSError, sqlite3.Error, UnicodeError, OverflowError) as error:
             raise self._failure(error) from error
 
     def repeat(self, sql: str, rows: Sequence[Parameters]) -> None:
         try:
             with self._lock:
                 self._connection.executemany(sql, rows)
-        except sqlite3.Error as error:
+                self._check_files()
+        except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
 
     @contextmanager
@@ -75,11 +84,20 @@ class SqliteDatabase:
         """Run one INSERT and return its last rowid. Raises `Conflict` if a key is taken."""
         try:
             with self._lock:
-                return self._connection.execute(sql, values).lastrowid or 0
-        except sqlite3.IntegrityError as error:
-            raise Conflict from error
-        except sqlite3.Error as error:
+                self._check_files(whole=False)
+                last = self._connection.execute(sql, values).lastrowid or 0
+                self._check_files()
+                return last
+        except (OSError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_PRIMARYKEY":
+                raise Conflict from error
             raise self._failure(error) from error
+
+    def stand_alone(self) -> None:
+        """Give up the write-ahead log and disk syncs, for a file that is not yet in use."""
+        self._files = None
+        self.query("PRAGMA journal_mode = MEMORY")
+        self.query("PRAGMA synchronous = OFF")
 
     def scrub(self) -> None:
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
@@ -92,6 +110,10 @@ class SqliteDatabase:
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    def _check_files(self, whole: bool = True) -> None:
+        if self._files and not self._connection.in_transaction:
+            self._files.check(whole)
 
     def _prepare(self, path: Path | None) -> None:
         self.query("PRAGMA synchronous = FULL")
@@ -115,6 +137,7 @@ class SqliteDatabase:
         from waypost.adapters.outbound.store.sqlite.recorder import create_events_table
 
         if path:
+            files.stamp(self._connection)
             self.query("PRAGMA journal_mode = WAL")
         with self.transaction() as sql:
             create_events_table(sql)

@@ -7,6 +7,7 @@ from waypost.adapters.outbound.store.event_table import EventTable
 from waypost.adapters.outbound.store.sqlite import guard
 from waypost.adapters.outbound.store.sqlite.database import SqliteDatabase
 from waypost.application.eventstore.ports import StoredEvent
+from waypost.domain.core.errors import StoreError
 
 MAX_ROWS_PER_INSERT = 100
 
@@ -18,25 +19,38 @@ class SqliteEvents(EventTable):
 
     def insert_events(self, stored_events: Sequence[StoredEvent]) -> Sequence[int]:
         """A step's few events go in one statement, which is a transaction of its own."""
-        higher = self._higher_format_for(stored_events)
-        if not higher and len(stored_events) <= MAX_ROWS_PER_INSERT:
-            last = self._insert(stored_events)
-        else:
-            with self._database.transaction() as sql:
-                if higher:
-                    guard.raise_format(sql, higher)
-                for start in range(0, len(stored_events), MAX_ROWS_PER_INSERT):
-                    last = self._insert(stored_events[start : start + MAX_ROWS_PER_INSERT])
-            self._format = higher or self._format
+        try:
+            last = self._commit(stored_events)
+        except StoreError:
+            self._seen.require_stored()  # which names the cause, if that is it
+            raise
+        self._seen.advance(last, stored_events[-1].state)
         return range(last - len(stored_events) + 1, last + 1)
 
+    def _commit(self, rows: Sequence[StoredEvent]) -> int:
+        higher = self._higher_format_for(rows)
+        if not higher and len(rows) <= MAX_ROWS_PER_INSERT:
+            return self._insert(rows)
+        with self._database.transaction() as sql:
+            if higher:
+                guard.raise_format(sql, higher)
+            for start in range(0, len(rows), MAX_ROWS_PER_INSERT):
+                last = self._insert(rows[start : start + MAX_ROWS_PER_INSERT])
+        self._format = higher or self._format
+        return last
+
     def _insert(self, rows: Sequence[StoredEvent]) -> int:
-        values: list[object] = []
+        values: list[object] = [*self._seen.event]
         for row in rows:
             values += row.originator_id, row.originator_version, row.topic, row.state
-        return self._database.insert(_statement(len(rows)), values)
+        return self._database.insert(_statement(len(rows), self._seen.is_stored), values)
 
 
 @cache
-def _statement(rows: int) -> str:
-    return "INSERT INTO stored_events VALUES " + ",".join(["(?,?,?,?)"] * rows)
+def _statement(rows: int, seen_is_stored: str) -> str:
+    """A null rowid means the next one, and a text is refused, which fails the whole statement."""
+    rowid = f"CASE WHEN {seen_is_stored} OR ?1 = 0 THEN NULL ELSE 'refused' END"
+    return (
+        "INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state) "
+        f"VALUES ({rowid},?,?,?,?){',(NULL,?,?,?,?)' * (rows - 1)}"
+    )

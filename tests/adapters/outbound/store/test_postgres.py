@@ -7,10 +7,13 @@ from contextlib import closing
 import psycopg
 import pytest
 from eventsourcing.persistence import OperationalError
+from eventsourcing.postgres import PostgresApplicationRecorder
 
 import waypost
+from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.postgres import PASSWORD
 from tests.fixtures.project import Place
+from tests.fixtures.routines import wait_for
 from tests.fixtures.servers import LONG, skips
 from waypost.adapters.outbound.store.opening import open_store
 from waypost.adapters.outbound.store.postgres import recorder as adapter
@@ -162,3 +165,41 @@ class TestAConnectionThatBreaksDuringACommit:
             self.app.playbooks.skip_step(self.run_id, "mine", request_id="r")
         assert self.app.playbooks.skip_step(self.run_id, "mine", request_id="r").step.id == "s1"
         assert skips(self.other) == ["mine"]
+
+
+def test_maintenance_of_the_events_table_blocks_no_append(postgres, place):
+    define(place, "a", "b")
+    url = postgres.fresh()
+    walk = Walk(place.open(store=url))
+    with walk.app.project.store.database.transaction() as maintenance:
+        maintenance.query("ANALYZE stored_events")
+        assert Walk(walk.app).through(0, 1).step.id == "b"
+
+
+@pytest.mark.parametrize("stalled", ["this program", "the first release"])
+def test_an_append_waits_for_an_earlier_one_whichever_lock_that_took(postgres, tmp_path, stalled):
+    """A trigger holds the first append between taking its position and committing."""
+    url = postgres.fresh()
+    with closing(open_store(url, tmp_path)) as store, ThreadPoolExecutor(3) as pool:
+        database, log = store.database, store.log
+        released = PostgresApplicationRecorder(database.datastore)  # locks the table, as that did
+        database.query(
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql "
+            "AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END $$"
+        )
+        database.query(
+            "CREATE TRIGGER stall AFTER INSERT ON stored_events FOR EACH ROW "
+            "WHEN (NEW.originator_id = 'first') EXECUTE FUNCTION stall()"
+        )
+        first = log if stalled == "this program" else released
+        appends = []
+        with database.transaction() as gate:
+            gate.query("SELECT pg_advisory_xact_lock(7)")
+            for name, recorder in (("first", first), ("new", log), ("old", released)):
+                row = StoredEvent(name, 1, "test.v1", b"{}")
+                appends.append(pool.submit(recorder.insert_events, [row]))
+                waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
+                wait_for(lambda waiting=waiting: len(gate.query(waiting)) == len(appends), 10)
+            assert log.select_notifications(1, 10) == []
+        positions = [append.result()[0] for append in appends]
+        assert (positions[0], sorted(positions)) == (1, [1, 2, 3])
