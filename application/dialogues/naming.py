@@ -3,11 +3,15 @@
 Models choose ids such as `conv-1`, so each token has ids of its own. Other callers share one set.
 """
 
+import msgspec
+
 from waypost.application.caller import Caller
+from waypost.application.dialogues.vault import KeyVault
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.run_ids import ID_LENGTH
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.errors import InvalidInput, StoreError
+from waypost.domain.dialogue.commands import Turn
 
 MAX_LENGTH = 1_000
 
@@ -29,12 +33,27 @@ def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
     return shared
 
 
-def runs_named(workspace: Workspace, conversation_id: str) -> dict[str, str]:
-    """Everyone's conversations with this id, each with the actor who opened it."""
+def runs_named(workspace: Workspace, conversation_id: str) -> tuple[dict[str, str], list[str]]:
+    """Everyone's conversations with this id, each with its opener, and those that may have it.
+
+    A run that was restored from another store has an id derived from that store's, so it is known
+    only by the id sealed in its first turn. Where that cannot be read, the run is in the second list.
+    """
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     actors = sorted({run.actor for run in runs if run.kind == "dialogue"})
     ids = [_id(workspace, conversation_id), *(_id(workspace, conversation_id, a) for a in actors)]
-    return {run_id: by for run_id in ids if (by := _opener(workspace, run_id)) is not None}
+    unknown = []
+    for run_id, key in sorted(workspace.keys.all().items()):
+        if not (rows := workspace.log.select_events(run_id, limit=1)):
+            continue  # a refused first turn leaves only a key
+        try:
+            turn = msgspec.json.decode(codec.decode(rows[0]).call, type=Turn)
+            if KeyVault(key).open(turn.conversation_id) == conversation_id:
+                ids.append(run_id)
+        except (msgspec.DecodeError, StoreError):  # a damaged event, or the wrong key
+            unknown.append(run_id)
+    named = {run_id: by for run_id in ids if (by := _opener(workspace, run_id)) is not None}
+    return named, [run_id for run_id in unknown if run_id not in named]
 
 
 def _id(workspace: Workspace, *key: str) -> str:

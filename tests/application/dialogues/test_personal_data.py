@@ -4,8 +4,10 @@ import msgspec
 import pytest
 
 from tests.fixtures.dialogues import TILL, YES, Talk, give, start
-from tests.fixtures.project import of_type
-from waypost import NotFound, Refused, StoreError
+from tests.fixtures.project import Place, of_type
+from tests.fixtures.stores import restore, tamper
+from waypost import InvalidInput, NotFound, Refused, StoreError
+from waypost.adapters.outbound.store.backups import write_backup
 from waypost.application.dialogues.revealing import reveal
 
 NAME, SECRETS = "ada@example.org", ["ada@example.org", "Lovelace", "98765.25", "-4321.5", "grumpy"]
@@ -102,3 +104,38 @@ def test_on_postgresql_erasing_says_that_the_servers_own_log_is_out_of_reach(pla
     assert "write-ahead log" in place.cli("erase", "c1", "--yes", "--store", store).stderr
     assert (talk.sent, talk().status) == ([("Lovelace", 20)], "erased")
     assert place.json("audit", "--store", store)["ok"]
+
+
+@pytest.fixture
+def merged(place, tmp_path):
+    """Two stores in one. Both had a conversation `shared`, and the second also had `own`."""
+    run_ids = []
+    for shop, names in (("north", ["shared"]), ("south", ["shared", "own"])):
+        with Place(tmp_path / shop) as source:
+            source.define("till.yml", TILL)
+            app = source.open()
+            run_ids += [Talk(app, name)(start("pay", payee="Noether")).run_id for name in names]
+            write_backup(app, tmp_path / f"{shop}.db")
+    restore(place.open(), tmp_path / "north.db", tmp_path / "south.db")
+    return run_ids
+
+
+def test_a_conversation_from_another_store_is_erased_by_its_own_id(place, merged):
+    app = place.open()
+    assert app.dialogues.erase("own").run_id == merged[2]
+    assert app.workspace.keys.all().keys() == set(merged[:2])
+
+
+def test_an_id_that_merged_stores_share_erases_nothing_and_names_each_run(place, merged):
+    app = place.open()
+    with pytest.raises(InvalidInput, match=f"nothing was erased.*{merged[0]}.*{merged[1]}"):
+        app.dialogues.erase("shared")
+    assert app.workspace.keys.all().keys() == set(merged)
+    app.dialogues.erase(merged[0]), app.dialogues.erase(merged[1])
+    assert app.workspace.keys.all().keys() == {merged[2]}
+
+
+def test_a_run_too_damaged_to_tell_its_id_is_named_as_left(place, merged):
+    tamper(place, "UPDATE stored_events SET state = 'lost'", merged[1], 1)
+    erased = place.open().dialogues.erase("shared")
+    assert (erased.run_id, merged[1] in erased.message) == (merged[0], True)
