@@ -36,8 +36,8 @@ def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
 def runs_named(workspace: Workspace, conversation_id: str) -> tuple[dict[str, str], list[str]]:
     """Everyone's conversations with this id, each with its opener, and those that may have it.
 
-    A run that was restored from another store has an id derived from that store's, so it is known
-    only by the id sealed in its first turn. Where that cannot be read, the run is in the second list.
+    A run restored from another store has an id derived from that store's, so it is known only by
+    the id sealed in its first turn. Where that cannot be read, the run is in the second list.
     """
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     actors = sorted({run.actor for run in runs if run.kind == "dialogue"})

@@ -61,6 +61,15 @@ def test_a_deleted_file_is_noticed(place, files):
 
 
 @posix
+def test_a_program_that_drops_sqlites_locks_by_reading_its_own_store_is_stopped(place):
+    walk = under_way(place)
+    place.store.read_bytes()
+    place.cli("runs")  # takes itself for the last user, and removes the write-ahead log
+    assert_refuses_everything(walk, "events.db-wal was deleted")
+    assert place.json("replay", walk.id)["current_step"] == "b"
+
+
+@posix
 def test_a_store_made_in_place_of_a_deleted_one_is_left_alone(place):
     walk = under_way(place)
     for file in place.store.parent.glob("events.db*"):

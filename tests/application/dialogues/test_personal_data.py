@@ -5,16 +5,12 @@ import pytest
 
 from tests.fixtures.dialogues import TILL, YES, Talk, give, start
 from tests.fixtures.project import Place, of_type
-from tests.fixtures.stores import restore, tamper
+from tests.fixtures.stores import on_disk, restore, tamper
 from waypost import InvalidInput, NotFound, Refused, StoreError
 from waypost.adapters.outbound.store.backups import write_backup
 from waypost.application.dialogues.revealing import reveal
 
 NAME, SECRETS = "ada@example.org", ["ada@example.org", "Lovelace", "98765.25", "-4321.5", "grumpy"]
-
-
-def on_disk(place):
-    return b"".join(path.read_bytes() for path in place.store.parent.glob("events.db*"))
 
 
 @pytest.fixture
@@ -36,7 +32,7 @@ def told(place):
 
 def test_no_value_is_ever_in_the_stores_files_or_a_servers_state(place, told):
     state = repr(told.app.workspace.runs.current(told().run_id).run)
-    assert [s for s in SECRETS if s.encode() in on_disk(place) or s in state] == []
+    assert [s for s in SECRETS if s.encode() in on_disk(place.store) or s in state] == []
     key = told.app.workspace.keys.get(told().run_id)
     opened = json.dumps([reveal(event, key) for event in told.events])
     assert all(secret in opened for secret in SECRETS)
@@ -52,12 +48,12 @@ def test_erasing_destroys_the_key_and_changes_no_event_and_no_statistic(place, t
         workspace.log.select_notifications(1, 999),
         place.json("stats"),
     )
-    assert key in on_disk(place)
+    assert key in on_disk(place.store)
 
     assert "--yes" in place.cli("erase", NAME, code=2, input="").stderr
     assert place.json("erase", NAME, "--yes")["run_id"] == run_id
 
-    assert not any(key[n : n + 16] in on_disk(place) for n in range(0, 64, 16))
+    assert not any(key[n : n + 16] in on_disk(place.store) for n in range(0, 64, 16))
     assert workspace.log.select_notifications(1, 999)[:-1] == rows
     assert of_type(told.events[-1:], "RunErased")
     assert place.json("stats") == stats

@@ -10,6 +10,7 @@ from eventsourcing.postgres import PostgresApplicationRecorder
 
 from waypost.adapters.outbound.store import schema
 from waypost.adapters.outbound.store.database import Parameters, Statements
+from waypost.adapters.outbound.store.postgres import guard
 from waypost.adapters.outbound.store.postgres.address import (
     Address,
     parse,
@@ -25,6 +26,7 @@ from waypost.adapters.outbound.store.postgres.session import (
     is_disconnection,
     schema_exists,
 )
+from waypost.application.eventstore import formats
 from waypost.domain.core.errors import InvalidInput, StoreError
 
 
@@ -141,5 +143,6 @@ class PostgresDatabase:
             # Completing a run id walks the index, which must sort as bytes do in any locale.
             sql.query('ALTER TABLE stored_events ALTER originator_id TYPE text COLLATE "C"')
             schema.create(sql, "BYTEA")
+            sql.connection.execute(guard.add_triggers(formats.LATEST_FORMAT))
             # The planner's samples would keep a copy of an erased key.
             sql.query("ALTER TABLE waypost_keys ALTER key SET STATISTICS 0")

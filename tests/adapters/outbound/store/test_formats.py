@@ -87,6 +87,7 @@ def test_the_next_format_stops_this_program_in_its_turn(place, location, monkeyp
 
 def test_a_role_that_may_not_add_triggers_is_told_so_and_raises_nothing(place, postgres):
     owner = place.open(store=f"{postgres.url}?schema=granted")
+    postgres.sql("DROP FUNCTION granted.waypost_refuse_format CASCADE")  # as 0.1.0 made a store
     postgres.sql(
         "CREATE ROLE writer LOGIN PASSWORD 'writer'; GRANT USAGE ON SCHEMA granted TO writer; "
         "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA granted TO writer; "

@@ -15,8 +15,10 @@ from tests.fixtures.postgres import PASSWORD
 from tests.fixtures.project import Place
 from tests.fixtures.routines import wait_for
 from tests.fixtures.servers import LONG, skips
+from tests.fixtures.stores import format_of
 from waypost.adapters.outbound.store.opening import open_store
 from waypost.adapters.outbound.store.postgres import recorder as adapter
+from waypost.adapters.outbound.store.schema import TABLES
 from waypost.application.eventstore.ports import StoredEvent
 
 
@@ -167,13 +169,13 @@ class TestAConnectionThatBreaksDuringACommit:
         assert skips(self.other) == ["mine"]
 
 
-def test_maintenance_of_the_events_table_blocks_no_append(postgres, place):
+def test_maintenance_blocks_no_append_not_even_the_one_that_raises_the_format(postgres, place):
     define(place, "a", "b")
-    url = postgres.fresh()
-    walk = Walk(place.open(store=url))
-    with walk.app.project.store.database.transaction() as maintenance:
-        maintenance.query("ANALYZE stored_events")
-        assert Walk(walk.app).through(0, 1).step.id == "b"
+    app = place.open(store=postgres.fresh())
+    with app.project.store.database.transaction() as maintenance:
+        maintenance.query(f"ANALYZE {', '.join(TABLES)}")
+        assert Walk(app).through(0, 1).step.id == "b"
+    assert format_of(app.project.store) == 2
 
 
 @pytest.mark.parametrize("stalled", ["this program", "the first release"])
