@@ -5,12 +5,15 @@ The library's own queries fail on a damaged row, and give a run's events without
 
 from collections.abc import Sequence
 from itertools import starmap
+from typing import TypeVar
 
 from waypost.adapters.outbound.store import schema
 from waypost.adapters.outbound.store.database import Database
 from waypost.adapters.outbound.store.last_seen import LastSeen
 from waypost.application.eventstore import formats
 from waypost.application.eventstore.ports import Notification, StoredEvent
+
+T = TypeVar("T")
 
 _NO_LIMIT = 2**62
 
@@ -56,8 +59,7 @@ class EventTable:
     ) -> list[Notification]:
         where, parameters = _bounds("originator_version", ">", gt, lte)
         order = f"originator_version {'DESC' if desc else 'ASC'}"
-        where = ["originator_id = ?", *where]
-        return self._rows(where, [originator_id, *parameters], order, limit, bool(gt))
+        return self._rows(["originator_id = ?", *where], [originator_id, *parameters], order, limit)
 
     def select_notifications(
         self,
@@ -72,7 +74,7 @@ class EventTable:
         where, parameters = _bounds(self._position, above, start or 0, stop)
         if topics:
             where.append(f"topic IN ({','.join('?' * len(topics))})")
-        return self._rows(where, [*parameters, *topics], self._position, limit, True)
+        return self._checked(self._rows(where, [*parameters, *topics], self._position, limit))
 
     def sizes_in_log(self, after: int, until: int | None, limit: int) -> list[int]:
         where, parameters = _bounds(self._position, ">", after, until)
@@ -111,15 +113,17 @@ class EventTable:
     def _sizes(self, where: list[str], parameters: list[object], order: str) -> list[int]:
         """Both databases know the length of a column of bytes without loading it."""
         sql = f"SELECT length(state) FROM stored_events WHERE {' AND '.join(where)}"
-        return [size or 0 for (size,) in self._query(f"{sql} ORDER BY {order} LIMIT ?", parameters)]
+        rows = self._query(f"{sql} ORDER BY {order} LIMIT ?", parameters)
+        return self._checked([size or 0 for (size,) in rows])
+
+    def _checked(self, newer: list[T]) -> list[T]:
+        """Finding nothing newer means that a reader is up to date, unless the log was rewound."""
+        if not newer:
+            self._seen.require_stored()
+        return newer
 
     def _rows(
-        self,
-        where: list[str],
-        parameters: list[object],
-        order: str,
-        limit: int | None,
-        catching_up: bool,
+        self, where: list[str], parameters: list[object], order: str, limit: int | None
     ) -> list[Notification]:
         sql = f"{self._select} WHERE {' AND '.join(where)} ORDER BY {order} LIMIT ?"
         rows = self._query(sql, [*parameters, _NO_LIMIT if limit is None else limit])
@@ -127,8 +131,6 @@ class EventTable:
         if found and found[-1].id > self._seen.event[0]:
             self._seen.require_stored()  # or these may be of another history
             self._seen.advance(found[-1].id, found[-1].state)
-        elif catching_up and not found:
-            self._seen.require_stored()
         return found
 
 
