@@ -17,8 +17,7 @@ _NO_LOCK = (OSError, NotImplementedError)
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path to write to, which takes the place of `path` if all goes well."""
-    _sweep(path.parent)
-    with _work_folder(path.parent) as work:
+    with work_folder(path.parent) as work:
         draft = work / "draft"
         if path.exists():  # it may hold secrets, so others can never read more than they could
             draft.touch(path.stat().st_mode & 0o777 | 0o600)
@@ -36,10 +35,11 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _work_folder(parent: Path) -> Iterator[Path]:
+def work_folder(parent: Path) -> Iterator[Path]:
     """A folder that git ignores, locked for as long as its writer lives."""
     from filelock import FileLock
 
+    _sweep(parent)
     work = parent / f".waypost-{os.urandom(4).hex()}.tmp"
     with ExitStack() as cleanup:
         work.mkdir()

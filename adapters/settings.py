@@ -63,7 +63,7 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
     except msgspec.ValidationError as error:
         raise _invalid(str(error), project / HOME / "config.toml", given) from error
     if settings.share_worktrees and "store" not in given:
-        from waypost.adapters.outbound.git.worktrees import in_main_worktree
+        from waypost.adapters.outbound.git.main_worktree import in_main_worktree
 
         return replace(settings, store=in_main_worktree(settings.store, project))
     return settings

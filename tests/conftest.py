@@ -10,6 +10,7 @@ pytest_plugins = [
         "postgres",
         "catalogs",
         "dialogues",
+        "git",
         "hooks",
         "init",
         "routines",

@@ -5,7 +5,7 @@ import sys
 
 ALL = [
     "steps", "serving", "http_clients", "hook", "reading", "importing", "dialogue_turns", "bridge",
-    "routine_loops", "report", "growth",
+    "routine_loops", "report", "growth", "trees",
 ]  # fmt: skip
 
 for name in sys.argv[1:] or ALL:

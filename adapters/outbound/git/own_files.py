@@ -1,0 +1,56 @@
+"""The files that waypost writes as it works, which are no part of the code."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from waypost.adapters.outbound.git.repository import Repository
+
+_ANYWHERE = (
+    rb"\.waypost/(?:attestations|runs|leases|worktrees)/.+",
+    rb"\.waypost/(?:events\.db(?:-wal|-shm|-journal|-leases/.+)?|parsed\.cache|[^/]+\.lock)",
+    rb"\.waypost-[0-9a-f]{8}\.tmp/.+",
+)
+"""At any depth, since one repository may hold several projects."""
+
+_BOT_STATE = rb"(?:[^/]+\.)?(?:workflow|behavior_action)_state\.json"
+_BESIDE_STORE = rb"(?:-wal|-shm|-journal|\.lock|-leases/.+)?"
+_ATTESTATION = re.compile(rb"(?:^|/)\.waypost/attestations/")
+
+
+class OwnFiles:
+    """Paths start from the repository's root."""
+
+    def __init__(self, repository: Repository, store: str | None) -> None:
+        patterns = [rb"(?:.*/)?" + pattern for pattern in _ANYWHERE]
+        patterns.append(re.escape(os.fsencode(repository.prefix)) + _BOT_STATE)
+        hints = [b".waypost", b"_state.json"]
+        if store and "://" not in store:
+            place = Path(os.path.realpath(store))
+            if place.is_relative_to(repository.root):
+                hints.append(os.fsencode(place.relative_to(repository.root).as_posix()))
+                patterns.append(re.escape(hints[-1]) + _BESIDE_STORE)
+        self._pattern = re.compile(b"|".join(patterns), re.DOTALL)
+        self._hints = hints
+
+    def __contains__(self, path: bytes) -> bool:
+        return bool(self._pattern.fullmatch(path))
+
+    def among(self, listing: bytes) -> set[bytes]:
+        """Those in the output of `ls-files -s -z` or `ls-tree -z`."""
+        paths = (record.partition(b"\t")[2] for record in containing(listing, self._hints))
+        return {path for path in paths if path in self}
+
+
+def is_attestation(path: bytes) -> bool:
+    return bool(_ATTESTATION.search(path))
+
+
+def containing(listing: bytes, hints: Iterable[bytes]) -> Iterable[bytes]:
+    """The records that hold a hint. Looking at each of 50,000 would cost as much as git does."""
+    for hint in hints:
+        end = 0
+        while (found := listing.find(hint, end)) >= 0:
+            end = listing.index(b"\0", found)
+            yield listing[listing.rfind(b"\0", 0, found) + 1 : end]

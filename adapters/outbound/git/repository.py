@@ -1,0 +1,98 @@
+"""The repository that holds a folder: where it is, where it stands, and its objects."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from waypost.adapters.outbound.git.program import Git, failure, shown
+from waypost.application.evidence.ports import RepositoryError
+from waypost.domain.core.errors import NotFound
+
+NOBODY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "waypost"), ("EMAIL", "waypost@invalid"))
+}
+_NO_TIME = {f"GIT_{role}_DATE": "@0 +0000" for role in ("AUTHOR", "COMMITTER")}
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Repository(Struct, frozen=True):
+    root: Path
+    git_dir: Path
+    """That of this worktree."""
+
+    folder: Path
+    """The folder that was asked about, which is the root or inside it."""
+
+    @property
+    def git(self) -> Git:
+        return Git(self.root)
+
+    @property
+    def prefix(self) -> str:
+        """The way from the root to the folder: empty, or ending in a slash."""
+        return "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        commit = self.git.find("rev-parse", "-q", "--verify", "HEAD^{commit}")
+        if commit is None and (lost := self.git.find("rev-parse", "-q", "--verify", "HEAD")):
+            raise failure(
+                f"The repository at {shown(self.root)} is damaged: its head, {lost}, cannot be "
+                "read. `git fsck` shows more."
+            )
+        return commit
+
+    def branch(self) -> str | None:
+        """None on a detached head."""
+        name = self.git.find("symbolic-ref", "-q", "HEAD")
+        return name and shown(name.removeprefix("refs/heads/"))
+
+    def require_tree(self, tree: str) -> str:
+        """An id comes from a log or a file, so it may be anything, and from anywhere."""
+        if _OBJECT_ID.fullmatch(tree) and self.git.find(
+            "rev-parse", "-q", "--verify", f"{tree}^{{tree}}"
+        ):
+            return tree
+        raise NotFound(
+            "No such tree",
+            f"The repository at {shown(self.root)} has no tree {tree[:64]!r}. "
+            "It was taken in another clone, or has been released.",
+        )
+
+    def stand_in(self, tree: str, parent: str | None) -> str:
+        """A commit on no branch, for where git needs one. Equal arguments give an equal id."""
+        git = Git(self.root, ("i18n.commitEncoding=UTF-8",), NOBODY | _NO_TIME)
+        parents = ["-p", parent] if parent else []
+        return git.line("commit-tree", "--no-gpg-sign", *parents, "-m", "Uncommitted work", tree)
+
+
+def locate(folder: str | Path) -> Repository:
+    git = Git(Path(os.path.realpath(folder)))
+    try:
+        root = Path(git.line("rev-parse", "--show-toplevel"))
+    except RepositoryError as error:
+        if "not a git repository (or any" not in error.message:
+            raise
+        root = None
+    # Git passes over a repository that it cannot read, and may find one further up.
+    for place in (git.folder, *git.folder.parents):
+        if place == root:
+            return Repository(place, Path(git.line("rev-parse", "--absolute-git-dir")), git.folder)
+        if any(os.path.lexists(place / ".git" / part) for part in ("HEAD", "objects", "refs")):
+            raise failure(f"Git cannot read the repository at {shown(place)}. It may be damaged.")
+    raise failure(f"The folder {shown(git.folder)} is not in a git repository.")
+
+
+@contextmanager
+def opened(folder: str | Path) -> Iterator[Repository]:
+    """Within it, a fault of the disk is reported as git's are."""
+    try:
+        yield locate(folder)
+    except OSError as error:
+        raise failure(f"The repository of {shown(folder)} cannot be used: {error}.") from error

@@ -1,0 +1,99 @@
+"""Taking, comparing and keeping the trees that evidence is tied to."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from waypost.adapters.outbound.git import keeping
+from waypost.adapters.outbound.git.program import failure, records, shown
+from waypost.adapters.outbound.git.repository import Repository, opened
+from waypost.adapters.outbound.git.working_tree import GITLINK, working_tree
+from waypost.application.evidence.ports import Change, ChangeStatus, RepositoryError
+from waypost.domain.code import CodeVersion, Untied
+
+_STATUS: dict[bytes, ChangeStatus] = {b"A": "added", b"D": "deleted", b"R": "renamed"}
+
+
+class GitTrees:
+    def __init__(self, store: str | None = None) -> None:
+        """`store` is the setting of that name. Its files are left out wherever they are."""
+        self._store = store
+
+    def snapshot(self, folder: str) -> CodeVersion | Untied:
+        try:
+            with opened(folder) as repository:
+                _require_visible(repository)
+                branch, commit = repository.branch(), repository.head()
+                files = working_tree(repository, self._store)
+                keeping.keep(repository, keeping.TREES, files.tree, files.tree)
+                keeping.keep_nested(files.nested, files.tree)
+                return CodeVersion(files.tree, commit, branch, str(repository.folder))
+        except RepositoryError as error:
+            return Untied(error.message)
+
+    def changes(self, folder: str, old_tree: str, new_tree: str) -> list[Change]:
+        output = _diff(folder, old_tree, new_tree, "-z", "--raw", "--numstat")
+        return list(_changes(records(output)))
+
+    def patch(self, folder: str, old_tree: str, new_tree: str) -> str:
+        return shown(_diff(folder, old_tree, new_tree, "--patch", "--submodule=diff", "--no-color"))
+
+    def untracked(self, folder: str, tree: str) -> list[str]:
+        with opened(folder) as repository:
+            only_in_tree = repository.git.run(
+                "diff-index", "--cached", "-z", "--name-only", "--diff-filter=D",
+                "--ignore-submodules=none", repository.require_tree(tree), "--",
+            )  # fmt: skip
+        return [shown(path) for path in records(only_in_tree)]
+
+    def kept(self, folder: str) -> set[str]:
+        with opened(folder) as repository:
+            return set(keeping.refs(repository, keeping.TREES).values())
+
+    def release(self, folder: str, trees: Iterable[str]) -> None:
+        unwanted = set(trees)
+        with opened(folder) as repository:
+            keeping.release_nested(working_tree(repository, self._store).nested, unwanted)
+            keeping.release(repository, keeping.TREES, unwanted)
+
+
+def _require_visible(repository: Repository) -> None:
+    """The tree of a repository that ignores the project would never change with its code."""
+    folder, root = shown(repository.folder), shown(repository.root)
+    if folder != str(repository.folder):
+        raise failure(f"The name of the folder {folder} is not UTF-8, so it cannot be recorded.")
+    inside = f"./{repository.prefix.removesuffix('/')}"
+    if (
+        repository.prefix
+        and repository.git.find("check-ignore", "--no-index", inside)
+        and not repository.git.run("ls-files", "--", f":(literal){repository.prefix}")
+    ):
+        raise failure(f"The folder {folder} is ignored by the git repository at {root}.")
+
+
+def _diff(folder: str, old_tree: str, new_tree: str, *options: str) -> bytes:
+    with opened(folder) as repository:
+        trees = map(repository.require_tree, (old_tree, new_tree))
+        return repository.git.run(
+            "diff-tree", "-r", "--find-renames", "--ignore-submodules=none", *options, *trees, "--"
+        )
+
+
+def _changes(output: list[bytes]) -> Iterator[Change]:
+    """Git lists every file's status, and then every file's counts in the same order."""
+    fields, listed = deque(output), []
+    while fields and fields[0].startswith(b":"):
+        *modes, _, _, letter = fields.popleft()[1:].split()
+        old_path = shown(fields.popleft()) if letter.startswith(b"R") else None
+        listed.append((shown(fields.popleft()), old_path, letter, GITLINK in modes))
+    for path, old_path, letter, is_submodule in listed:
+        added, removed, _ = fields.popleft().split(b"\t", 2)
+        if old_path:  # both of its paths follow
+            del fields[0], fields[0]
+        has_lines = added != b"-" and not is_submodule
+        yield Change(
+            path,
+            _STATUS.get(letter[:1], "modified"),
+            int(added) if has_lines else None,
+            int(removed) if has_lines else None,
+            old_path,
+        )

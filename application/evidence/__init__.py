@@ -1,0 +1,1 @@
+"""Tying evidence to a version of the code."""
