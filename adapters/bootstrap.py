@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from waypost.application.routines.runner import Runner
     from waypost.application.routines.service import Routines
     from waypost.application.runs.status import KindService, RunService
-    from waypost.application.workflows.verification import Verifier
+    from waypost.application.workflows.scheduler import Scheduler
 
 _SERVICES: dict[Kind, str] = {
     "bot": "bots",
@@ -73,13 +73,14 @@ class Project:
         return processes
 
     @cached_property
-    def verifier(self) -> Verifier:
-        from waypost.adapters.outbound.checks.checker import ProjectChecker
-        from waypost.application.workflows.verification import Verifier
+    def scheduler(self) -> Scheduler:
+        from waypost.adapters.outbound.jobs.shell import ProjectShell
+        from waypost.application.workflows.scheduler import Scheduler
 
         allowed, limits = self.settings.allow_verify, self.settings.limits
-        checker = ProjectChecker(self.folder, allowed, limits, self.processes)
-        return Verifier(self.workspace.runs, checker)
+        shell = ProjectShell(self.folder, allowed, limits, self.processes)
+        self.closing.callback(shell.close)
+        return Scheduler(self.workspace, shell)
 
     @cached_property
     def handlers(self) -> Handlers:
@@ -120,7 +121,7 @@ class App:
     def playbooks(self) -> Playbooks:
         from waypost.application.playbooks.service import Playbooks
 
-        return Playbooks(self.workspace, self.caller, self.project.verifier)
+        return Playbooks(self.workspace, self.caller, self.project.scheduler)
 
     @cached_property
     def bots(self) -> Bots:
@@ -128,7 +129,7 @@ class App:
         from waypost.application.bots.service import Bots
 
         files = ProjectBotFiles(self.project.folder, self.settings.limits)
-        return Bots(self.workspace, self.caller, self.project.verifier, files)
+        return Bots(self.workspace, self.caller, self.project.scheduler, files)
 
     @cached_property
     def guidance(self) -> Guidance:
@@ -154,7 +155,7 @@ class App:
     def runs(self) -> RunService:
         from waypost.application.runs.status import RunService
 
-        return RunService(self.workspace, self.caller, self._service)
+        return RunService(self.workspace, self.caller, self._service, self._touch)
 
     @cached_property
     def statistics(self) -> Statistics:
@@ -187,6 +188,10 @@ class App:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _touch(self, run_id: str) -> None:
+        if self.workspace.runs.definition_of(run_id).kind == "playbook":
+            self.playbooks.touch(run_id)
 
     def _service(self, kind: Kind) -> KindService:
         service: KindService = getattr(self, _SERVICES[kind])

@@ -33,6 +33,8 @@ class AggregateType(NamedTuple):
     versions: Mapping[int, Rules]
     commands: tuple[type[Command], ...]
     topics: Mapping[str, type[Event]]
+    renumbered: Callable[[Command, Any, Any], Command] = lambda command, *_: command
+    """A command that was given to one run, as it would have been given to another."""
 
 
 CORE_COMMANDS = (Finish, Join, ToolUse)
@@ -48,6 +50,11 @@ CORE_TOPICS: dict[str, type[Event]] = {
     "step.opened.v1": core.ActionOpened,
     "step.closed.v1": core.ActionClosed,
     "step.skipped.v1": core.StepSkipped,
+    "step.withdrawn.v1": core.StepWithdrawn,
+    "step.lease_renewed.v1": core.LeaseRenewed,
+    "step.command_started.v1": core.CommandStarted,
+    "timer.set.v1": core.TimerSet,
+    "timer.ended.v1": core.TimerEnded,
     "stage.completed.v1": core.BehaviorCompleted,
     "move.followed.v1": core.RecommendationFollowed,
     "move.ignored.v1": core.RecommendationIgnored,
@@ -59,19 +66,39 @@ CORE_TOPICS: dict[str, type[Event]] = {
     "agent.tool_observed.v1": core.ToolObserved,
     "request.acknowledged.v1": core.RequestAcknowledged,
 }
-TOPIC_FORMATS: dict[str, int] = {"request.acknowledged.v1": 2}
+TOPIC_FORMATS: dict[str, int] = {
+    "step.withdrawn.v1": 2,
+    "step.lease_renewed.v1": 2,
+    "step.command_started.v1": 2,
+    "timer.set.v1": 2,
+    "timer.ended.v1": 2,
+    "workflow.inputs_given.v1": 2,
+    "workflow.step_ready.v1": 2,
+    "workflow.output_given.v1": 2,
+    "workflow.gate_waived.v1": 2,
+    "workflow.group_started.v1": 2,
+    "workflow.group_stopped.v1": 2,
+    "workflow.group_ended.v1": 2,
+    "workflow.group_resumed.v1": 2,
+    "workflow.round_started.v1": 2,
+    "workflow.route_taken.v1": 2,
+    "workflow.steps_reopened.v1": 2,
+    "request.acknowledged.v1": 2,
+}
 """The store format that introduced each topic, if it is later than the first."""
 
 
 @cache
 def _workflow() -> AggregateType:
-    from waypost.domain.workflow import commands, decide, events, process, state, versions
+    from waypost.domain.workflow import commands, decide, events, evolve, process, state
+    from waypost.domain.workflow.renumbering import renumbered
+    from waypost.domain.workflow.v1 import rules as v1
 
     return AggregateType(
         process.Process,
         versions={
-            1: Rules(versions.WorkflowV1, decide.decide, state.evolve),
-            2: Rules(state.Workflow, decide.decide, state.evolve, format=2),
+            1: Rules(state.Workflow, v1.decide, evolve.evolve),
+            2: Rules(state.Workflow, decide.decide, evolve.evolve, format=2),
         },
         commands=(
             commands.Select,
@@ -82,6 +109,14 @@ def _workflow() -> AggregateType:
             commands.Adopt,
             commands.RecordCheck,
             commands.Answer,
+            commands.Submit,
+            commands.AskAgain,
+            commands.Claim,
+            commands.Renew,
+            commands.StartCommand,
+            commands.RecordCommand,
+            commands.Expire,
+            commands.Retry,
         ),
         topics={
             "workflow.plan_set.v1": events.PlanSet,
@@ -90,7 +125,19 @@ def _workflow() -> AggregateType:
             "workflow.project_confirmed.v1": events.ProjectConfirmed,
             "workflow.check_started.v1": events.CheckStarted,
             "workflow.check_finished.v1": events.CheckFinished,
+            "workflow.inputs_given.v1": events.InputsGiven,
+            "workflow.step_ready.v1": events.StepReady,
+            "workflow.output_given.v1": events.OutputGiven,
+            "workflow.gate_waived.v1": events.GateWaived,
+            "workflow.group_started.v1": events.GroupStarted,
+            "workflow.group_stopped.v1": events.GroupStopped,
+            "workflow.group_ended.v1": events.GroupEnded,
+            "workflow.group_resumed.v1": events.GroupResumed,
+            "workflow.round_started.v1": events.RoundStarted,
+            "workflow.route_taken.v1": events.RouteTaken,
+            "workflow.steps_reopened.v1": events.StepsReopened,
         },
+        renumbered=renumbered,
     )
 
 

@@ -96,9 +96,10 @@ def _compare(
         if isinstance(decide, str):
             result.erased += 1
             return
-        mode = mode or _mode_now(workspace, run.mode, aggregate.state.definition, edited)
+        pinned = aggregate.state.definition
+        mode = mode or _mode_now(workspace, run.mode, pinned, edited)
         try:
-            fork = first_fork(records, edited, mode, decide, is_on_path)
+            fork = first_fork(records, edited, mode, decide, is_on_path, pinned)
         except UnreadableCommand:
             result.damaged += 1
             return

@@ -1,81 +1,84 @@
-"""A person's answer at a gate, or at a loop that reached its cap."""
-
-from typing import Literal
+"""What only a person may do: answer a gate, a question or a cap, and retry a failed run."""
 
 from msgspec import Struct
 
+from waypost.application.approvals.pending import Pending, pending_at
 from waypost.application.caller import Caller
+from waypost.application.workflows import timers
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import Refused
-from waypost.domain.core.events import Answered
-from waypost.domain.workflow.commands import Answer
+from waypost.domain.core.errors import InvalidInput, Refused
+from waypost.domain.core.events import Answered, ApprovalGranted, ApprovalRejected
+from waypost.domain.workflow.commands import Answer, Retry
 from waypost.domain.workflow.state import Workflow
 
-MAX_NAMED = 10
+MAX_NAMED = 20
 
 
-class Pending(Struct, frozen=True):
-    """What a person is asked. An answer applies to this visit to this step and no other."""
-
-    run_id: str
-    definition: str
-    task: str
-    step: str
-    visit: int
-    why: Literal["gate", "cap"]
-    prompt: str
-    note: str
-    check: str | None
-    skipped: tuple[str, ...] = ()
-    """Required steps that the agent passed over on its way here, as `advise` lets it."""
-
-    @property
-    def question(self) -> str:
-        if self.why == "cap":
-            return (
-                f"'{self.step}' keeps failing. Approve for more rounds, or reject to end the run."
-            )
-        names = ", ".join(f"'{name}'" for name in self.skipped[:MAX_NAMED])
-        more = f" and {rest:,} more" if (rest := len(self.skipped) - MAX_NAMED) > 0 else ""
-        caution = names and f" It skipped {names}{more} on the way."
-        return f"The agent says that '{self.step}' is done.{caution} Approving lets it close."
-
-
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, omit_defaults=True):
     run_id: str
     step: str
     approved: bool
     via: Answered
+    answer: str = ""
+
+
+class Retried(Struct, frozen=True):
+    run_id: str
+    active_steps: list[str]
+    """What is ready or under way again."""
 
 
 class Approvals:
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
+        self._workspace = workspace
         self._runs = workspace.runs
         self._caller = caller
 
-    def pending(self, run_id: str) -> Pending:
-        update = self._runs.current(self._runs.resolve(run_id))
-        run = update.run
-        if not isinstance(run, Workflow) or not run.waiting:
+    def pending(self, run_id: str, step: str | None = None) -> Pending:
+        """What waits at an instance, or else the only thing that waits."""
+        run_id = self._runs.resolve(run_id)
+        timers.fire(self._workspace, run_id, self._caller)
+        run = self._runs.current(run_id).run
+        visits = [v for v in run.visits() if v.waiting] if isinstance(run, Workflow) else []
+        if not visits:
             raise Refused(
                 "Nothing to approve",
-                f"Run {update.run_id} is not waiting for a person. `waypost runs` shows which are.",
+                f"Run {run_id} is not waiting for a person. `waypost runs` shows which are.",
             )
-        step, visit = run.current_step, run.visit
-        why: Literal["gate", "cap"] = "cap" if visit.capped else "gate"
-        return Pending(
-            update.run_id, run.definition.name, run.task, step.name, visit.number,
-            why, step.prompt, visit.note, visit.check, tuple(run.named(run.missed)),
-        )  # fmt: skip
+        meant = [v for v in visits if v.instance.key == step] or [
+            v for v in visits if step in (None, v.instance.step.name)
+        ]
+        if len(meant) == 1:
+            return pending_at(run_id, run, meant[0])
+        keys = [visit.instance.key for visit in (meant or visits)[:MAX_NAMED]]
+        names = ", ".join(keys)
+        if not meant:
+            message = f"Run {run_id} is not waiting at '{step}', but at: {names}."
+            raise Refused("Nothing to approve", message, steps=keys)
+        message = f"Several steps wait. Name one with --step: {names}."
+        raise InvalidInput("Several steps wait", message, steps=keys)
 
     def answer(
         self,
         pending: Pending,
-        approved: bool,
+        approved: bool = True,
         reason: str = "",
         via: Answered = "api",
         request_id: str | None = None,
+        value: str | None = None,
     ) -> Decision:
-        answer = Answer(pending.visit, approved, via, reason)
-        self._runs.execute(pending.run_id, answer, self._caller, request_id)
-        return Decision(pending.run_id, pending.step, approved, via)
+        """`reason` is also an approval's comment. `value` answers a question."""
+        timers.fire(self._workspace, pending.run_id, self._caller)
+        answer = Answer(pending.visit, approved, via, reason, value)
+        given = self._runs.execute(pending.run_id, answer, self._caller, request_id).events[0]
+        assert isinstance(given, ApprovalGranted | ApprovalRejected)
+        granted = isinstance(given, ApprovalGranted)
+        return Decision(pending.run_id, pending.step, granted, via, given.answer)
+
+    def retry(self, run_id: str, step: str = "", request_id: str | None = None) -> Retried:
+        """Reopen a failed run at what failed, and at the instance `step` if one is named."""
+        run_id = self._runs.resolve_as(run_id, "playbook")
+        if self._runs.current(run_id).run.rules == 1:
+            raise Refused("Run too old", "This run began before runs could be retried.")
+        run: Workflow = self._runs.execute(run_id, Retry(step), self._caller, request_id).run
+        return Retried(run_id, [visit.instance.key for visit in run.visits()])

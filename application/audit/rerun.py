@@ -26,7 +26,7 @@ from waypost.domain.core.vocabulary import Kind, Mode
 
 _TURNS = (events.Verdict, events.DepartureRefused, events.RunFinished, events.RunPaused)
 _SUBJECTS = ("step", "action", "line")
-_DECISIVE = (*_SUBJECTS, "result", "evidence", "why", "outcome")
+_DECISIVE = (*_SUBJECTS, "result", "evidence", "why", "outcome", "goto", "round")
 """The fields that say which way a run went. The rest is wording or detail."""
 
 
@@ -51,21 +51,28 @@ def first_fork(
     mode: Mode,
     decide: Decide | None,
     counts: Callable[[Event], bool],
+    pinned: Definition | None = None,
 ) -> Fork | None:
     """Compare the events that `counts` picks. With no `decide`, only see that they fold.
 
-    The run is decided under the rules that it started with. Raises `UnreadableCommand`.
+    The run is decided under the rules that it started with. If `definition` is an edit, `pinned`
+    is what it was. Raises `UnreadableCommand`.
     """
     records = iter(records)
     opening = next(records)
     started = opening.event
     assert isinstance(started, events.RunStarted)
-    evolve = registry.rules_for(definition.kind, started.rules).evolve
-    run = evolve(registry.initial_state(definition, replace(started, mode=mode)), started)
+    rules = max(started.rules, definition.oldest_rules)
+    evolve = registry.rules_for(definition.kind, rules).evolve
+    run = registry.initial_state(definition, replace(started, mode=mode, rules=rules))
+    as_recorded = registry.initial_state(pinned, started) if pinned else None
     for first, caused in _commands(opening, records):
         recorded, command = [record.event for record in caused], _command(definition.kind, first)
         if recorded == [events.RequestAcknowledged()]:
             continue  # like a call with no request id that changed nothing, and so left no record
+        if as_recorded:
+            command = registry.aggregate_for(definition.kind).renumbered(command, as_recorded, run)
+            as_recorded = reduce(evolve, recorded, as_recorded)
         try:
             if isinstance(command, Join | ToolUse):
                 decided = _observed(run, command, recorded)
@@ -82,7 +89,8 @@ def first_fork(
 
 def is_on_path(event: Event) -> bool:
     """Whether an event says which way a run went, or what it did outside."""
-    return isinstance(event, _TURNS) or any(hasattr(event, name) for name in _SUBJECTS)
+    about_a_step = any(hasattr(event, name) for name in _SUBJECTS)
+    return isinstance(event, _TURNS) or (about_a_step and not isinstance(event, events.Bookkeeping))
 
 
 def _commands(first: Record, rest: Iterable[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:
@@ -117,7 +125,8 @@ def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[
         return observations.join(command)
     if run.definition.name == observations.EVERYDAY and run.mode is Mode.OBSERVE:
         return observations.everyday_step(command, () if run.finished else None)
-    return observations.during_step(_step_of(next(iter(recorded), None)) or "", command)
+    first = next(iter(recorded), None)
+    return observations.during_step(_step_of(first) or "", getattr(first, "instance", ""), command)
 
 
 def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:
@@ -164,7 +173,8 @@ def _is_verdict(event: Event) -> bool:
 
 
 def _gist(event: Event | None) -> tuple[object, ...]:
-    return type(event), *[getattr(event, name, None) for name in _DECISIVE]
+    instance = getattr(event, "instance", "") or _step_of(event)
+    return type(event), instance, *[getattr(event, name, None) for name in _DECISIVE]
 
 
 def _step_of(event: Event | None) -> str | None:

@@ -15,7 +15,7 @@ from waypost.application.eventstore.definitions import DEFINITION_PREFIX
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import digest_of
 from waypost.domain.core.errors import DamagedRun, StoreError
-from waypost.domain.core.events import DefinitionPinned, Event, RunStarted, Unreadable
+from waypost.domain.core.events import Bookkeeping, DefinitionPinned, Event, RunStarted, Unreadable
 from waypost.domain.core.record import Record
 from waypost.domain.registry import CORE_TOPICS
 
@@ -126,7 +126,9 @@ def _decide_again(workspace: Workspace, first: Record, records: RunReading) -> S
 
 def _is_decided(event: Event) -> bool:
     """A message or a warning may depend on the code that was loaded, which the log lacks."""
-    return type(event) in CORE_TOPICS.values() or is_on_path(event)
+    return (
+        type(event) in CORE_TOPICS.values() or is_on_path(event) or isinstance(event, Bookkeeping)
+    )
 
 
 def _illegal(fork: Fork) -> str:

@@ -83,7 +83,8 @@ def action_reply(update: RunUpdate[Workflow], priors: str | None) -> ActionReply
     if step.needs_confirmation:
         data["requires_confirmation"] = run.unconfirmed
     close = tool_name(bot, "close_current_action")
-    message = waiting.explain(update.run_id, run, close) or (
+    message = waiting.explain(update.run_id, run, run.visit, close) or (
+        f"{waiting.stop_and_ask(run, run.visit)}"
         f"{'Read data.feedback first. ' if run.visit.feedback else ''}Follow the instructions. "
         f"Call {close} only after the person has reviewed the work."
     )
@@ -92,7 +93,7 @@ def action_reply(update: RunUpdate[Workflow], priors: str | None) -> ActionReply
             "Ask the person to confirm that this is the right project, then call this tool again "
             'with parameters {"confirm": true}.'
         )
-    status: Status = "waiting" if waiting.waiting_for(run) else "in_progress"
+    status: Status = "waiting" if waiting.waiting_for(run.visit) else "in_progress"
     status = "requires_confirmation" if run.unconfirmed else status
     return ActionReply(
         status, step.stage, step.bare_name, data, message, update.run_id, _skipped(update), priors
@@ -110,7 +111,8 @@ def unmet(update: RunUpdate[Workflow], asked: Fetch, new_run: bool) -> tuple[str
     now = run.current_step
     if asked.step in ("", now.name) and asked.stage in ("", now.stage):
         return ()
-    why = "needs a person's approval first" if run.is_gate(run.position) else "comes next instead"
+    is_gate = run.is_gate(run.visit.instance.node)
+    why = "needs a person's approval first" if is_gate else "comes next instead"
     return (f"'{asked.step or asked.stage}' was not opened: '{now.name}' {why}.",)
 
 
@@ -127,7 +129,7 @@ def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
     )
     if run.finished:
         reply = replace(reply, message=_ending(run), next_call=_after_the_end(update))
-        if not (run.closed and _reached_end(run)):
+        if not (run.closed and run.reached_end):
             return reply
         last = bot.steps[run.closed.bit_length() - 1]
         message = f"Behavior '{last.stage}' complete. {reply.message}"
@@ -137,14 +139,14 @@ def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
             reply, completed_action=last.bare_name, completed_behavior=last.stage, message=message
         )
     now = run.current_step
-    if held_up := waiting.waiting_for(run):
+    if held_up := waiting.waiting_for(run.visit):
         close = tool_name(bot, "close_current_action")
         return replace(
             reply,
             status="waiting",
             current_action=now.bare_name,
             waiting_for=held_up,
-            message=waiting.explain(update.run_id, run, close),
+            message=waiting.explain(update.run_id, run, run.visit, close),
             next_call=f"Call {close} again.",
         )
     reply = replace(reply, next_action=now.bare_name)
@@ -156,6 +158,7 @@ def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
     if closed is None or closed.result == "failed":
         what = run.visit.feedback or f"'{bot.name_at(run.last_failed)}' is recorded as failed."
         message = f"{what} The current action is '{now.bare_name}'."
+        message += f" {waiting.stop_and_ask(run, run.visit)}".rstrip()
         return replace(reply, status="failed", message=message)
     return _transition(reply, bot.steps[bot.positions[closed.step]], now)
 
@@ -172,12 +175,8 @@ def _transition(reply: CloseReply, done: Step, now: Step) -> CloseReply:
     return replace(reply, completed_behavior=done.stage, next_behavior=now.stage, message=message)
 
 
-def _reached_end(run: Workflow) -> bool:
-    return run.position == len(run.definition.steps)
-
-
 def _ending(run: Workflow) -> str:
-    if _reached_end(run):
+    if run.reached_end:
         return "All behaviors complete."
     return f"{waiting.last_word(run)}The run was ended as {run.outcome}."
 

@@ -11,7 +11,7 @@ from waypost.application.bots.replies import ActionReply, CloseReply
 from waypost.application.caller import Caller
 from waypost.application.runs.status import NextCall, Resumption
 from waypost.application.runs.update import RunUpdate
-from waypost.application.workflows.verification import Verifier
+from waypost.application.workflows.scheduler import Call, Scheduler, next_step
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, NotFound, Refused, WaypostError
 from waypost.domain.core.run import Command, Finish
@@ -25,12 +25,12 @@ class Bots:
     """A bot's runs are numbered, and each id derives from its number, so only one can be next."""
 
     def __init__(
-        self, workspace: Workspace, caller: Caller, verifier: Verifier, files: state_file.BotFiles
+        self, workspace: Workspace, caller: Caller, scheduler: Scheduler, files: state_file.BotFiles
     ) -> None:
         self._workspace = workspace
         self._runs = workspace.runs
         self._caller = caller
-        self._verifier = verifier
+        self._scheduler = scheduler
         self._files = files
         self._counts: dict[str, int] = {}
 
@@ -86,7 +86,9 @@ class Bots:
         waived, warnings = self._waived(self._process(bot, run_id))
         action = state_file.plain_name(bot, action)
         command = Close(action, result, note, waived)
-        update = self._verifier.carry_out(run_id, command, self._caller, request_id)
+        call = Call(self._caller, request_id)
+        update = self._scheduler.execute(run_id, command, call)
+        update = self._scheduler.pursue(update, next_step(repeating=command), call)
         reply = replies.close_reply(update, action)
         return replace(reply, warnings=reply.warnings + warnings + self._project(update))
 

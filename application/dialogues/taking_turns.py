@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from threading import Lock, Semaphore
 from weakref import WeakValueDictionary
 
-from waypost.application.workflows.verification import PATIENCE_SECONDS
+from waypost.application.workflows.scheduler import PATIENCE_SECONDS
 from waypost.domain.core.errors import Refused
 
 _floors: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()

@@ -44,7 +44,10 @@ def _line(run: RunSummary, actor: str, now: datetime) -> str:
     facts = [f"run_id {run.run_id}: {run.kind} {quoted(run.definition, 60)}"]
     if run.task:
         facts.append(f"task {quoted(run.task)}")
-    if step := run.step or run.last_step:
+    if len(active := run.visits.active_steps) > 1:
+        more = f" and {len(active) - 2:,} more" if len(active) > 2 else ""
+        facts.append(f"at steps {', '.join(quoted(key, 35) for key in active[:2])}{more}")
+    elif step := next(iter(active), run.last_step):
         facts.append(f"{'at' if run.step else 'after'} step {quoted(step, 80)}")
     else:
         facts.append("before its first step")

@@ -27,14 +27,22 @@ class AgentSession:
         self._caller = caller
         self._session = session
 
-    def join(self, run_id: str, only_looked: bool = False) -> None:
-        """Make a run this session's own. Looking at one never takes it off another."""
+    def join(
+        self, run_id: str, only_looked: bool = False, instance: str = "", subagent: str = ""
+    ) -> None:
+        """Make a run this session's own. Looking at one never takes it off another.
+
+        `instance` is the step that it was handed, which is kept where steps overlap.
+        """
         run_id = run_ids.complete(self._workspace.log, run_id)
-        command = Join(self._session)
+        command = Join(self._session, instance, instance and subagent)
 
         def joining(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run, own = overview.runs.get(run_id), self._own(overview)
-            if not (run and _is_open(run)) or (own and (only_looked or own.run_id == run_id)):
+            if not (run and _is_open(run)) or (own and only_looked):
+                return None
+            holds = overview.holding(run_id, self._session, subagent)
+            if own and own.run_id == run_id and instance in ("", holds):
                 return None
             return run, observations.join(command)
 
@@ -45,9 +53,17 @@ class AgentSession:
 
         def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run = self._own(overview)
-            if run is None or run.step is None or run.waiting_for:
+            at_work = run.visits.at_work() if run else {}
+            if run is None or not at_work:
                 return None
-            return run, observations.during_step(run.step, use)
+            key = overview.holding(run.run_id, self._session, use.subagent)
+            if key not in at_work and len(at_work) > 1:
+                key = overview.holding(run.run_id, self._session, "")
+            elif key not in at_work:
+                (key,) = at_work
+            if key is None or key not in at_work:
+                return None
+            return run, observations.during_step(at_work[key].step, key, use)
 
         if not self._record(observing, use):
             everyday.record(self._workspace, self._caller, self._session, use)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from waypost.domain.expressions.tree import Schema
 from waypost.domain.workflow.process import Process
 
 _FILLER = (
@@ -16,7 +17,7 @@ _FILLER = (
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|e[ds]?|(?<!s)s)$")
 
 
-class Match(Struct, frozen=True):
+class Match(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     description: str
@@ -24,6 +25,7 @@ class Match(Struct, frozen=True):
     tags: tuple[str, ...]
     metadata: dict[str, Any]
     steps: int
+    inputs: dict[str, Schema] = {}
 
 
 class Offer(Struct, frozen=True):
@@ -39,7 +41,9 @@ def search(playbooks: list[Process], task: str, category: str) -> Offer:
     if task.strip():
         books = _ranked(books, _words(task))
     matches = [
-        Match(b.name, b.title, b.description, b.category, b.tags, b.metadata, len(b.steps))
+        Match(
+            b.name, b.title, b.description, b.category, b.tags, b.metadata, len(b.leaves), b.inputs
+        )
         for b in books
     ]
     if matches:
@@ -67,7 +71,7 @@ def _weights(book: Process) -> Counter[str]:
         (4, f"{book.name} {book.title}"),
         (3, " ".join((*book.tags, book.category))),
         (2, book.description),
-        (1, " ".join((*phases, *book.positions))),
+        (1, " ".join((*phases, *book.nodes))),
     )
     weights: Counter[str] = Counter()
     for weight, text in fields:

@@ -1,35 +1,45 @@
-"""Playbooks: choosing one, and walking it by position."""
+"""Playbooks: choosing one, and walking it by tickets, by claims or by position."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from threading import Event
+
+from msgspec.structs import replace
 
 from waypost.application.analytics.forecasts import dissent
 from waypost.application.caller import Caller
-from waypost.application.playbooks.plan import Plan, plan_of
+from waypost.application.eventstore import run_ids
+from waypost.application.playbooks import arguments, resuming, retelling, tickets
+from waypost.application.playbooks.finding import RunFinder
+from waypost.application.playbooks.plan import SAME_TASK, Plan, begun, plan_of
+from waypost.application.playbooks.replies import Replies
 from waypost.application.playbooks.search import Offer, search
-from waypost.application.playbooks.step_reply import StepReply, naming_open_runs, reply_to
-from waypost.application.runs.status import NextCall, Resumption, RunLine, line_of
+from waypost.application.playbooks.step_reply import StepReply
+from waypost.application.playbooks.tickets import Purpose, Ticket
+from waypost.application.playbooks.workers import Workers
+from waypost.application.runs.status import Resumption
 from waypost.application.runs.update import RunUpdate
-from waypost.application.workflows.verification import Verifier
+from waypost.application.workflows.scheduler import Call, Goal, Scheduler, next_step
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import Departure, InvalidInput, NotFound
+from waypost.domain.core.errors import Departure, InvalidInput, Refused
 from waypost.domain.core.run import Finish
 from waypost.domain.core.vocabulary import Mode, Result
-from waypost.domain.workflow.commands import Advance, Select, Skip
+from waypost.domain.workflow.commands import Advance, AskAgain, Select, Skip, Submit
+from waypost.domain.workflow.events import Setting
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.state import Workflow
 
-MAX_NAMED = 10
-
 
 class Playbooks:
-    """One caller's view of the playbooks. It remembers which runs that caller last touched."""
+    """One caller's view of the playbooks. A call that waits ends once `cancelled` is set."""
 
-    def __init__(self, workspace: Workspace, caller: Caller, verifier: Verifier) -> None:
+    def __init__(self, workspace: Workspace, caller: Caller, scheduler: Scheduler) -> None:
         self._workspace = workspace
         self._runs = workspace.runs
         self._caller = caller
-        self._verifier = verifier
-        self._last: dict[str, str] = {}
+        self._scheduler = scheduler
+        self._finder = RunFinder(workspace, caller)
+        self._replies = Replies(scheduler.jobs)
+        self._workers = Workers(workspace, caller, scheduler, self._finder)
 
     def available(self, task_description: str = "", category: str = "") -> Offer:
         return search(self._workspace.definitions("playbook", Process), task_description, category)
@@ -43,12 +53,20 @@ class Playbooks:
         strict: bool = False,
         mode: Mode | str | None = None,
         request_id: str | None = None,
+        inputs: Mapping[str, object] | None = None,
+        begin: bool = False,
+        cancelled: Event | None = None,
     ) -> Plan:
-        """Start a run and say which of its steps will run."""
-        servers = None if mcp_servers is None else _names(mcp_servers)
-        command = Select(_names(available_context), servers, strict)
+        """Start a run and say which of its steps will run. With `begin`, it is a `Begun`."""
+        servers = None if mcp_servers is None else arguments.names(mcp_servers)
+        given = {name: arguments.as_stored(name, value) for name, value in (inputs or {}).items()}
+        command = Select(arguments.names(available_context), servers, strict, given, begin)
         update = self._start(workflow_id, command, task, mode, request_id)
-        return plan_of(update, self._open_beside(update))
+        plan = plan_of(update, self._finder.beside(update.run_id, workflow_id))
+        if not begin:
+            return plan
+        call = Call(self._caller, request_id, 0, cancelled)
+        return begun(plan, self._lead_on(update, next_step(), call, by_ticket=True))
 
     def next_step(
         self,
@@ -59,50 +77,145 @@ class Playbooks:
         note: str = "",
         workflow_id: str | None = None,
         request_id: str | None = None,
+        ticket: str | None = None,
+        output: object = None,
+        wait_s: float = 0,
+        cost_usd: float | None = None,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        cancelled: Event | None = None,
     ) -> StepReply:
-        """Get the step at a position, or the first after it that can run."""
+        """Close the step of a ticket and get the next. With no ticket, go to a position."""
         if current_step < 0 or result not in ("passed", "failed"):
             raise InvalidInput(
                 "Invalid arguments", "current_step is 0 or more, and result 'passed' or 'failed'."
             )
-        command = Advance(current_step, _names(available_context), result, note)
+        context, value = arguments.names(available_context), arguments.as_stored("output", output)
+        cost = arguments.cost(cost_usd, input_tokens, output_tokens)
+        call = Call(self._caller, request_id, arguments.wait_seconds(wait_s), cancelled)
+        if not ticket:
+            advance = Advance(current_step, context, result, note, value, cost)
+            return self._advance(run_id, workflow_id, advance, call)
+        held = self._read(ticket, run_id, workflow_id)
+        if isinstance(number := held.subject, str):
+            return self._workers.claim_again(held, call)
+        if held.purpose in (Purpose.CLOSE, Purpose.CLOSE_CLAIMED):
+            return self._use(held, Submit(number, context, result, note, value, cost), call)
+        claimed = held.purpose is Purpose.ASK_AGAIN_CLAIMED
+        return self._use(held, AskAgain(number, claimed, context), call)
+
+    def claim(
+        self,
+        run_id: str | None = None,
+        workflow_id: str | None = None,
+        worker: str = "",
+        wait_s: float = 0,
+        request_id: str | None = None,
+        cancelled: Event | None = None,
+    ) -> StepReply:
+        """Take a ready step that nobody holds: of a run, of a playbook's runs, or of any."""
+        call = Call(self._caller, request_id, arguments.wait_seconds(wait_s), cancelled)
+        return self._workers.claim(run_id, workflow_id, worker, call)
+
+    def skip_step(
+        self,
+        run_id: str | None = None,
+        reason: str = "",
+        request_id: str | None = None,
+        ticket: str | None = None,
+        cancelled: Event | None = None,
+    ) -> StepReply:
+        call = Call(self._caller, request_id, 0, cancelled)
+        if ticket:
+            held = self._read(ticket, run_id)
+            if isinstance(held.subject, str) or held.purpose not in _FOR_A_STEP:
+                raise InvalidInput("Invalid ticket", "This ticket holds no step to skip.")
+            return self._use(held, Skip(reason, held.subject), call)
+        if not run_id:
+            raise InvalidInput("Invalid arguments", "Give the step's ticket, or else run_id.")
+        run_id = self._runs.resolve_as(run_id, "playbook")
+        update = self._scheduler.execute(run_id, Skip(reason), call)
+        return self._lead_on(update, next_step(), call, by_ticket=False)
+
+    def resume(self, update: RunUpdate[Workflow]) -> Resumption:
+        by_ticket = not update.run.definition.is_plain
+        return resuming.resumption(update, self._replies.to_lead(update, by_ticket), by_ticket)
+
+    def prompt(self, run_id: str, instance: str | None = None) -> str:
+        """The whole prompt of a step that is under way."""
+        run_id = self._runs.resolve_as(run_id, "playbook")
+        return resuming.prompt_of(self._runs.current(run_id).run, instance)
+
+    def touch(self, run_id: str) -> None:
+        """A look at a run fires its timers, and is a sign of life from whoever holds a step."""
+        self._scheduler.touch(run_id, self._caller)
+        self._workers.renew(run_id)
+
+    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
+        return self._scheduler.execute(run_id, command, Call(self._caller, request_id))
+
+    def _read(self, text: str, run_id: str | None, workflow_id: str | None = None) -> Ticket:
+        ticket = tickets.read(text)
+        if run_id and not ticket.run_id.startswith(run_id):
+            raise InvalidInput("Wrong run", f"This ticket is for run {ticket.run_id}.")
+        self._runs.resolve_as(ticket.run_id, "playbook", workflow_id)
+        return ticket
+
+    def _use(self, ticket: Ticket, command: Submit | Skip | AskAgain, call: Call) -> StepReply:
+        number = int(ticket.subject)
+        try:
+            if ticket.purpose in (Purpose.CLOSE_CLAIMED, Purpose.ASK_AGAIN_CLAIMED):
+                return self._workers.close(ticket, command, call)
+            update = self._scheduler.execute(ticket.run_id, command, call)
+        except InvalidInput:
+            self._workers.renew(ticket.run_id, number)
+            raise
+        except Refused as refusal:
+            raise resuming.with_way_back(
+                refusal, ticket, self._runs.current(ticket.run_id)
+            ) from None
+        is_current = isinstance(command, AskAgain) and number == update.run.lead
+        if update.events or is_current:
+            return self._lead_on(update, next_step(), call, by_ticket=True)
+        if first := retelling.as_first_told(self._runs, update, number):
+            return self._reply(first, by_ticket=True)
+        reply = self._reply(update, by_ticket=True)
+        if isinstance(command, AskAgain) or update.run.finished:
+            return reply
+        return replace(reply, message=f"That ticket was used before. {reply.message}")
+
+    def _advance(
+        self, run_id: str | None, workflow_id: str | None, command: Advance, call: Call
+    ) -> StepReply:
         if run_id:
             run_id = self._runs.resolve_as(run_id, "playbook", workflow_id)
         else:
-            run_id = self._meant(workflow_id, current_step, request_id)
-        if run_id:
-            try:
-                update = self._verifier.carry_out(run_id, command, self._caller, request_id)
-            except Departure as refusal:
-                raise _with_the_way_on(refusal, self._runs.current(run_id).run) from None
-            return self._reply(update)
-        update = self._start(workflow_id or "", command, "", None, request_id)
-        return naming_open_runs(self._reply(update), self._open_beside(update))
+            run_id = self._finder.meant(workflow_id, command.position, call.request_id)
+        if not run_id or self._began_by(call.request_id):
+            return self._start_and_advance(workflow_id or "", command, call)
+        is_plain = self._is_plain(run_id)
+        try:
+            update = self._scheduler.execute(run_id, command, call)
+            return self._lead_on(update, next_step(command if is_plain else None), call, False)
+        except Departure as refusal:
+            raise resuming.with_way_on(refusal, self._runs.current(run_id).run) from None
 
-    def skip_step(self, run_id: str, reason: str, request_id: str | None = None) -> StepReply:
-        run_id = self._runs.resolve_as(run_id, "playbook")
-        return self._reply(self._runs.execute(run_id, Skip(reason), self._caller, request_id))
+    def _began_by(self, request_id: str | None) -> bool:
+        """Whether this call is the repeat of one that began a run with a `Select` in its place."""
+        process = self._runs.started_by(request_id) if request_id else None
+        return isinstance(process, Process) and not process.is_plain
 
-    def resume(self, update: RunUpdate[Workflow]) -> Resumption:
-        reply = reply_to(update, None)
-        arguments = {"run_id": update.run_id, "current_step": reply.next_step}
-        if reply.step is None:
-            return Resumption(NextCall("get_next_step", arguments, "now"))
-        details = {
-            "message": reply.message,
-            "progress": reply.progress,
-            "feedback": reply.step.feedback,
-            "missing_context": reply.step.missing_context,
-            "context": sorted(update.run.context),
-        }
-        submitted = update.run.visit.approval or update.run.visit.check
-        when = "now" if submitted else "when the step is done"
-        when = "once a person has answered" if update.run.waiting else when
-        next_call = NextCall("get_next_step", arguments, when)
-        return Resumption(next_call, reply.step.prompt, details)
+    def _is_plain(self, run_id: str) -> bool:
+        process = self._runs.definition_of(run_id)
+        return isinstance(process, Process) and process.is_plain
 
-    def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
-        return self._runs.execute(run_id, command, self._caller, request_id)
+    def _start_and_advance(self, workflow_id: str, command: Advance, call: Call) -> StepReply:
+        update = self._start(workflow_id, command, "", None, call.request_id)
+        reply = self._lead_on(update, next_step(), call, by_ticket=False)
+        if not (open_runs := self._finder.beside(update.run_id, workflow_id)):
+            return reply
+        message = f"{reply.message} This call started a new run.{SAME_TASK}"
+        return replace(reply, open_runs=tuple(open_runs), message=message)
 
     def _start(
         self,
@@ -113,79 +226,37 @@ class Playbooks:
         request_id: str | None,
     ) -> RunUpdate[Workflow]:
         process = self._workspace.definition(workflow_id, "playbook", Process, request_id)
-        chosen = self._workspace.mode_for(process, mode)
-        update = self._runs.start(
-            process,
-            command,
-            self._caller,
-            mode=chosen,
-            task=task,
-            request_id=request_id,
-            asked=mode,
-        )
-        self._last[workflow_id] = self._last[""] = update.run_id
+        run_id, shell, limits = None, self._scheduler.shell, self._workspace.limits
+        if not process.is_plain:
+            run_id = self._runs.id_for("request", request_id) if request_id else run_ids.random_id()
+            if isinstance(command, Advance):
+                command = Select(command.context, begin=True)
+            setting = Setting(run_id, shell.run_dir(run_id), limits.items, limits.output_bytes)
+            command = replace(command, setting=setting)
+        update: RunUpdate[Workflow] = self._runs.start(
+            process, command, self._caller, mode=self._workspace.mode_for(process, mode),
+            task=task, run_id=run_id, request_id=request_id, asked=mode,
+        )  # fmt: skip
+        if run_id:
+            shell.make_run_dir(run_id)
+            self._scheduler.attend(update, self._caller)
+        self._finder.remember(update.run_id, workflow_id)
         return update
 
-    def _open_beside(self, update: RunUpdate[Workflow]) -> list[RunLine]:
-        """The latest other open runs of a new run's playbook."""
-        latest = self._workspace.open_runs(update.run.definition.name).latest(MAX_NAMED + 1)
-        now = self._workspace.clock()
-        return [line_of(run, now) for run in latest if run.run_id != update.run_id][:MAX_NAMED]
+    def _lead_on(
+        self, update: RunUpdate[Workflow], goal: Goal, call: Call, by_ticket: bool
+    ) -> StepReply:
+        before = update.version - len(update.events)
+        update = self._scheduler.pursue(update, goal, call)
+        if not update.run.definition.is_plain:
+            update = retelling.with_skips_since(self._runs, update, before)
+        return self._reply(update, by_ticket)
 
-    def _reply(self, update: RunUpdate[Workflow]) -> StepReply:
-        self._last[update.run.definition.name] = self._last[""] = update.run_id
-        return reply_to(update, dissent(self._workspace, update.run_id, update.run))
-
-    def _last_run(self, workflow_id: str) -> str | None:
-        """A token's calls are spread over replicas, so only the log knows what it did last."""
-        if not self._caller.own_runs_only:
-            return self._last.get(workflow_id)
-        actor = self._caller.actor
-        return self._workspace.overview.read(lambda o: o.last_moved(actor, "playbook", workflow_id))
-
-    def _meant(self, workflow_id: str | None, position: int, request_id: str | None) -> str | None:
-        """The run that a call without a run id is about. None means a new one."""
-        if repeated := self._workspace.run_of_request(request_id):
-            return self._runs.resolve_as(repeated, "playbook", workflow_id)
-        last = self._last_run(workflow_id or "")
-        if last and (position or not workflow_id or not self._runs.current(last).run.finished):
-            return last
-        if workflow_id and not position:
-            return None
-        playbooks = self._workspace.open_runs(workflow_id).where(lambda g: g.kind == "playbook")
-        if self._caller.own_runs_only:
-            playbooks, _ = playbooks.by_actor(self._caller.actor)
-        candidates = playbooks.latest(MAX_NAMED)
-        if len(candidates) == 1:
-            return candidates[0].run_id
-        if not candidates:
-            if workflow_id:
-                self._workspace.definition(workflow_id, "playbook", Process)
-            raise NotFound(
-                "No open run",
-                "No such run is open. Start one with select_workflow, or with workflow_id and "
-                "current_step 0.",
-            )
-        now = self._workspace.clock()
-        raise InvalidInput(
-            "Several open runs",
-            "Several runs are open. Pass the run_id of the one you mean: "
-            + ", ".join(run.run_id for run in candidates),
-            candidates=[line_of(run, now) for run in candidates],
-        )
+    def _reply(self, update: RunUpdate[Workflow], by_ticket: bool) -> StepReply:
+        run_id, run = update.run_id, update.run
+        self._finder.remember(run_id, run.definition.name)
+        self._workers.remember(run_id, run.lead)
+        return self._replies.to_lead(update, by_ticket, dissent(self._workspace, run_id, run))
 
 
-def _with_the_way_on(refusal: Departure, run: Workflow) -> Departure:
-    """A refusal names steps, but the next call takes a number."""
-    next_step = run.position + bool(run.step)
-    when = f"When '{run.step}' is done, call" if run.step else "Call"
-    message = (
-        f"{refusal.message} Nothing moved. {when} get_next_step with current_step {next_step}."
-    )
-    told = Departure(refusal.error, message, refusal.attempted, refusal.allowed)
-    told.details |= refusal.details | {"next_step": next_step}
-    return told
-
-
-def _names(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+_FOR_A_STEP = (Purpose.CLOSE, Purpose.CLOSE_CLAIMED)

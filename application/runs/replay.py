@@ -44,6 +44,7 @@ def replay(workspace: Workspace, state: RunState) -> Replay:
             done.state, done.evidence = "reopened", None
     for name, reason in state.skip_reasons.items():
         step(name).state, step(name).evidence, step(name).note = "skipped", None, reason
-    if state.current_step:
-        step(state.current_step).state, step(state.current_step).evidence = "in hand", None
+    for visit in story.summary.visits.open.values():
+        if visit.step:
+            step(visit.step).state, step(visit.step).evidence = "in hand", None
     return Replay(**asdict(state), digest=definition.digest, steps=list(steps.values()))

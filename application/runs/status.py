@@ -58,6 +58,7 @@ class RunLine(Struct, frozen=True, kw_only=True):
     status: Status
     outcome: Outcome | None
     current_step: str | None
+    active_steps: list[str]
     waiting_for: str | None
     started_at: datetime
     last_at: datetime
@@ -96,8 +97,14 @@ class Finished(Struct, frozen=True):
 
 class RunService:
     def __init__(
-        self, workspace: Workspace, caller: Caller, service: Callable[[Kind], KindService]
+        self,
+        workspace: Workspace,
+        caller: Caller,
+        service: Callable[[Kind], KindService],
+        touch: Callable[[str], None],
     ) -> None:
+        """`touch` does what a look at a run sets off, such as firing its timers."""
+        self._touch = touch
         self._workspace = workspace
         self._caller = caller
         self._service = service
@@ -200,6 +207,7 @@ class RunService:
         return finished
 
     def _status(self, run_id: str) -> RunStatus:
+        self._touch(run_id)
         # Taken out while in use, so that two threads never fold into one story.
         followed = self._followed.pop(run_id, None)
         runs = self._workspace.runs
@@ -245,6 +253,7 @@ def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
         "status": run.status(now),
         "outcome": run.outcome,
         "current_step": run.step,
+        "active_steps": run.visits.active_steps,
         "waiting_for": run.waiting_for,
         "started_at": run.started_at,
         "last_at": run.last_at,

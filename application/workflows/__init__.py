@@ -1,1 +1,1 @@
-"""What bots and playbooks share: running a step's check, and explaining a wait."""
+"""What bots and playbooks share: checks and commands, timers, leases, and explaining a wait."""

@@ -1,60 +1,123 @@
-"""What a workflow's replies say about checks and gates, in bots and playbooks alike."""
+"""What a workflow's replies say about whatever holds a caller up, in bots and playbooks alike."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Literal
 
-from waypost.application.wording import in_quotes
+from waypost.application.wording import in_quotes, times
 from waypost.domain.core.events import ActionClosed, Event
+from waypost.domain.workflow.flow.following import TRIES
+from waypost.domain.workflow.flow.jobs import has_job
+from waypost.domain.workflow.moves.answering import is_question, options_of
+from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
-WaitingFor = Literal["approval", "verification"]
+WaitingFor = Literal["approval", "verification", "command", "permission", "timer", "workers"]
 
 
-def waiting_for(run: Workflow) -> WaitingFor | None:
-    return "approval" if run.waiting else "verification" if run.checking else None
+def waiting_for(visit: Visit) -> WaitingFor | None:
+    """Why a step does not close, unless that is up to the agent that holds it."""
+    if visit.waiting:
+        return "approval"
+    if has_job(visit):
+        return "verification" if visit.checking else "command"
+    return "timer" if visit.instance.step.waits and not visit.submitted else None
 
 
-def explain(run_id: str, run: Workflow, closing_tool: str = "") -> str | None:
-    """Why the step cannot close yet, or what was decided meanwhile, and the call that goes on.
+def awaited(run: Workflow) -> Visit | None:
+    """What matters most to a caller that holds no step: a person first, then waypost's own work."""
+    visits = run.visits()
+    for matters in (_is_answered_cap, _is_waiting, has_job, waiting_for):
+        if visit := next(filter(matters, visits), None):
+            return visit
+    return None
 
-    A bot names its closing tool. A playbook's step is closed by asking for the next position.
-    """
-    if run.finished or not (run.visit.approval or run.visit.check):
-        return None
-    step, visit = run.current_step.name, run.visit
-    close = closing_tool or f"get_next_step with current_step {run.position + 1}"
-    if run.waiting:
-        why = f"'{step}' has failed too often" if visit.capped else f"'{step}' needs approval"
-        return (
-            f"{why}. Stop, and ask the person to run `waypost approve {run_id}` or "
-            f"`waypost reject {run_id} --reason TEXT`. Never run these yourself. "
-            f"Once they have answered, call {close} (with a new request_id, if any)."
-        )
-    if run.checking:
-        return f"Waypost is still checking '{step}'. Call {close} to get the result."
+
+def explain(run_id: str, run: Workflow, visit: Visit, call: str) -> str | None:
+    """Why a step cannot close yet, or what was decided meanwhile. `call` is what goes on."""
+    step = visit.instance.key
+    match waiting_for(visit):
+        case "approval":
+            return (
+                f"{_request(run_id, run, visit)} Never run these yourself. "
+                f"Once they have answered, call {call} (with a new request_id, if any)."
+            )
+        case "verification":
+            return f"Waypost is still checking '{step}'. Call {call} to get the result."
+        case "command":
+            return f"Waypost is still running '{step}'. Call {call} to go on."
+        case "timer":
+            return f"The run is pausing at '{step}'. Call {call} later, or now with wait_s."
     if visit.approval == "rejected":
-        news = f"A person rejected '{step}', saying {in_quotes(visit.objection)}"
+        news = f"A person rejected '{step}', saying {in_quotes(visit.comment)}"
     elif visit.approval == "granted":
         news = f"A person approved {'more rounds of ' if visit.capped else ''}'{step}'"
-    else:
+    elif visit.check:
         news = f"The check of '{step}' has finished: {visit.check}"
-    return f"{news}. Before any more work, call {close}."
+    else:
+        return None
+    return f"{news}. Before any more work, call {call}."
+
+
+def needs_permission(visit: Visit, call: str) -> str:
+    return (
+        f"'{visit.instance.key}' is a shell command, and this server may not run any. Ask the "
+        "person to start it with --allow-verify, or with WAYPOST_ALLOW_VERIFY=1. "
+        f"Then call {call}."
+    )
+
+
+def stop_and_ask(run: Workflow, visit: Visit) -> str:
+    """A sentence for a step that no route will ever cap, once its check has failed a few times."""
+    step, failures = visit.instance.step, run.failures.get(visit.instance.key, 0)
+    if failures < TRIES or not (visit.feedback and step.verify) or step.routes:
+        return ""
+    return (
+        f"'{visit.instance.key}' has now failed {times(failures)}. Stop, tell the person what you "
+        "tried, and ask them how to go on. "
+    )
 
 
 def last_word(run: Workflow) -> str:
     """The reason of the person who ended a run by refusing it more rounds."""
-    if not (run.visit.capped and run.visit.approval == "rejected"):
-        return ""
-    reason = in_quotes(run.visit.objection)
-    return f"A person rejected '{run.current_step.name}', saying {reason}. "
+    for visit in run.active.values():
+        if visit.capped and visit.approval == "rejected":
+            return f"A person rejected '{visit.instance.key}', saying {in_quotes(visit.comment)}. "
+    return ""
 
 
 def unverified(run: Workflow, events: Sequence[Event]) -> str:
     """A sentence for a step that closed although its check could not be run."""
-    process = run.definition
     for event in events:
-        if isinstance(event, ActionClosed) and event.result == "passed":
-            verify = process.steps[process.positions[event.step]].verify
+        if type(event) is ActionClosed and event.result == "passed":
+            verify = run.definition.nodes[event.step].step.verify
             if verify and event.evidence != "verified":
                 return f"'{event.step}' is unverified: its command runs only with --allow-verify. "
     return ""
+
+
+def _is_answered_cap(visit: Visit) -> bool:
+    return visit.capped and visit.decided
+
+
+def _is_waiting(visit: Visit) -> bool:
+    return visit.waiting
+
+
+def _request(run_id: str, run: Workflow, visit: Visit) -> str:
+    step = visit.instance.key
+    alone = sum(each.waiting for each in run.active.values()) == 1
+    which = "" if alone else f" --step {shlex.quote(step)}"
+    if is_question(visit):
+        options = ", ".join(map(in_quotes, options_of(visit)))
+        return (
+            f"'{step}' is a question for the person. Stop, tell them what it is, and ask them to "
+            f"run `waypost answer {run_id} VALUE{which}`{options and f' with one of {options}'}."
+        )
+    why = f"'{step}' has failed too often" if visit.capped else f"'{step}' needs approval"
+    if visit.capped and run.endings[step].result == "passed":
+        why = f"'{step}' has had all of its rounds"
+    return (
+        f"{why}. Stop, and ask the person to run `waypost approve {run_id}{which}` or "
+        f"`waypost reject {run_id}{which} --reason TEXT`."
+    )

@@ -45,6 +45,11 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def outline(self) -> Outline:
         return self.describe()
 
+    @property
+    def oldest_rules(self) -> int:
+        """The first version of its kind's rules that can run it."""
+        return 1
+
     def describe(self) -> Outline:
         raise NotImplementedError
 

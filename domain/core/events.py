@@ -4,7 +4,7 @@ Defaults are left out of the stored JSON, so a default is part of the store form
 with a default is safe; any other change needs a new topic version.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
@@ -13,6 +13,10 @@ from waypost.domain.core.vocabulary import Evidence, Kind, Mode, Outcome, Result
 
 class Event(Struct, frozen=True, omit_defaults=True):
     """A fact about one run."""
+
+
+class Bookkeeping(Event, frozen=True):
+    """A fact that the rules keep track of. Which steps were done can be told without it."""
 
 
 class Cost(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +33,16 @@ class Paid(Struct, frozen=True, omit_defaults=True):
     step: str
     cost: Cost | None = None
     duration_ms: float | None = None
+
+
+class Holder(Struct, frozen=True, omit_defaults=True):
+    """The worker that claimed a step."""
+
+    worker: str = ""
+    token: str = ""
+    """Tells a repeat of the claim from a new one."""
+    driver: str = ""
+    """The process that drives an agent through the step, if one does."""
 
 
 class DefinitionPinned(Event, frozen=True):
@@ -56,6 +70,10 @@ class RunFinished(Event, frozen=True):
 
     outcome: Outcome | None
     reason: str = ""
+    by_rule: bool = False
+    """The definition decided this outcome, not the caller."""
+    after: tuple[str, ...] | None = None
+    """As in `ActionClosed`."""
 
 
 class OutcomeSet(Event, frozen=True):
@@ -97,6 +115,7 @@ class ActionOpened(Event, frozen=True):
     missing: tuple[str, ...] = ()
     feedback: str = ""
     instance: str = ""
+    holder: Holder | None = None
 
 
 class ActionClosed(Event, frozen=True):
@@ -114,6 +133,13 @@ class ActionClosed(Event, frozen=True):
     waited_ms: float | None = None
     instructions_fetched: bool = True
     instance: str = ""
+    output: Any = None
+    """What the step gave to later ones, unless that is just its note."""
+    exit_code: int | None = None
+    attempt: int = 1
+    """With an `instance`, how often it has now been done. Each item and round starts from 1."""
+    after: tuple[str, ...] | None = None
+    """The latest steps of its own branch, where those are not simply the run's latest."""
 
 
 class StepSkipped(Event, frozen=True):
@@ -124,6 +150,47 @@ class StepSkipped(Event, frozen=True):
     by: Literal["rule", "caller"]
     missing: tuple[str, ...] = ()
     instance: str = ""
+
+
+class StepWithdrawn(Bookkeeping, frozen=True):
+    """A step that was ready or under way is no longer wanted. Its ticket and approval are void."""
+
+    step: str
+    reason: str
+    instance: str = ""
+
+
+class LeaseRenewed(Bookkeeping, frozen=True):
+    """The worker that holds a step gave a sign of life."""
+
+    step: str
+    instance: str = ""
+
+
+class CommandStarted(Bookkeeping, frozen=True):
+    """A process began a step's shell command, or began it `again` after another was cut short."""
+
+    step: str
+    instance: str
+    runner: str
+    again: bool = False
+
+
+class TimerSet(Bookkeeping, frozen=True):
+    """A step's time limit began, or its `pause`."""
+
+    step: str
+    instance: str
+    seconds: float
+    pause: bool = False
+
+
+class TimerEnded(Bookkeeping, frozen=True):
+    """A timer `fired`, or was no longer needed."""
+
+    step: str
+    instance: str
+    fired: bool = False
 
 
 class BehaviorCompleted(Event, frozen=True):
@@ -172,11 +239,13 @@ Answered = Literal["terminal", "flag", "elicitation", "api"]
 
 
 class ApprovalGranted(Event, frozen=True):
-    """A person said yes."""
+    """A person said yes, or gave the `answer` to a question."""
 
     step: str
     via: Answered
     instance: str = ""
+    comment: str = ""
+    answer: str = ""
 
 
 class ApprovalRejected(Event, frozen=True):
@@ -186,12 +255,15 @@ class ApprovalRejected(Event, frozen=True):
     via: Answered
     reason: str
     instance: str = ""
+    answer: str = ""
 
 
 class SessionJoined(Event, frozen=True):
-    """A coding agent's session started or resumed this run."""
+    """A coding agent's session started or resumed this run, or was handed a step's `instance`."""
 
     session: str
+    instance: str = ""
+    subagent: str = ""
 
 
 class ToolObserved(Event, frozen=True):
@@ -202,6 +274,7 @@ class ToolObserved(Event, frozen=True):
     failed: bool = False
     detail: str = ""
     """The start of the tool's arguments and error, kept only where the project asks for it."""
+    instance: str = ""
 
 
 class RequestAcknowledged(Event, frozen=True):

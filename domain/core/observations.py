@@ -20,6 +20,8 @@ EVERYDAY = "everyday"
 
 class Join(Command, frozen=True, tag="join"):
     session: str
+    instance: str = ""
+    subagent: str = ""
 
 
 class ToolUse(Command, frozen=True, tag="tool_use"):
@@ -31,11 +33,13 @@ class ToolUse(Command, frozen=True, tag="tool_use"):
 
 
 def join(command: Join) -> list[Event]:
-    return [SessionJoined(command.session)]
+    return [SessionJoined(command.session, command.instance, command.subagent)]
 
 
-def during_step(step: str, use: ToolUse) -> list[Event]:
-    return [ToolObserved(step, use.tool, use.failed, use.detail)]
+def during_step(step: str, instance: str, use: ToolUse) -> list[Event]:
+    return [
+        ToolObserved(step, use.tool, use.failed, use.detail, "" if instance == step else instance)
+    ]
 
 
 def everyday_step(use: ToolUse, after: tuple[str, ...] | None) -> list[Event]:

@@ -17,6 +17,9 @@ START: Final = ""
 END: Final = "END"
 """What comes after a run's last step."""
 
+TRAIL_LENGTH: Final = 5
+"""How many of a run's latest steps the priors look at."""
+
 
 class Mode(StrEnum):
     """What happens when the caller departs from the definition, loosest first."""
@@ -33,3 +36,8 @@ def stricter(first: Mode, second: Mode) -> Mode:
 def as_context(step: str, result: Result) -> str:
     """Name a finished step as priors see it: what follows a failure is another question."""
     return step if result == "passed" else f"{step}:failed"
+
+
+def last_of(trail: tuple[str, ...]) -> str | None:
+    """The step with which a trail of such names ends. None at the start."""
+    return trail[-1].removesuffix(":failed") or None if trail else None

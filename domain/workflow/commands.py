@@ -1,20 +1,26 @@
 """What a caller can ask of a workflow.
 
 `waived` names the steps that the project's own settings skip at the time of the call.
+`visit` is the number of the stay at a step that the caller was shown.
 """
 
-from waypost.domain.core.events import Answered
+from waypost.domain.core.events import Answered, Cost, Holder
 from waypost.domain.core.run import Command, Finish
 from waypost.domain.core.vocabulary import Result
-from waypost.domain.workflow.events import CheckResult
+from waypost.domain.expressions.tree import Json
+from waypost.domain.workflow.events import CheckResult, Setting
 
 
 class Select(Command, frozen=True, tag="select"):
-    """Set the terms of a new run, without handing out a step."""
+    """Set the terms of a new run. With `begin`, also hand out its first step."""
 
     context: tuple[str, ...] = ()
     servers: tuple[str, ...] | None = None
     strict: bool = False
+    inputs: dict[str, Json] = {}
+    begin: bool = False
+    setting: Setting = Setting()
+    looked_up = ("setting",)
 
 
 class Advance(Command, frozen=True, tag="advance"):
@@ -24,10 +30,46 @@ class Advance(Command, frozen=True, tag="advance"):
     context: tuple[str, ...] = ()
     result: Result = "passed"
     note: str = ""
+    output: Json = None
+    cost: Cost | None = None
+
+
+class Submit(Command, frozen=True, tag="submit"):
+    """Say how the step of a ticket went."""
+
+    visit: int
+    context: tuple[str, ...] = ()
+    result: Result = "passed"
+    note: str = ""
+    output: Json = None
+    cost: Cost | None = None
+
+
+class AskAgain(Command, frozen=True, tag="ask_again"):
+    """Go on from a wait that began at a visit. A worker that `claimed` it takes no other step."""
+
+    visit: int
+    claimed: bool = False
+    context: tuple[str, ...] = ()
+
+
+class Claim(Command, frozen=True, tag="claim"):
+    """Take a ready step, or else one of the visits whose lease has `lapsed`."""
+
+    holder: Holder
+    lapsed: tuple[int, ...] = ()
+    looked_up = ("lapsed",)
+
+
+class Renew(Command, frozen=True, tag="renew"):
+    visits: tuple[int, ...]
 
 
 class Skip(Command, frozen=True, tag="skip"):
+    """Pass over the step of a ticket, or else the current one."""
+
     reason: str
+    visit: int | None = None
 
 
 class Fetch(Command, frozen=True, tag="fetch"):
@@ -64,13 +106,47 @@ class RecordCheck(Command, frozen=True, tag="record_check"):
     output: str = ""
 
 
+class StartCommand(Command, frozen=True, tag="start_command"):
+    """Take on a step's shell command, perhaps `replacing` a runner that was cut short."""
+
+    visit: int
+    runner: str
+    replacing: str = ""
+
+
+class RecordCommand(Command, frozen=True, tag="record_command"):
+    """How a shell command ended. It failed if there is a `problem`."""
+
+    visit: int
+    runner: str
+    exit_code: int | None
+    stdout: str = ""
+    problem: str = ""
+
+
+class Expire(Command, frozen=True, tag="expire"):
+    """A timer's time is up."""
+
+    timer: int
+
+
 class Answer(Command, frozen=True, tag="answer"):
-    """A person's yes or no to what they were shown, which `visit` identifies."""
+    """A person's yes or no to what they were shown, or their `value` for a question."""
 
     visit: int
     approved: bool
     via: Answered
     reason: str = ""
+    value: str | None = None
 
 
-WorkflowCommand = Select | Advance | Skip | Fetch | Close | Adopt | RecordCheck | Answer | Finish
+class Retry(Command, frozen=True, tag="retry"):
+    """Reopen a failed run at what failed, and at the instance `step` if one is named."""
+
+    step: str = ""
+
+
+WorkflowCommand = (
+    Select | Advance | Submit | AskAgain | Claim | Renew | Skip | Fetch | Close | Adopt
+    | RecordCheck | StartCommand | RecordCommand | Expire | Answer | Retry | Finish
+)  # fmt: skip

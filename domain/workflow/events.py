@@ -1,10 +1,26 @@
-"""The events that only a workflow has."""
+"""The events that only a workflow has.
+
+An `instance` names one item's turn at a step, such as `code[2]`. A plain workflow leaves it empty.
+"""
 
 from typing import Literal
 
-from waypost.domain.core.events import Event
+from msgspec import Struct, field
+
+from waypost.domain.core.events import Bookkeeping, Cost, Event
+from waypost.domain.core.vocabulary import Result
+from waypost.domain.expressions.tree import Json
 
 CheckResult = Literal["passed", "failed", "unverified"]
+
+
+class Setting(Struct, frozen=True, omit_defaults=True):
+    """What a run's expressions and limits take from the project in which it started."""
+
+    run_id: str = ""
+    run_dir: str = ""
+    max_items: int = 10_000
+    max_output_bytes: int = 100_000
 
 
 class PlanSet(Event, frozen=True):
@@ -12,6 +28,13 @@ class PlanSet(Event, frozen=True):
 
     strict: bool = False
     servers: tuple[str, ...] | None = None
+
+
+class InputsGiven(Event, frozen=True):
+    """The run's inputs, with their defaults filled in."""
+
+    setting: Setting
+    inputs: dict[str, Json] = field(default_factory=dict)
 
 
 class ContextDeclared(Event, frozen=True):
@@ -30,11 +53,30 @@ class ProjectConfirmed(Event, frozen=True):
     """The person confirmed where the work goes. It holds for the rest of the run."""
 
 
+class StepReady(Bookkeeping, frozen=True):
+    """An agent's step had its turn, and waits for someone to take it."""
+
+    step: str
+    instance: str = ""
+    feedback: str = ""
+
+
+class OutputGiven(Bookkeeping, frozen=True):
+    """What a step produced. It counts once the step has passed its check or its gate."""
+
+    step: str
+    instance: str = ""
+    output: Json = None
+    cost: Cost | None = None
+    exit_code: int | None = None
+
+
 class CheckStarted(Event, frozen=True):
     """The agent says that a step is done, and waypost sets out to see for itself."""
 
     step: str
     note: str = ""
+    instance: str = ""
 
 
 class CheckFinished(Event, frozen=True):
@@ -43,3 +85,76 @@ class CheckFinished(Event, frozen=True):
     step: str
     result: CheckResult
     output: str = ""
+    instance: str = ""
+
+
+class GateWaived(Event, frozen=True):
+    """A step's approval is not needed, because its author's condition is false."""
+
+    step: str
+    instance: str
+    reason: str
+
+
+class GroupStarted(Bookkeeping, frozen=True):
+    """A group of steps began, or a loop over `items`, or another playbook with its `inputs`."""
+
+    step: str
+    instance: str
+    items: tuple[Json, ...] | None = None
+    inputs: dict[str, Json] | None = None
+
+
+class GroupStopped(Bookkeeping, frozen=True):
+    """Nothing new starts in a group, or with no `step` in the run, because of the instance `by`.
+
+    Only an early success has the result `passed`. `goto` is a route that leads out of the group.
+    """
+
+    step: str
+    instance: str
+    by: str
+    reason: str = ""
+    result: Result = "failed"
+    goto: str = ""
+
+
+class GroupEnded(Bookkeeping, frozen=True):
+    """A group, a loop or a used playbook ended."""
+
+    step: str
+    instance: str
+    result: Result
+    note: str = ""
+
+
+class GroupResumed(Bookkeeping, frozen=True):
+    """A person retried a step in this group. What else was finished in it stands."""
+
+    step: str
+    instance: str
+
+
+class RoundStarted(Bookkeeping, frozen=True):
+    """A step that repeats until a condition holds began a round."""
+
+    step: str
+    instance: str
+    round: int
+
+
+class RouteTaken(Bookkeeping, frozen=True):
+    """A failed step's route led to the step `goto`, which is told why."""
+
+    step: str
+    instance: str
+    goto: str
+    feedback: str = ""
+
+
+class StepsReopened(Bookkeeping, frozen=True):
+    """A step is to be done again, and so is all that depends on it."""
+
+    step: str
+    instance: str
+    feedback: str = ""

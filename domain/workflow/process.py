@@ -7,9 +7,11 @@ from typing import Any
 from msgspec import Struct, field
 
 from waypost.domain.core.definition import Definition, Outline
-from waypost.domain.core.vocabulary import END, START, as_context
+from waypost.domain.core.vocabulary import END
 from waypost.domain.expressions.tree import Schema
-from waypost.domain.workflow.steps import Step
+from waypost.domain.workflow.graph import Instance, Node
+from waypost.domain.workflow.outline import outline
+from waypost.domain.workflow.steps import Step, Wait
 
 
 class Stage(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +45,40 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     """Each input's schema. One that has no `default` is required."""
 
     @cached_property
+    def root(self) -> Node:
+        return Node.root(self.steps)
+
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        return {node.step.name: node for node in self.root.walk()}
+
+    @cached_property
+    def leaves(self) -> tuple[Step, ...]:
+        """The steps at any depth that are not groups."""
+        return tuple(node.step for node in self.nodes.values() if not node.children)
+
+    @cached_property
+    def is_linear(self) -> bool:
+        """Whether the steps come one after another, so that a position names each."""
+        return not any(s.steps or s.for_each or s.until or s.after is not None for s in self.steps)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is just a list of prompts, through which no data flows."""
+        return self.is_linear and not self.inputs and all(step.is_plain for step in self.steps)
+
+    @property
+    def oldest_rules(self) -> int:
+        return 1 if self.is_plain else 2
+
+    @cached_property
+    def has_timers(self) -> bool:
+        steps = (node.step for node in self.nodes.values())
+        return any(step.timeout or isinstance(step.action, Wait) for step in steps)
+
+    @cached_property
     def positions(self) -> dict[str, int]:
+        """The positions of the top-level steps."""
         return {step.name: position for position, step in enumerate(self.steps)}
 
     @cached_property
@@ -61,12 +96,16 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def producers(self) -> dict[str, list[int]]:
-        """The positions of the steps that give each piece of context."""
+        """The positions among `leaves` of the steps that give each piece of context."""
         producers: dict[str, list[int]] = {}
-        for position, step in enumerate(self.steps):
+        for position, step in enumerate(self.leaves):
             for output in step.outputs:
                 producers.setdefault(output, []).append(position)
         return producers
+
+    def instance(self, step: str, key: str = "") -> Instance:
+        """The instance that an event names."""
+        return Instance.of(self.nodes[step], key[len(step) :]) if step else self.root.only
 
     def name_at(self, position: int) -> str:
         return self.steps[position].name if position < len(self.steps) else END
@@ -75,12 +114,7 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
         return self.spans[self.steps[position].stage].stop == position + 1
 
     def describe(self) -> Outline:
-        suggested = {START: (self.name_at(0),)}
-        for position, step in enumerate(self.steps):
-            suggested[step.name] = (self.name_at(position + 1),)
-            if step.routes:
-                suggested[as_context(step.name, "failed")] = tuple(r.goto for r in step.routes)
-        return Outline({step.name: step.stage for step in self.steps}, dict(suggested))
+        return outline(self.root, self.nodes)
 
 
 def unnumbered(name: str) -> str:

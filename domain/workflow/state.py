@@ -1,85 +1,91 @@
-"""Where a workflow stands, as a fold over its events."""
+"""Where a workflow stands."""
 
-from typing import Literal
+from __future__ import annotations
 
-from msgspec import Struct, field
-from msgspec.structs import replace
+from collections.abc import Iterator
+
+from msgspec import field
+from rpds import HashTrieMap, List
 
 from waypost.domain.core import run as core
-from waypost.domain.core.events import (
-    ActionClosed,
-    ActionOpened,
-    ApprovalGranted,
-    ApprovalRejected,
-    ApprovalRequested,
-    Event,
-    StepSkipped,
-    ToolObserved,
-    Verdict,
-)
-from waypost.domain.core.vocabulary import Mode
-from waypost.domain.workflow.events import (
-    CheckFinished,
-    CheckResult,
-    CheckStarted,
-    ContextDeclared,
-    InstructionsFetched,
-    PlanSet,
-    ProjectConfirmed,
-)
+from waypost.domain.core.vocabulary import START, Mode
+from waypost.domain.expressions.tree import Json
+from waypost.domain.workflow.events import Setting
+from waypost.domain.workflow.graph import Instance, Node
 from waypost.domain.workflow.process import Process
-from waypost.domain.workflow.steps import Step
-
-
-class Visit(Struct, frozen=True):
-    """One stay at one step. A check or an approval counts for this stay only."""
-
-    number: int = 0
-    feedback: str = ""
-    fetched: bool = False
-    observed: bool = False
-    note: str = ""
-    check: CheckResult | Literal["running"] | None = None
-    output: str = ""
-    approval: Literal["pending", "granted", "rejected"] | None = None
-    capped: bool = False
-    objection: str = ""
+from waypost.domain.workflow.progress import Arrival, Ending, Scope, Trail, Visit, has
+from waypost.domain.workflow.steps import Ask, Step
 
 
 class Workflow(core.Run, frozen=True, kw_only=True):
-    """Sets of steps are the bits of an integer, so a move copies almost nothing."""
+    """A graph of step instances, keyed by name.
+
+    What is under way is in small dicts, which an event copies. What grows with the run is in
+    persistent maps, so that a step costs the same at any length. The lead agent is the one that
+    walks the run without claiming steps, and `step` is the one that it holds.
+    """
 
     definition: Process
+    active: dict[str, Visit] = field(default_factory=dict)
+    scopes: dict[str, Scope] = field(default_factory=lambda: {"": Scope()})
+    arrivals: dict[str, Arrival] = field(default_factory=dict)
+    timers: dict[str, tuple[int, Instance]] = field(default_factory=dict)
+    endings: HashTrieMap[str, Ending] = HashTrieMap()
+    rounds: HashTrieMap[str, int] = HashTrieMap()
+    attempts: HashTrieMap[str, int] = HashTrieMap()
+    failures: HashTrieMap[str, int] = HashTrieMap()
+    routed: HashTrieMap[str, int] = HashTrieMap()
+    variables: HashTrieMap[str, List[tuple[int, Json]]] = HashTrieMap()
+    """The values that each field of an output has had, latest first, by their endings' numbers."""
+    claims: HashTrieMap[str, int] = HashTrieMap()
+    """The visit that each claim's token won."""
+    voided: HashTrieMap[int, str] = HashTrieMap()
+    """Why each void ticket is void, by visit."""
+    counter: int = 0
+    """The last number that was given to a visit, a scope, an ending or a timer."""
+    turns: int = 0
+    lead: int = 0
+    """The visit that the lead agent holds, or held last."""
+    lead_turn: int = 0
     position: int = 0
-    """The current step; with none, the place from which to look for the next."""
-
-    visit: Visit = Visit()
+    """In a linear workflow, the current step or else the place from which to look for the next."""
     closed: int = 0
+    """This and the next three are sets of the definition's `leaves`, as bits."""
     skipped: int = 0
     missed: int = 0
     """The required steps that the caller skipped."""
-
     failed: int = 0
-    """The closed steps that failed and were left behind."""
-
-    failures: dict[str, int] = field(default_factory=dict)
     last_failed: int = -1
+    trail: Trail = (START,)
+    inputs: dict[str, Json] = field(default_factory=dict)
+    setting: Setting = Setting()
     context: frozenset[str] = frozenset()
     servers: tuple[str, ...] | None = None
     strict: bool = False
     confirmed: bool = False
+    failed_by_rule: bool = False
+    reason: str = ""
+    """Why it finished."""
+
+    @property
+    def held(self) -> Visit | None:
+        """The step that the lead agent holds."""
+        if self.step is not None:
+            for visit in self.active.values():
+                if visit.number == self.lead and visit.turn:
+                    return visit
+        return None
+
+    @property
+    def visit(self) -> Visit:
+        """The lead agent's step, or else the first that is under way, or else an empty visit."""
+        if visit := self.held or next(iter(self.active.values()), None):
+            return visit
+        return Visit(self.definition.root.only, self.counter)
 
     @property
     def current_step(self) -> Step:
-        return self.definition.steps[self.position]
-
-    @property
-    def waiting(self) -> bool:
-        return not self.finished and self.visit.approval == "pending"
-
-    @property
-    def checking(self) -> bool:
-        return not self.finished and self.visit.check == "running"
+        return self.visit.instance.step
 
     @property
     def unconfirmed(self) -> bool:
@@ -87,115 +93,72 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     @property
     def routed_from(self) -> int | None:
-        """The step whose failure led to the current one."""
+        """In a linear workflow, the step whose failure led to the current one."""
         return self.last_failed if self.visit.feedback else None
 
-    def is_gate(self, position: int) -> bool:
+    @property
+    def reached_end(self) -> bool:
+        if self.definition.is_linear:
+            return self.position == len(self.definition.steps)
+        return self.scopes[""].ended.bit_count() == len(self.definition.steps)
+
+    def visits(self) -> list[Visit]:
+        """What is ready or under way, in the written order. A finished run has nothing."""
+        visits = [] if self.finished else list(self.active.values())
+        return sorted(visits, key=lambda v: v.instance.order) if len(visits) > 1 else visits
+
+    def ready(self) -> list[Visit]:
+        return [visit for visit in self.visits() if visit.ready]
+
+    def numbered(self, number: int) -> Visit | None:
+        found = (v for v in self.active.values() if v.number == number and not v.ready)
+        return None if self.finished else next(found, None)
+
+    def scope_of(self, group: Instance) -> Scope | None:
+        """A group's scope, as it is or as it was when the group last ended."""
+        if scope := self.scopes.get(group.key):
+            return scope
+        ending = self.endings.get(group.key)
+        return ending.scope if ending else None
+
+    def size_of(self, group: Instance) -> int:
+        if not group.is_loop:
+            return len(group.node.children)
+        scope = self.scope_of(group)
+        return len(scope.items or ()) if scope else 0
+
+    def children(self, group: Instance) -> Iterator[Instance]:
+        return map(group.child, range(self.size_of(group)))
+
+    def is_halted(self, group: Instance) -> bool:
+        """Whether this group, or one around it, has been stopped."""
+        return any(scope.stops for each in group.lineage() if (scope := self.scopes.get(each.key)))
+
+    def is_gate(self, node: Node) -> bool:
+        """Whether the step itself asks a person, perhaps only under a condition."""
         process = self.definition
-        return process.steps[position].approval or (
-            process.gate_stages_under_enforce
-            and self.mode is Mode.ENFORCE
-            and process.ends_stage(position)
+        return (
+            node.step.approval
+            or isinstance(node.step.action, Ask)
+            or (
+                process.gate_stages_under_enforce
+                and self.mode is Mode.ENFORCE
+                and node.parent is process.root
+                and process.ends_stage(node.slot)
+            )
         )
 
-    def must_check(self, position: int) -> bool:
-        """Whether a step's check must run, whatever the caller says that it has or lacks."""
-        step = self.definition.steps[position]
-        return self.mode is Mode.ENFORCE and step.required and step.verify is not None
+    def holds_gate(self, node: Node) -> bool:
+        return node.holds_gate or self.is_gate(node)
 
     def has_ahead(self, step: str) -> bool:
-        return self.definition.positions.get(step, -1) > self.position
+        node = self.definition.nodes.get(step)
+        if node is None or self.definition.is_linear:
+            return node is not None and node.slot > self.position
+        return not (self.closed | self.skipped) & node.leaf_bits
 
     def lacks(self, step: Step) -> tuple[str, ...]:
         return tuple([name for name in step.needs if name not in self.context])
 
     def named(self, steps: int) -> list[str]:
-        return [s.name for n, s in enumerate(self.definition.steps) if has(steps, n)]
-
-
-def has(steps: int, position: int) -> bool:
-    return bool(steps >> position & 1)
-
-
-def evolve(run: Workflow, event: Event) -> Workflow:
-    match event:
-        case Verdict():
-            return run
-        case ActionOpened():
-            return _opened(run, event)
-        case ActionClosed():
-            return _closed(run, event)
-        case StepSkipped():
-            return _skipped(run, event)
-        case ContextDeclared(names):
-            return replace(run, context=run.context.union(names))
-        case PlanSet(strict, servers):
-            return replace(run, strict=strict, servers=servers)
-        case ProjectConfirmed():
-            return replace(run, confirmed=True)
-        case InstructionsFetched():
-            return _during_visit(run, fetched=True)
-        case ToolObserved(step) if step == run.step:
-            return _during_visit(run, observed=True)
-        case CheckStarted(_, note):
-            return _during_visit(run, check="running", note=note)
-        case CheckFinished(_, result, output):
-            return _during_visit(run, check=result, output=output)
-        case ApprovalRequested(step, why, note):
-            run = replace(run, position=run.definition.positions[step])
-            return _during_visit(run, approval="pending", capped=why == "cap", note=note)
-        case ApprovalGranted(step):
-            if run.visit.capped:
-                run = replace(run, failures=run.failures | {step: 1})
-            return _during_visit(run, approval="granted")
-        case ApprovalRejected(reason=reason):
-            return _during_visit(run, approval="rejected", objection=reason)
-    return core.evolve(run, event)
-
-
-def _opened(run: Workflow, event: ActionOpened) -> Workflow:
-    position = run.definition.positions[event.step]
-    before = (1 << position) - 1  # going back reopens every step from here on
-    return replace(
-        run,
-        step=event.step,
-        position=position,
-        visit=Visit(run.visit.number + 1, event.feedback),
-        closed=run.closed & before,
-        skipped=run.skipped & before,
-        missed=run.missed & before,
-        failed=run.failed & before,
-    )
-
-
-def _closed(run: Workflow, event: ActionClosed) -> Workflow:
-    position = run.definition.positions[event.step]
-    if event.result == "failed":
-        failures = run.failures | {event.step: run.failures.get(event.step, 0) + 1}
-        failed = run.failed | 1 << position
-        run = replace(run, failed=failed, failures=failures, last_failed=position)
-    return replace(
-        run,
-        step=None,
-        position=position + 1,
-        visit=Visit(run.visit.number + 1),
-        closed=run.closed | 1 << position,
-        context=run.context.union(event.outputs) if event.outputs else run.context,
-    )
-
-
-def _skipped(run: Workflow, event: StepSkipped) -> Workflow:
-    position = run.definition.positions[event.step]
-    missed = event.by == "caller" and run.definition.steps[position].required
-    return replace(
-        run,
-        step=None,
-        position=position + 1,
-        visit=Visit(run.visit.number),
-        skipped=run.skipped | 1 << position,
-        missed=run.missed | missed << position,
-    )
-
-
-def _during_visit(run: Workflow, **changes: object) -> Workflow:
-    return replace(run, visit=replace(run.visit, **changes))
+        return [s.name for n, s in enumerate(self.definition.leaves) if has(steps, n)]

@@ -119,8 +119,28 @@ class Step(Struct, frozen=True, omit_defaults=True):
         return self.name.removeprefix(f"{self.stage}.")
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is a fixed prompt, with at most a fixed check, a gate and one route."""
+        route, verify = self.on_failure, self.verify or Verify()
+        computed = self.template or self.when or self.approval_when or self.env or verify.templates
+        return (
+            not (self.action or computed or self.timeout or verify.keep)
+            and self.returns is None
+            and (route is None or (isinstance(route, Route) and not route.when))
+        )
+
+    @property
     def steps(self) -> tuple[Step, ...]:
         return self.action.steps if isinstance(self.action, Group | Use) else ()
+
+    @property
+    def ends(self) -> bool:
+        return isinstance(self.action, End)
+
+    @property
+    def waits(self) -> bool:
+        """Whether it does nothing but wait, for a person or for the time."""
+        return isinstance(self.action, Ask | Wait)
 
     @property
     def routes(self) -> tuple[Route, ...]:

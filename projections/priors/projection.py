@@ -46,13 +46,13 @@ class Priors:
     def apply(self, record: Record) -> None:
         event = record.event
         if type(event) is ActionClosed:
-            if trail := self.trails.get(record.run_id):
+            if trail := self._trail(record.run_id, event.after):
                 self._model(trail.definition).learn(trail.recent, event.step)
                 trail.extend(event.step, as_context(event.step, event.result))
         elif type(event) is RunStarted:
             self.trails[record.run_id] = Trail(event.definition)
         elif type(event) is RunFinished:
-            if trail := self.trails.get(record.run_id):
+            if trail := self._trail(record.run_id, event.after):
                 self._model(trail.definition).learn(trail.recent, END)
                 del self.trails[record.run_id]
         elif type(event) is RunReopened:
@@ -93,6 +93,13 @@ class Priors:
         """How often each step has directly followed a trail's last one, in any run."""
         context = (self.models.get(trail.definition) or Model()).root.longer.get(trail.recent[-1])
         return context.plain if context else {}
+
+    def _trail(self, run_id: str, after: tuple[str, ...] | None) -> Trail | None:
+        """A run's trail, moved to another of its branches if the event names one."""
+        trail = self.trails.get(run_id)
+        if trail and after:
+            trail.recent = list(after[-DEPTH:])
+        return trail
 
     def _model(self, definition: str) -> Model:
         model = self.models.get(definition)

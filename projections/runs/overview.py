@@ -5,16 +5,19 @@ from typing import Any
 
 from waypost.domain.core import events
 from waypost.domain.core.record import Record, Recorded
-from waypost.domain.core.vocabulary import END, Kind
+from waypost.domain.core.vocabulary import END, Kind, last_of
+from waypost.projections.runs import timers
 from waypost.projections.runs.open_runs import OpenGroup, regroup, tag_of
 from waypost.projections.runs.summary import RunSummary, listed_task
 from waypost.projections.runs.visits import Visit, Visits
 from waypost.projections.statistics.totals import LOOPING, Totals, count
 from waypost.projections.tables import Tables, in_memory
 
+_TIMED = frozenset([events.TimerSet, events.TimerEnded, events.RunFinished])
+
 
 class Overview:
-    VERSION = 4
+    VERSION = 5
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, tag_of)
@@ -23,6 +26,9 @@ class Overview:
         self.requests = table("requests", str)
         self.latest = table("latest", str)
         self.sessions = table("sessions", str)
+        self.holdings = table("holdings", str)
+        """The instance that each of a run's coding agents was last handed."""
+        self.timers = table("timers", timers.RunTimers, timers.tag_of)
         self.damage = table("damage", str)
 
     def apply(self, record: Record) -> Sequence[Visit]:
@@ -52,7 +58,10 @@ class Overview:
             if fold := _FOLDS.get(type(event)):
                 fold(run, totals, record)
             elif type(event) is events.SessionJoined:
-                self.sessions[event.session] = run.run_id
+                self._join(run, event)
+            if type(event) in _TIMED and (run.timed or type(event) is events.TimerSet):
+                run.timed = True
+                timers.apply(self.timers, record)
             if run.finished != was_finished or (record.at != was_at and not run.finished):
                 regroup(self.open_groups, run, was_finished - run.finished)
         if record.call and record.channel == "mcp" and (moved := self.runs.get(record.run_id)):
@@ -63,6 +72,14 @@ class Overview:
     def last_moved(self, actor: str, kind: Kind, definition: str = "") -> str | None:
         """The run that an actor last changed over MCP, of one definition or of any of a kind."""
         return self.latest.get(f"{actor}\n{kind}\n{definition}")
+
+    def holding(self, run_id: str, session: str, subagent: str) -> str | None:
+        return self.holdings.get(f"{run_id}\n{session}\n{subagent}")
+
+    def _join(self, run: RunSummary, joined: events.SessionJoined) -> None:
+        self.sessions[joined.session] = run.run_id
+        if joined.instance:
+            self.holdings[f"{run.run_id}\n{joined.session}\n{joined.subagent}"] = joined.instance
 
     def _start(self, record: Record, started: events.RunStarted) -> None:
         name, kind, digest = started.definition, started.kind, started.digest
@@ -109,7 +126,7 @@ def _count_done(run: RunSummary, totals: Totals, visit: Visit, closed: events.Ac
         step.setbacks += not visit.failures_before
     elif visit.failures_before:
         step.add_fix(visit.failures_before)
-    totals.add_path(run.last_step, name)
+    totals.add_path(run.last_step if closed.after is None else last_of(closed.after), name)
     run.last_step = name
     run.done += 1
     run.worked_ms += visit.working_ms or 0.0

@@ -17,13 +17,15 @@ from waypost.projections.statistics.totals import Totals
 MAX_NOTES = 10_000
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, omit_defaults=True):
     step: str
     note: str
     result: Result
     evidence: Evidence
     actor: str
     at: datetime
+    instance: str = ""
+    """Given for an item of a loop, as in `code[2]`."""
 
 
 class Story(Struct):
@@ -88,7 +90,10 @@ class StoryProjection:
                 if result == "passed":
                     self._completed[step] = None
                 if note:
-                    self._notes.append(Note(step, note, result, evidence, record.actor, record.at))
+                    item = visit.instance if visit.instance != step else ""
+                    self._notes.append(
+                        Note(step, note, result, evidence, record.actor, record.at, item)
+                    )
 
 
 def tell(records: Iterable[Record]) -> Story | None:

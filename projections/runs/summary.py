@@ -45,6 +45,8 @@ class RunSummary(Struct, array_like=True):
     worked_ms: float = 0.0
     erased: bool = False
     damaged: bool = False
+    timed: bool = False
+    """Whether it has ever set a timer."""
 
     @property
     def step(self) -> str | None:

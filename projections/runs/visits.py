@@ -19,6 +19,8 @@ LEFT_OPEN_AFTER = timedelta(hours=1)
 """After a silence this long the log cannot tell how much of a step was work."""
 MILLISECOND = timedelta(milliseconds=1)
 
+_SignOfLife = events.LeaseRenewed | events.ToolObserved | events.CommandStarted
+
 
 class OpenVisit(Struct, array_like=True, gc=False):
     """A step that was handed out and has not ended, or else only a wait, as at a loop's cap."""
@@ -32,6 +34,9 @@ class OpenVisit(Struct, array_like=True, gc=False):
     submitted_ms: float | None = None
     """The work done by the time a person was asked. All that follows is waiting."""
     left_open: bool = False
+    seen_at: datetime | None = None
+    """The last sign of life from whoever holds it, if that is later than its start."""
+    actor: str = ""
 
     def working_ms(self, at: datetime) -> float | None:
         if self.submitted_ms is not None or not self.handed_out:
@@ -60,7 +65,7 @@ class Visit(Struct, gc=False):
     left_open: bool = False
     waited_ms: float = 0.0
     round: int = 0
-    """How many times the run has now done this instance."""
+    """How many times the run has now done this instance. A loop's rounds each start from 1."""
     failures_before: int = 0
     """How often it had failed since it last passed."""
 
@@ -86,8 +91,18 @@ class Visits(Struct, array_like=True):
         return next((visit.step for visit in self.open.values() if visit.step), None)
 
     @property
+    def active_steps(self) -> list[str]:
+        return [key for key, visit in self.open.items() if visit.step]
+
+    @property
     def waiting_for(self) -> str | None:
-        return next((v.waiting_for for v in self.open.values() if v.waiting_since), None)
+        """A wait for a person comes first, since nothing else ends it."""
+        waits = [visit.waiting_for for visit in self.open.values() if visit.waiting_since]
+        return "approval" if "approval" in waits else next(iter(waits), None)
+
+    def at_work(self) -> dict[str, OpenVisit]:
+        """The steps that somebody is doing."""
+        return {key: v for key, v in self.open.items() if v.handed_out and not v.waiting_since}
 
     def apply(self, record: Record) -> Sequence[Visit]:
         """Fold an event, and return the visits that it ended."""
@@ -104,7 +119,7 @@ class Visits(Struct, array_like=True):
         key = event.instance or event.step
         replaced = list(self.open) if not event.instance else [key] * (key in self.open)
         ended = [self._end(each, "unfinished", record) for each in replaced]
-        self.open[key] = OpenVisit(event.step, record.at)
+        self.open[key] = OpenVisit(event.step, record.at, actor=record.actor)
         return ended
 
     def _closed(self, record: Recorded[events.ActionClosed]) -> list[Visit]:
@@ -120,7 +135,7 @@ class Visits(Struct, array_like=True):
             if not visit.handed_out:
                 with suppress(OverflowError):
                     visit.started_at -= event.duration_ms * MILLISECOND
-        visit.round = count(self.rounds, key)
+        visit.round = event.attempt if event.instance else count(self.rounds, key)
         if event.result == "failed":
             visit.failures_before = count(self.failures, key) - 1
         elif self.failures:
@@ -130,6 +145,18 @@ class Visits(Struct, array_like=True):
     def _skipped(self, record: Recorded[events.StepSkipped]) -> list[Visit]:
         event = record.event
         return [self._end(event.instance or event.step, "skipped", record, event.step)]
+
+    def _withdrawn(self, record: Recorded[events.StepWithdrawn]) -> list[Visit]:
+        key = record.event.instance or record.event.step
+        return [self._end(key, "unfinished", record)] if key in self.open else []
+
+    def _seen(self, record: Recorded[_SignOfLife]) -> None:
+        if visit := self.open.get(record.event.instance or record.event.step):
+            visit.seen_at = record.at
+
+    def _timer_set(self, record: Recorded[events.TimerSet]) -> None:
+        if record.event.pause and (visit := self.open.get(record.event.instance)):
+            visit.waiting_since, visit.waiting_for = record.at, "timer"
 
     def _finished(self, record: Record) -> list[Visit]:
         self.last_imported_at = None
@@ -142,8 +169,11 @@ class Visits(Struct, array_like=True):
         visit.submitted_ms = visit.working_ms(at)
 
     def _answered(self, record: Recorded[events.ApprovalGranted | events.ApprovalRejected]) -> None:
-        visit = self.open.get(record.event.instance or record.event.step)
+        key = record.event.instance
+        visit = self.open.get(key or record.event.step)
         self.last_wait_ms = visit.stop_waiting(record.at) if visit else 0.0
+        if key and visit and not visit.handed_out:
+            del self.open[key]
 
     def _paused(self, record: Recorded[events.RunPaused]) -> None:
         self.open = self.open or {"": OpenVisit("", record.at, handed_out=False)}
@@ -190,6 +220,11 @@ _FOLDS: dict[type[events.Event], Callable[[Visits, Any], list[Visit] | None]] = 
     events.ActionOpened: Visits._opened,
     events.ActionClosed: Visits._closed,
     events.StepSkipped: Visits._skipped,
+    events.StepWithdrawn: Visits._withdrawn,
+    events.LeaseRenewed: Visits._seen,
+    events.ToolObserved: Visits._seen,
+    events.CommandStarted: Visits._seen,
+    events.TimerSet: Visits._timer_set,
     events.RunFinished: Visits._finished,
     events.ApprovalRequested: Visits._asked,
     events.ApprovalGranted: Visits._answered,

@@ -1,7 +1,8 @@
-"""What `approve` and `reject` share: show the person what waits, and ask."""
+"""What `approve`, `reject` and `answer` share: show the person what waits, and ask."""
 
 from __future__ import annotations
 
+import shutil
 import sys
 from typing import TYPE_CHECKING
 
@@ -9,37 +10,54 @@ import click
 
 from waypost.adapters.inbound.cli.options import opened
 from waypost.adapters.inbound.cli.output import print_json, say
-from waypost.application.wording import harmless, one_line
+from waypost.application.wording import harmless, in_quotes, one_line
 from waypost.domain.core.errors import Refused
+from waypost.domain.core.events import Answered
 
 if TYPE_CHECKING:
     from waypost.adapters.bootstrap import App
 
 
-def answer(run: str | None, approved: bool, reason: str, yes: bool, as_json: bool) -> None:
+step_option = click.option(
+    "--step", metavar="ID", help="Which step, if several wait. An item's is written `code[2]`."
+)
+yes_option = click.option(
+    "--yes", is_flag=True, help="Do not ask. The log records that nobody was asked."
+)
+
+
+def answer(
+    run: str | None,
+    step: str | None,
+    yes: bool,
+    as_json: bool,
+    approved: bool = True,
+    reason: str = "",
+    value: str | None = None,
+) -> None:
     app = opened()
-    approvals = app.approvals
-    pending = approvals.pending(run or _the_one_waiting(app, yes))
-    shown = {
-        "Run": f"{pending.run_id} ({pending.definition})",
-        "Task": pending.task,
-        "Step": f"{pending.step}: {pending.prompt}",
-        "Note": pending.note,
-        "Check": pending.check,
-    }
-    lines = [f"{label + ':':7}{text}" for label, text in shown.items() if text]
-    click.echo(harmless("\n".join([*lines, "", pending.question])), err=as_json)
+    pending = app.approvals.pending(run or _the_one_waiting(app, yes), step)
+    if not (approved or reason or pending.options):
+        raise click.UsageError("Missing option '--reason'.")
+    click.echo(pending.screen(shutil.get_terminal_size().columns), err=as_json)
+    verb = "Approve" if approved else "Reject"
     if not yes:
-        if not sys.stdin.isatty():
-            raise click.UsageError("There is no terminal to ask on. Pass --yes, which is recorded.")
-        click.confirm("Approve?" if approved else "Reject?", abort=True, err=True)
-    decision = approvals.answer(pending, approved, reason, "flag" if yes else "terminal")
+        confirm(f"{verb}?" if value is None else f"Answer {harmless(in_quotes(value))}?")
+    via: Answered = "flag" if yes else "terminal"
+    decision = app.approvals.answer(pending, approved, reason, via, value=value)
     if as_json:
         print_json(decision)
     else:
         ended = pending.why == "cap" and not approved
         then = "The run has ended as a failure" if ended else "Tell the agent to go on"
-        say(f"{'Approved' if approved else 'Rejected'}. {then}.", "bold")
+        did = "Answered" if value is not None else "Approved" if approved else "Rejected"
+        say(f"{did}. {then}.", "bold")
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise click.UsageError("There is no terminal to ask on. Pass --yes, which is recorded.")
+    click.confirm(question, abort=True, err=True)
 
 
 def _the_one_waiting(app: App, yes: bool) -> str:

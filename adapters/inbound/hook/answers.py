@@ -94,14 +94,14 @@ def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
     from waypost.domain.core.observations import ToolUse
 
     failed, own = event.hook_event_name == "PostToolUseFailure", event.waypost_tool
+    subagent = (event.agent_id or "")[:MAX_NAME]
     if own is None:
-        detail, subagent = event.detail if details else "", (event.agent_id or "")[:MAX_NAME]
-        tool = event.tool_name[:MAX_NAME]
+        tool, detail = event.tool_name[:MAX_NAME], event.detail if details else ""
         session.observe(ToolUse(tool, failed, event.duration_ms, detail, subagent))
     elif not failed and own not in _ONLY_READ:
         run_id = event.run_id() or event.argument("run_id")
         if run_id:
-            session.join(run_id, only_looked=own == "get_status")
+            session.join(run_id, own == "get_status", event.shared_instance(), subagent)
 
 
 def _specific(event: Payload, **output: str) -> object:

@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 MAX_DETAIL = 500
-_RUN_ID = re.compile(r"^run_id: (\w+)$", re.MULTILINE)
+_RUN_ID = re.compile(r'^run_id: (\w+)$|\A[^\n]* ticket "(\w+)\.', re.MULTILINE)
+"""A reply's text names its run, or else begins with a ticket, which begins with the run's id."""
 
 
 class Payload(Struct):
@@ -42,7 +43,19 @@ class Payload(Struct):
 
     def run_id(self) -> str | None:
         """The run that a waypost tool's reply is about."""
-        return _run_id(self.tool_response)
+        match _reply(self.tool_response):
+            case {"run_id": str(run_id)}:
+                return run_id
+            case str(text) if found := _RUN_ID.search(text):
+                return found[1] or found[2]
+        return None
+
+    def shared_instance(self) -> str:
+        """The step that a reply hands out, if others may be at work on the run too."""
+        match _reply(self.tool_response):
+            case {"status": "step", "step": {"instance": str(instance)}, **rest}:
+                return instance if rest.get("ready") or self.waypost_tool == "claim_step" else ""
+        return ""
 
 
 def parse(raw: bytes) -> Payload:
@@ -53,18 +66,14 @@ def parse(raw: bytes) -> Payload:
         raise ValueError(f"standard input is not a Claude Code event: {error}") from error
 
 
-def _run_id(reply: object) -> str | None:
+def _reply(response: object) -> object:
     """A reply arrives as structured content, as that in JSON text, or as blocks of text."""
-    match reply:
-        case {"run_id": str(run_id)}:
-            return run_id
+    match response:
         case {"structuredContent": dict(inner)}:
-            return _run_id(inner)
+            return inner
         case {"content": part} | {"text": part} | [part, *_]:
-            return _run_id(part)
+            return _reply(part)
         case str(text):
             with suppress(msgspec.DecodeError):
-                return _run_id(msgspec.json.decode(text))
-            found = _RUN_ID.search(text)
-            return found[1] if found else None
-    return None
+                return _reply(msgspec.json.decode(text))
+    return response

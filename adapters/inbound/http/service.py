@@ -23,16 +23,14 @@ from waypost.adapters.inbound.http.gate import CALLER, Gate
 from waypost.adapters.inbound.http.health import Health
 from waypost.adapters.inbound.http.journal import Journal, adopt_library_logs
 from waypost.adapters.inbound.http.refusals import explaining
-from waypost.adapters.inbound.mcp.server import Context, build_server
+from waypost.adapters.inbound.mcp.server import THREADS, Context, build_server
+from waypost.adapters.inbound.ticking import ticking
 
 DRAIN_SECONDS = 25
 """How long calls in progress get to finish. A call waits up to 20 for a step's check."""
 
 ENVELOPE_BYTES = 4_096
 """Room around a call's arguments, so that a call that fits over stdio fits here."""
-
-THREADS = 200
-"""A call that waits for a check or a program holds a thread, and must not starve the rest."""
 
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection, so none is closed as they reuse it."""
@@ -68,7 +66,7 @@ def serve_http(app: App, exposure: Exposure) -> None:
     # Once it has drained, uvicorn raises the signal again for the handler that it found.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
-    with listen(exposure) as listener:
+    with listen(exposure) as listener, ticking(app):
         logger().info(
             "listening",
             url=f"http://{exposure.url_host}:{listener.getsockname()[1]}/mcp",

@@ -1,6 +1,6 @@
 """Asking the person at a gate through the client's own dialog, where the project opts in.
 
-Only an explicit "approve" or "reject" is an answer. A client that declines, fails, times out or
+Only an explicit choice or text is an answer. A client that declines, fails, times out or
 accepts an empty form leaves the gate pending.
 """
 
@@ -17,11 +17,14 @@ from pydantic import ValidationError
 
 from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.mcp.request_ids import with_own_request_id
-from waypost.application.approvals.service import Pending
+from waypost.application.approvals.pending import Pending
 from waypost.domain.core.errors import WaypostError
 
 PATIENCE_SECONDS = 30
 """How long an older client's call stays open for the dialog. Newer clients call again instead."""
+
+MAX_SHOWN = 1_000
+"""Of a task, a prompt, a note or an output."""
 
 FIRST_STATELESS_REVISION = "2026-07-28"
 
@@ -44,59 +47,73 @@ async def with_approval(
     app: App,
     context: ServerRequestContext[Any, Any],
     params: types.CallToolRequestParams,
-    run: Callable[[dict[str, Any]], Awaitable[types.CallToolResult]],
+    run: Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]],
 ) -> types.CallToolResult | types.InputRequiredResult:
     arguments = params.arguments or {}
-    result = await run(arguments)
+    result = await run(params.name, arguments)
     reply = result.structured_content or {}
     takes_forms = context.session.check_client_capability(_FORMS)
     if reply.get("waiting_for") != "approval" or not takes_forms:
         return result
-    answered = _once_answered(arguments)
-    stored_id = with_own_request_id(answered, app.caller).get("request_id")
+    answered = _once_answered(params.name, arguments, reply)
+    stored_id = with_own_request_id(answered[1], app.caller).get("request_id")
     if await to_thread.run_sync(app.workspace.run_of_request, stored_id) == reply["run_id"]:
-        return await run(answered)  # a retry, whose first try went on past the dialog
+        return await run(*answered)  # a retry, whose first try went on past the dialog
+    step = (reply.get("step") or {}).get("instance")
     try:
-        pending = await to_thread.run_sync(app.approvals.pending, reply["run_id"])
+        pending = await to_thread.run_sync(app.approvals.pending, reply["run_id"], step)
     except WaypostError:
         return result
     asked = f"{pending.run_id}:{pending.visit}"
+    question, schema = pending.screen(most=MAX_SHOWN), _form(pending)
     response: object = None
     if context.protocol_version < FIRST_STATELESS_REVISION:
         with anyio.move_on_after(PATIENCE_SECONDS), suppress(MCPError, ValidationError):
-            response = await context.session.elicit_form(_question(pending), FORM)
+            response = await context.session.elicit_form(question, schema)
     elif params.input_responses is None:
-        form = types.ElicitRequestFormParams(message=_question(pending), requested_schema=FORM)
+        form = types.ElicitRequestFormParams(message=question, requested_schema=schema)
         return types.InputRequiredResult(input_requests={asked: types.ElicitRequest(params=form)})
     else:
         response = params.input_responses.get(asked)
     if not await to_thread.run_sync(_record, app, pending, response):
         return result
-    return await run(answered)
+    return await run(*answered)
 
 
-def _once_answered(arguments: dict[str, Any]) -> dict[str, Any]:
+def _once_answered(
+    tool: str, arguments: dict[str, Any], reply: dict[str, Any]
+) -> tuple[str, dict[str, Any]]:
     """The call that follows the dialog is a command of its own, so it needs an id of its own."""
     given = arguments.get("request_id")
-    return arguments | {"request_id": None if given in (None, "") else f"{given!s:.190}/answered"}
+    own_id = {"request_id": None if given in (None, "") else f"{given!s:.190}/answered"}
+    is_by_position = tool == "get_next_step" and not arguments.get("ticket")
+    if "ticket" in reply and not is_by_position:
+        return "get_next_step", {"ticket": reply["ticket"]} | own_id
+    return tool, arguments | own_id
 
 
-def _question(pending: Pending) -> str:
-    parts = {"Task": pending.task, "Step": pending.prompt, "The agent's note": pending.note}
-    shown = [f"{label}: {text[:1_000]}" for label, text in parts.items() if text]
-    return "\n\n".join([f"{pending.definition}: {pending.question}", *shown])
+def _form(pending: Pending) -> dict[str, Any]:
+    if not pending.asks:
+        return FORM
+    choice = {"enum": list(pending.options)} if pending.options else {}
+    fields = {
+        "answer": {"type": "string", "title": "Answer", **choice},
+        "reason": {"type": "string", "title": "Comment"},
+    }
+    return {"type": "object", "properties": fields, "required": ["answer"]}
 
 
 def _record(app: App, pending: Pending, response: object) -> bool:
     if not isinstance(response, types.ElicitResult) or response.action != "accept":
         return False
     content = response.content or {}
-    if content.get("decision") not in ("approve", "reject"):
+    value = str(content.get("answer") or "").strip() if pending.asks else None
+    if not (value if pending.asks else content.get("decision") in ("approve", "reject")):
         return False
-    approved = content["decision"] == "approve"
+    approved = pending.asks or content["decision"] == "approve"
     reason = str(content.get("reason") or "").strip() or ("" if approved else "No reason given.")
     try:
-        app.approvals.answer(pending, approved, reason, "elicitation")
+        app.approvals.answer(pending, approved, reason, "elicitation", value=value)
     except WaypostError:
         return False
     return True

@@ -23,10 +23,11 @@ def get(app: App, name: str, arguments: dict[str, str]) -> types.GetPromptResult
     """Getting a prompt starts nothing: clients may fetch one only to preview it."""
     book = app.workspace.definition(name, "playbook", Process)
     task = arguments.get("task", "").strip()
+    inputs = f", inputs that fit {json.dumps(book.inputs)}" if book.inputs else ""
     text = (
         f"Follow the playbook {json.dumps(book.title)} with waypost. Call select_workflow with "
-        f"workflow_id {json.dumps(book.name)} and the task, then get_next_step from 0. "
-        "Do each step before asking for the next, until the status is 'finished' or 'waiting'.\n\n"
+        f"workflow_id {json.dumps(book.name)}, the task{inputs} and begin true. Do each step, "
+        "then call get_next_step with its ticket, until the run finishes or waits for me.\n\n"
         + (f"The task: {task}" if task else "Ask me what the task is, unless I have just said.")
     )
     message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))

@@ -1,11 +1,12 @@
 """A reply as structured content and as text. Clients show one or the other, so each is whole."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 from mcp.types import CallToolResult, TextContent
 
+from waypost.adapters.inbound.mcp import prompt_parts
 from waypost.adapters.inbound.mcp.text import as_text
 from waypost.domain.core.errors import WaypostError
 
@@ -17,20 +18,29 @@ Place = tuple[Any, Any, str]
 """A container, a key in it, and that key's path from the top of the reply."""
 
 
+class Worded(NamedTuple):
+    """A reply about a step, with its own way of being put as text."""
+
+    reply: object
+    as_text: Callable[[dict[str, Any]], str]
+
+
 def answer(reply: object, is_error: bool = False) -> CallToolResult:
+    reply, word = reply if isinstance(reply, Worded) else (reply, as_text)
     data = msgspec.json.decode(_encode(reply))
-    text, most = as_text(data), MAX_CHARACTERS
+    text, most = word(data), MAX_CHARACTERS
     originally: dict[str, int] = {}
     while (size := max(len(text), len(as_printed(data).decode()))) > most:
-        _shorten(data, size - most, originally)
-        text = as_text(data)
+        if word is as_text or not _first_part_only(data):
+            _shorten(data, size - most, originally, sparing_prompt=word is not as_text)
+        text = word(data)
     if originally:
         parts = [f"{path} (of {whole:,})" for path, whole in list(originally.items())[:8]]
         data["left_out"] = (
             f"{data.get('left_out', '')} Cut to fit: {', '.join(parts)[:600]}. For more, read "
             "waypost://runs/<run_id>, waypost://definitions/<name> or waypost://stats/<name>."
         ).lstrip()
-        text = as_text(data)
+        text = word(data)
     content = TextContent(type="text", text=text)
     return CallToolResult(content=[content], structured_content=data, is_error=is_error)
 
@@ -45,8 +55,25 @@ def as_printed(value: object) -> bytes:
     return msgspec.json.format(_encode(value), indent=0)
 
 
-def _shorten(data: dict[str, Any], excess: int, originally: dict[str, int]) -> None:
+def _first_part_only(data: dict[str, Any]) -> bool:
+    step = data.get("step") or {}
+    first, *rest = prompt_parts.split(step.get("prompt", ""))
+    if rest:
+        way = prompt_parts.way_to(2, 1 + len(rest), data["run_id"], step["instance"])
+        step["prompt"], data["message"] = first, f"{way} {data['message']}"
+        step["parts"] = 1 + len(rest)
+    return bool(rest)
+
+
+def _shorten(
+    data: dict[str, Any], excess: int, originally: dict[str, int], sparing_prompt: bool = False
+) -> None:
     """Cut the bulkiest value: into a list or an object only while one part makes up most of it."""
+    if sparing_prompt and (step := data.get("step")) and (prompt := step.get("prompt")):
+        step["prompt"] = ""
+        _shorten(data, excess, originally)
+        step["prompt"] = prompt
+        return
     container, key, path = max(_parts(data, ""), key=_bulk)
     while inner := max(_parts(container[key], path), key=_bulk, default=None):
         is_record = isinstance(container[key], dict) and len(container[key]) <= 25

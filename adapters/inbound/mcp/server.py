@@ -22,8 +22,12 @@ from waypost.adapters.inbound.mcp.elicitation import with_approval
 from waypost.adapters.inbound.mcp.request_ids import with_own_request_id
 from waypost.adapters.inbound.mcp.tool import Call
 from waypost.adapters.inbound.mcp.toolbox import Toolbox
+from waypost.adapters.inbound.ticking import ticking
 from waypost.application.caller import Caller
 from waypost.domain.core.errors import StoreError, WaypostError
+
+THREADS = 200
+"""A call that waits for a check or a person holds a thread, and must not starve the rest."""
 
 Context = ServerRequestContext[Any, Any]
 Work = Callable[[], types.CallToolResult]
@@ -46,23 +50,23 @@ def build_server(
     ) -> types.CallToolResult | types.InputRequiredResult:
         call = Call(caller_of(context), Event(), _reporter(context))
 
-        async def run(arguments: dict[str, Any]) -> types.CallToolResult:
-            work = partial(_reply, toolbox, call, params.name, arguments)
+        async def run(tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+            work = partial(_reply, toolbox, call, tool, arguments)
             if middleware:
-                work = partial(middleware, call.app.caller, params.name, arguments, work)
+                work = partial(middleware, call.app.caller, tool, arguments, work)
             try:
                 result = await to_thread.run_sync(work, abandon_on_cancel=True)
             except anyio.get_cancelled_exc_class():
                 call.cancelled.set()
                 raise
             refusal = result.structured_content or {}
-            if refusal.get("error") == "Unknown tool" and params.name not in toolbox:
+            if refusal.get("error") == "Unknown tool" and tool not in toolbox:
                 raise MCPError(types.INVALID_PARAMS, refusal["message"], refusal)
             return result
 
         if app.settings.elicit_approvals:
             return await with_approval(call.app, context, params, run)
-        return await run(params.arguments or {})
+        return await run(params.name, params.arguments or {})
 
     async def list_resources(context: Context, _: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(
@@ -113,10 +117,12 @@ def serve_stdio(app: App) -> None:
     server = build_server(app)  # outside the task group, which would wrap a refusal
 
     async def serve() -> None:
+        to_thread.current_default_thread_limiter().total_tokens = THREADS
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(serve)
+    with ticking(app):
+        anyio.run(serve)
 
 
 def _reply(

@@ -33,7 +33,7 @@ def as_text(data: dict[str, Any]) -> str:
             return "(below)"
         return value
 
-    lines = [f"{key}: {_on_one_line(lift(value, key))}" for key, value in data.items()]
+    lines = [f"{key}: {on_one_line(lift(value, key))}" for key, value in data.items()]
     return "\n".join(lines + blocks)
 
 
@@ -43,7 +43,7 @@ def _is_prose(value: object, path: str) -> bool:
     return bool(_PROSE.fullmatch(path))
 
 
-def _on_one_line(value: object) -> str:
+def on_one_line(value: object) -> str:
     if isinstance(value, str) and not _UNSEEN.search(value):
         return value
     encoded = msgspec.json.encode(value).decode()

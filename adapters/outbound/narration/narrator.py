@@ -10,9 +10,17 @@ from waypost.application.wording import one_line
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
 from waypost.domain.core.record import Record
-from waypost.domain.workflow.events import CheckFinished, CheckStarted
+from waypost.domain.workflow.events import (
+    CheckFinished,
+    CheckStarted,
+    GroupEnded,
+    InputsGiven,
+    OutputGiven,
+    RouteTaken,
+    StepsReopened,
+)
 
-_LEAD_ON = (events.ActionClosed, events.StepSkipped, events.BehaviorCompleted)
+_LEAD_ON = (events.ActionClosed, events.StepSkipped, events.BehaviorCompleted, GroupEnded)
 
 
 class Line(Struct):
@@ -65,7 +73,7 @@ class Narrator:
 
 
 def _joined(before: Line, line: Line) -> Line | None:
-    """Following a recommendation goes without saying, and an opening ends the line before it."""
+    """What goes without saying joins the next line, and an opening ends the line before it."""
     earlier, record = before.record, line.record
     if (record.run_id, line.first) != (earlier.run_id, before.last + 1):
         return None
@@ -76,10 +84,26 @@ def _joined(before: Line, line: Line) -> Line | None:
             return None
         case events.RunReopened(), events.ActionClosed() if before.first < before.last:
             return replace(line, first=before.first, begins_command=before.begins_command)
-        case events.RecommendationFollowed(), event if not isinstance(event, events.Unreadable):
+        case event, next_event if _goes_without_saying(event) and _is_readable(next_event):
             return replace(line, first=before.first, begins_command=before.begins_command)
-        case events.RecommendationIgnored(), events.ActionOpened(missing=()):
+        case events.RecommendationIgnored(), events.ActionOpened(missing=(), holder=None):
             return replace(before, last=line.last)
-        case event, events.ActionOpened(step, ()) if isinstance(event, _LEAD_ON):
-            return replace(before, last=line.last, text=f"{before.text} → '{one_line(step)}'")
+        case RouteTaken(), StepsReopened():
+            return replace(before, last=line.last)
+        case event, events.ActionOpened(step, (), _, instance, None) if isinstance(event, _LEAD_ON):
+            opened = one_line(instance or step)
+            return replace(before, last=line.last, text=f"{before.text} → '{opened}'")
     return None
+
+
+def _goes_without_saying(event: Event) -> bool:
+    match event:
+        case events.TimerEnded(fired=False) | OutputGiven(output=None):
+            return True
+        case InputsGiven(inputs=inputs):
+            return not inputs
+    return isinstance(event, events.RecommendationFollowed)
+
+
+def _is_readable(event: Event) -> bool:
+    return not isinstance(event, events.Unreadable)

@@ -3,6 +3,7 @@
 from waypost.application.wording import duration
 from waypost.domain.core.events import Event
 from waypost.domain.dialogue import events as dialogue
+from waypost.domain.expressions.values import as_json
 from waypost.domain.guided import events as guided
 from waypost.domain.routine import events as routine
 from waypost.domain.workflow import events as workflow
@@ -19,8 +20,8 @@ _SETTLED = {
 
 
 def words_for(event: Event) -> Words:
-    words = _of_workflow(event) or _of_guided(event) or _of_dialogue(event) or _of_routine(event)
-    return words or (type(event).__name__, "")
+    tellers = (_of_workflow, _of_flow, _of_guided, _of_dialogue, _of_routine)
+    return next(filter(None, (tell(event) for tell in tellers)), (type(event).__name__, ""))
 
 
 def _of_workflow(event: Event) -> Words | None:
@@ -40,6 +41,35 @@ def _of_workflow(event: Event) -> Words | None:
             return f"The check of '{step}' was not run", output
         case workflow.CheckFinished(step, result, output):
             return f"The check of '{step}' {result}", output
+        case workflow.InputsGiven(_, inputs):
+            return ("Took the inputs", as_json(inputs)) if inputs else ("Took no inputs", "")
+        case workflow.OutputGiven(step, _, output):
+            return f"Took the output of '{step}'", "" if output is None else as_json(output)
+        case workflow.GateWaived(step, _, reason):
+            return f"Asked nobody to approve '{step}'", reason
+    return None
+
+
+def _of_flow(event: Event) -> Words | None:
+    match event:
+        case workflow.StepReady(step, _, feedback):
+            return f"'{step}' is ready", feedback
+        case workflow.GroupStarted(step, _, tuple(items)):
+            return f"Began '{step}', for {len(items):,} item{'s' * (len(items) != 1)}", ""
+        case workflow.GroupStarted(step, inputs=inputs):
+            return f"Began '{step}'", as_json(inputs) if inputs else ""
+        case workflow.GroupStopped(step, _, by):
+            return f"'{by}' stopped {f'{step!r}' if step else 'the run'}", ""
+        case workflow.GroupEnded(step, _, result, note):
+            return f"Ended '{step}', which {result}", note
+        case workflow.GroupResumed(step):
+            return f"Took up {f'{step!r}' if step else 'the run'} again", ""
+        case workflow.RoundStarted(step, _, number):
+            return f"Began round {number:,} of '{step}'", ""
+        case workflow.RouteTaken(step, _, goto):
+            return f"Took the route from '{step}' to '{goto}'", ""
+        case workflow.StepsReopened(step):
+            return f"Reopened '{step}' and what depends on it", ""
     return None
 
 

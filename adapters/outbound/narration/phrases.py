@@ -2,8 +2,10 @@
 
 import re
 
+from msgspec.structs import replace
+
 from waypost.adapters.outbound.narration.own_events import words_for
-from waypost.application.wording import duration, one_line
+from waypost.application.wording import duration, in_quotes, one_line
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
 from waypost.domain.core.vocabulary import END
@@ -19,15 +21,20 @@ _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned":
 
 def phrase(event: Event) -> str:
     """What happened, on one line, without the time or the actor."""
-    text = _of_step(event) or _of_run(event) or _saying(*words_for(event))
+    if instance := getattr(event, "instance", "") if hasattr(event, "step") else "":
+        event = replace(event, step=instance)
+    text = _of_step(event) or _of_work(event) or _of_run(event) or _saying(*words_for(event))
     return one_line(text, 3 * QUOTED)
 
 
 def _of_step(event: Event) -> str | None:
     match event:
-        case events.ActionOpened(step, missing, feedback):
+        case events.ActionOpened(step, missing, feedback, holder=holder):
             lacking = f" without {', '.join(missing)}" if missing else ""
-            return _saying(f"Opened '{step}'{lacking}", feedback)
+            worker = f" for {in_quotes(holder.worker)}" if holder and holder.worker else ""
+            return _saying(
+                f"{'Claimed' if holder else 'Opened'} '{step}'{worker}{lacking}", feedback
+            )
         case events.ActionClosed(step, result, _, note):
             verb = "Passed" if result == "passed" else "Failed"
             return _saying(f"{verb} '{step}' ({', '.join(_facts(event))})", note)
@@ -46,12 +53,32 @@ def _of_step(event: Event) -> str | None:
         case events.ApprovalRequested(step, why, note):
             cause = "to approve" if why == "gate" else "to allow more rounds of"
             return _saying(f"Waited for a person {cause} '{step}'", note)
-        case events.ApprovalGranted(step, via):
-            return f"Approved '{step}' (by {via})"
+        case events.ApprovalGranted(step, via, answer=answer) if answer:
+            return _saying(f"Answered '{step}' (by {via})", answer)
+        case events.ApprovalGranted(step, via, comment=comment):
+            return _saying(f"Approved '{step}' (by {via})", comment)
         case events.ApprovalRejected(step, via, reason):
             return _saying(f"Rejected '{step}' (by {via})", reason)
         case events.ToolObserved(step, tool, failed):
             return f"Used {tool} during '{step}'{', which failed' if failed else ''}"
+    return None
+
+
+def _of_work(event: Event) -> str | None:
+    match event:
+        case events.StepWithdrawn(step, reason):
+            return _saying(f"Called off '{step}'", reason)
+        case events.LeaseRenewed(step):
+            return f"Renewed the claim on '{step}'"
+        case events.CommandStarted(step, again=True):
+            return f"Started the command of '{step}' again, as it had been cut short"
+        case events.CommandStarted(step):
+            return f"Started the command of '{step}'"
+        case events.TimerSet(step, _, seconds, pause):
+            time = duration(seconds * 1000)
+            return f"Paused at '{step}' for {time}" if pause else f"Gave '{step}' {time}"
+        case events.TimerEnded(step, _, fired):
+            return f"The time for '{step}' ran out" if fired else f"Stopped the clock of '{step}'"
     return None
 
 
@@ -73,6 +100,8 @@ def _of_run(event: Event) -> str | None:
             return "Resumed"
         case events.RunErased():
             return "Erased the run's personal data"
+        case events.SessionJoined(session, instance) if instance:
+            return f"The agent's session {session} took '{instance}'"
         case events.SessionJoined(session):
             return f"Joined by the agent's session {session}"
         case events.RequestAcknowledged():
@@ -89,6 +118,7 @@ def _facts(closed: events.ActionClosed) -> list[str]:
         closed.tool and f"with {closed.tool}",
         "" if closed.duration_ms is None else duration(closed.duration_ms),
         "" if usd is None else f"${usd:.4f}",
+        f"exit {closed.exit_code}" if closed.exit_code else "",
         f"{closed.retries + 1} tries" if closed.retries else "",
         "" if closed.instructions_fetched else "instructions never fetched",
     ]

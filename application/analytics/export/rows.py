@@ -62,6 +62,8 @@ class StepRow(NamedTuple):
     output_tokens: int | None = None
     note: str | None = None
     skipped_by: str | None = None
+    instance: str | None = None
+    attempt: int | None = None
 
 
 class TransitionRow(NamedTuple):

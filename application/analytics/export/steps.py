@@ -37,7 +37,7 @@ class StepLog:
         if isinstance(event, StepSkipped):
             return StepRow(
                 *where, "skipped", None, record.actor, visit.started_at, record.at,
-                note=event.reason or None, skipped_by=event.by,
+                note=event.reason or None, skipped_by=event.by, instance=visit.instance,
             )  # fmt: skip
         assert isinstance(event, ActionClosed)
         cost = event.cost or _UNKNOWN
@@ -45,6 +45,7 @@ class StepLog:
             *where, event.result, event.evidence, record.actor, visit.started_at, record.at,
             visit.working_ms, event.waited_ms, event.retries, event.tool or None,
             cost.usd, cost.input_tokens, cost.output_tokens, event.note or None,
+            instance=visit.instance, attempt=visit.round,
         )  # fmt: skip
 
     def _read_stages(self, digest: str) -> dict[str, str]:

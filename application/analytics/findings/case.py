@@ -68,8 +68,8 @@ class Case(Struct, frozen=True, dict=True):
     def written(self, name: str) -> Step | None:
         """A playbook's or a bot's step, whose keys a suggestion can name."""
         process = self.definition
-        if isinstance(process, Process) and name in process.positions:
-            return process.steps[process.positions[name]]
+        if isinstance(process, Process) and name in process.nodes:
+            return process.nodes[name].step
         return None
 
 

@@ -62,12 +62,12 @@ def test_a_slow_check_answers_waiting_blocks_nothing_and_runs_once(place):
         "while not os.path.exists('go'): time.sleep(.01)"
     )
     walk = start(place, python("import slow"), allow_verify=True)
-    verifier = walk.app.project.verifier
-    verifier._patience = 0.01
+    scheduler = walk.app.project.scheduler
+    scheduler._patience = 0.01
     assert [walk.to(1, request_id="r").waiting_for for _ in range(2)] == ["verification"] * 2
     assert Walk(walk.app).to(0).step.id == "build"
     (place.folder / "go").touch()
-    verifier._patience = 60
+    scheduler._patience = 60
     done = walk.to(1, request_id="r")
     assert (done.closed.evidence, walk.to(1, request_id="r")) == ("verified", done)
     assert (place.folder / "runs").read_text() == "x"
@@ -79,7 +79,7 @@ def test_a_check_cut_short_by_a_restart_is_run_again(place):
         python("import os, time; time.sleep(0 if os.path.exists('go') else 99)"),
         allow_verify=True,
     )
-    walk.app.project.verifier._patience = 0.5
+    walk.app.project.scheduler._patience = 0.5
     assert walk.to(1).status == "waiting"
     walk.app.close()
     (place.folder / "go").touch()

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from operator import attrgetter
 
-PATIENCE = ("project.verifier._patience",)
+PATIENCE = ("project.verifier._patience", "project.scheduler._patience")
 """Where an app keeps how long a call waits for a check. When it moves, add the new path and keep
 the old one, which recording from an old release still needs."""
 

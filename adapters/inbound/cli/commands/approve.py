@@ -1,17 +1,19 @@
 import click
 
-from waypost.adapters.inbound.cli.answering import answer
+from waypost.adapters.inbound.cli.answering import answer, step_option, yes_option
 from waypost.adapters.inbound.cli.options import json_option, project_options
 
 
 @click.command("approve")
 @click.argument("run", required=False)
-@click.option("--yes", is_flag=True, help="Do not ask. The log records that nobody was asked.")
+@step_option
+@click.option("--comment", default="", help="What to keep with the approval.")
+@yes_option
 @json_option
 @project_options
-def command(run: str | None, yes: bool, as_json: bool) -> None:
+def command(run: str | None, step: str | None, comment: str, yes: bool, as_json: bool) -> None:
     """Approve the step at which a run waits.
 
     With no RUN, it asks about the only one that waits.
     """
-    answer(run, True, "", yes, as_json)
+    answer(run, step, yes, as_json, reason=comment)

@@ -7,8 +7,12 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from waypost.adapters.bootstrap import App
-from waypost.adapters.inbound.mcp import history
+from waypost.adapters.inbound.mcp import history, prompt_parts
+from waypost.adapters.inbound.mcp.replies import MAX_CHARACTERS, as_printed
 from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestId, Tool, Toolset
+from waypost.application.runs.status import RunStatus
+from waypost.application.wording import several
+from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.vocabulary import Outcome
 
 MAX_PRIORS = 25
@@ -16,6 +20,8 @@ MAX_PRIORS = 25
 
 class GetStatus(Arguments):
     run_id: str | None = Field(None, description="Leave out for all open runs.")
+    part: int | None = Field(None, ge=1, description="Of a long prompt.")
+    step: str | None = None
 
 
 class FinishRun(Arguments):
@@ -39,7 +45,10 @@ class GetPriors(Arguments):
 
 
 def get_status(at_start: Present, call: Call, given: GetStatus) -> object:
+    if given.part:
+        return _part_of_prompt(call.app, given.run_id, given.step, given.part)
     report = call.app.runs.status(given.run_id)
+    report = replace(report, runs=[_with_first_part(run) for run in report.runs])
     if given.run_id:
         return history.brief(report)
     found = call.app.workspace.library.survey().found.values()
@@ -50,6 +59,32 @@ def get_status(at_start: Present, call: Call, given: GetStatus) -> object:
         )
         report = replace(report, message=report.message + advice)
     return history.brief(report)
+
+
+def _with_first_part(run: RunStatus) -> RunStatus:
+    if run.kind != "playbook" or len(as_printed(run.prompt).decode()) < MAX_CHARACTERS - 2_000:
+        return run
+    first, *rest = prompt_parts.split(run.prompt)
+    way = prompt_parts.way_to(2, 1 + len(rest), run.run_id, run.details.get("instance"))
+    return replace(run, prompt=first, details=run.details | {"message": way})
+
+
+def _part_of_prompt(app: App, run_id: str | None, step: str | None, part: int) -> object:
+    if not run_id:
+        raise InvalidInput("Invalid arguments", "Give the run_id whose prompt you are reading.")
+    parts = prompt_parts.split(app.playbooks.prompt(run_id, step))
+    if part > len(parts):
+        raise InvalidInput("No such part", f"The prompt has {several(len(parts), 'part')}.")
+    (run,) = app.runs.status(run_id).runs
+    run = replace(
+        run, task="", prompt=parts[part - 1], details={}, notes=[], completed=[], skipped=[],
+        skip_reasons={}, active_steps=run.active_steps[:10],
+        next_call=None if step else run.next_call,
+    )  # fmt: skip
+    message = "That is the whole prompt. Do the step now."
+    if part < len(parts):
+        message = prompt_parts.way_to(part + 1, len(parts), run.run_id, step)
+    return {"runs": [run], "other_runs": [], "message": message, "part": part, "parts": len(parts)}
 
 
 def get_priors(call: Call, given: GetPriors) -> object:

@@ -6,7 +6,7 @@ from waypost.adapters.outbound.formats.mistakes.layout import Placed
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake, warning
 from waypost.adapters.outbound.formats.mistakes.readings import Reading, readings
 from waypost.domain.expressions.tree import paths
-from waypost.domain.workflow.steps import Ask, Compute, End, RunCommand, Step
+from waypost.domain.workflow.steps import Ask, Compute, End, RunCommand, Step, Use
 
 
 def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[Mistake]:
@@ -107,6 +107,8 @@ def parallel_writers(root: Placed, own: list[Placed]) -> Iterator[Mistake]:
         if step.for_each and step.parallel > 1 and _writes(group):
             message = f"The items of '{step.name}' may write at the same time {advice}"
             yield warning(message, step.name, "parallel")
+        elif isinstance(step.action, Use):
+            continue  # its steps were checked with their own playbook
         elif (step.for_each or step.parallel != 1) and (pair := _overlapping(group)):
             message = f"'{pair[0].name}' and '{pair[1].name}' may write at the same time {advice}"
             is_freed = step.parallel and not step.for_each

@@ -16,8 +16,8 @@ from waypost.domain.core.run import judge
 from waypost.domain.core.vocabulary import Evidence, Result
 from waypost.domain.workflow.commands import Answer, RecordCheck
 from waypost.domain.workflow.events import CheckFinished, CheckStarted
-from waypost.domain.workflow.moves import arrive, back, forward, stage_end, travel
-from waypost.domain.workflow.state import Workflow, evolve
+from waypost.domain.workflow.v1.moves import arrive, back, forward, stage_end, travel
+from waypost.domain.workflow.v1.state import Workflow, evolve
 
 
 def conclude(
@@ -49,7 +49,7 @@ def conclude(
     closed = ActionClosed(step.name, result, evidence, note, outputs, instructions_fetched=fetched)
     after = evolve(run, closed)
     if result == "failed" and (step.on_failure or step.verify or run.is_gate(run.position)):
-        if step.on_failure and after.failures[step.name] > step.on_failure.max:
+        if run.route and after.failures[step.name] > run.route.max:
             return [closed, ApprovalRequested(step.name, "cap", note)]
         return [closed, *_reroute(after, run.position, note)]
     return [closed, *stage_end(after), *forward(after, target, waived)]
@@ -95,7 +95,7 @@ def _reroute(run: Workflow, failed: int, note: str) -> list[Event]:
     """Take a failed step's route. With none, or one that leads past its own gate, try it again."""
     process = run.definition
     step = process.steps[failed]
-    target = process.positions[step.on_failure.goto] if step.on_failure else failed
+    target = process.positions[step.routes[0].goto] if step.routes else failed
     passed: list[Event] = []
     if target > failed and not run.is_gate(failed):
         passed, run = _route_ahead(run, target, f"'{step.name}' failed")

@@ -10,8 +10,8 @@ from waypost.domain.core.events import (
 )
 from waypost.domain.core.run import judge
 from waypost.domain.core.vocabulary import Mode
-from waypost.domain.workflow.skipping import skip_by_rule
-from waypost.domain.workflow.state import Workflow, evolve, has
+from waypost.domain.workflow.v1.skipping import skip_by_rule
+from waypost.domain.workflow.v1.state import Workflow, evolve, has
 
 
 def travel(

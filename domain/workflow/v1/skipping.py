@@ -1,10 +1,8 @@
 """Smart skipping: which steps the rules pass over, given what is known when each is reached."""
 
-from collections.abc import Iterator
-
-from waypost.domain.core.events import ActionClosed, StepSkipped
-from waypost.domain.workflow.state import Workflow, evolve, has
+from waypost.domain.core.events import StepSkipped
 from waypost.domain.workflow.steps import Step
+from waypost.domain.workflow.v1.state import Workflow, has
 
 
 def skip_by_rule(run: Workflow, position: int, waived: tuple[str, ...] = ()) -> StepSkipped | None:
@@ -20,29 +18,15 @@ def objections(
     if run.is_gate(position):
         return [], ()
     step = run.definition.steps[position]
-    may_lack = not (step.verify and run.must_check(position))
-    missing = _blocking(run, step) if step.needs and may_lack else ()
+    missing = _blocking(run, step) if step.needs else ()
     reasons = [f"Skip condition met: {flag}" for flag in step.skip_flags if flag in run.context]
-    if run.servers is not None and may_lack:
+    if run.servers is not None:
         reasons += [f"Missing MCP server: {s}" for s in step.servers if s not in run.servers]
     if missing:
         reasons += [f"Missing context: {name}" for name in missing]
     if step.name in waived:
         reasons.append("Skipped by the project's execution settings")
     return reasons, missing
-
-
-def forecast(run: Workflow) -> Iterator[tuple[Step, list[str], tuple[str, ...]]]:
-    """Each step still ahead with its objections, supposing that every step which runs passes."""
-    process = run.definition
-    for position in range(run.position, len(process.steps)):
-        step = process.steps[position]
-        reasons, missing = ([], ()) if step.name == run.step else objections(run, position)
-        yield step, reasons, missing
-        if reasons:
-            run = evolve(run, StepSkipped(step.name, "", "rule"))
-        elif step.outputs:
-            run = evolve(run, ActionClosed(step.name, "passed", "claimed", outputs=step.outputs))
 
 
 def _blocking(run: Workflow, step: Step) -> tuple[str, ...]:

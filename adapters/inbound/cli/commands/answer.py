@@ -1,0 +1,17 @@
+import click
+
+from waypost.adapters.inbound.cli.answering import answer, step_option, yes_option
+from waypost.adapters.inbound.cli.options import json_option, project_options
+
+
+@click.command("answer")
+@click.argument("run")
+@click.argument("value")
+@step_option
+@click.option("--comment", default="", help="What to keep with the answer, as the step's note.")
+@yes_option
+@json_option
+@project_options
+def command(run: str, value: str, step: str | None, comment: str, yes: bool, as_json: bool) -> None:
+    """Answer the question at which a run waits."""
+    answer(run, step, yes, as_json, reason=comment, value=value)

@@ -1,0 +1,23 @@
+import click
+
+from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.output import print_json, say
+
+
+@click.command("retry")
+@click.argument("run")
+@click.option(
+    "--step", default="", metavar="ID", help="Also do this step again, and what needs it."
+)
+@click.option("--yes", is_flag=True, hidden=True, expose_value=False)
+@json_option
+@project_options
+def command(run: str, step: str, as_json: bool) -> None:
+    """Reopen a failed run at the step that failed, keeping what was finished."""
+    retried = opened().approvals.retry(run, step)
+    if as_json:
+        print_json(retried)
+    elif retried.active_steps:
+        say(f"Reopened at {', '.join(retried.active_steps)}. Tell the agent to go on.", "bold")
+    else:
+        say("The run was reopened, and has already ended again. `waypost replay` says how.", "bold")

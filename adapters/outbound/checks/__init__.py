@@ -1,1 +1,0 @@
-"""Running a step's check in the project's folder."""

@@ -1,0 +1,1 @@
+"""Carrying out checks and `run` commands in the project's folder."""

@@ -1,0 +1,163 @@
+"""Checks a step's evidence, and runs its commands if the owner allows that."""
+
+import glob
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+
+from waypost.adapters.outbound.jobs import runners
+from waypost.adapters.outbound.processes.command import Command, Completed, Output
+from waypost.adapters.outbound.processes.runner import ProcessRunner
+from waypost.application.workflows.ports import Ran
+from waypost.domain.core.errors import LimitExceeded, Refused
+from waypost.domain.core.limits import Limits
+from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.flow.jobs import Check, Script
+
+TAIL_BYTES = 3_000
+CANNOT_RUN = (126, 127)
+"""The shell's exit codes for a program that is not executable, or not found."""
+
+
+class ProjectShell:
+    """A command is the pinned definition's own text. Values reach it only as variables.
+
+    A check that could not be made says nothing of the work, so it is refused and not failed.
+    """
+
+    def __init__(
+        self, project: Path, allows_commands: bool, limits: Limits, processes: ProcessRunner
+    ) -> None:
+        self.allows_commands = allows_commands
+        self.runner = runners.new_runner()
+        self._project = project
+        self._limits = limits
+        self._processes = processes
+
+    def close(self) -> None:
+        runners.close_runner(self.runner)
+
+    def is_dead(self, runner: str) -> bool:
+        return runners.is_dead(runner)
+
+    def require_project(self) -> None:
+        if not self._project.is_dir():
+            raise Refused(
+                "Project is gone",
+                f"The project's folder {self._project} is gone, so the step cannot be checked. "
+                "Put it back, or start the server where it now is, and repeat the call.",
+            )
+
+    def run_dir(self, run_id: str) -> str:
+        return str(self._project / ".waypost" / "runs" / run_id)
+
+    def make_run_dir(self, run_id: str) -> None:
+        """A project that cannot be written, such as a team server's, does without."""
+        folder = Path(self.run_dir(run_id))
+        with suppress(OSError):
+            if self._project.is_dir() and not folder.is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder.parent / ".gitignore").write_text("*\n", "utf-8")
+
+    def check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+        found = self._check(run_id, check, cancel)
+        if found and found[0] == "failed":
+            self.require_project()
+        return found
+
+    def run(self, run_id: str, script: Script, max_bytes: int, cancel: Event) -> Ran | None:
+        self.make_run_dir(run_id)
+        try:
+            completed = self._run(run_id, script, cancel, max_bytes, merge_stderr=False)
+        except (OSError, ValueError) as error:
+            self.require_project()
+            return Ran(None, "", f"`{script.command[:200]}` could not be started: {error}.")
+        if completed.cancelled:
+            return None
+        problem = self._cut_short(script, completed) or _exit(script, completed)
+        if problem:
+            tails = (
+                stream.text[-TAIL_BYTES:].strip() for stream in (completed.stdout, completed.stderr)
+            )
+            problem = "\n".join(filter(None, [problem, *tails]))
+        return Ran(completed.exit_code, _marked(completed.stdout), problem)
+
+    def _check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+        if missing := [file for file, pattern in check.files.items() if not self._has(pattern)]:
+            return "failed", f"Not found in the project: {', '.join(missing)}"
+        if (script := check.script) is None:
+            return "passed", ""
+        if not self.allows_commands:
+            return "unverified", ""
+        if "WAYPOST_RUN_DIR" in script.command:
+            self.make_run_dir(run_id)
+        try:
+            completed = self._run(run_id, script, cancel, TAIL_BYTES, merge_stderr=True)
+        except (OSError, ValueError) as error:
+            self.require_project()
+            why = f"`{script.command[:200]}` could not be started: {error}."
+            raise Refused("Check not started", f"{why} The step is still open.") from error
+        if completed.cancelled:
+            return None
+        judge = _not_red if check.expect_failure else _exit
+        failure = self._cut_short(script, completed) or judge(script, completed)
+        tail = completed.stdout.text.strip()
+        return ("failed", f"{failure}\n{tail}".strip()) if failure else ("passed", tail)
+
+    def _has(self, pattern: str) -> bool:
+        """`Path.glob` takes no absolute pattern, and an author may write `{{ run.dir }}/…`."""
+        matches = glob.iglob(pattern, root_dir=self._project, recursive=True, include_hidden=True)  # noqa: PTH207
+        with suppress(ValueError):
+            return any(map(self._is_inside, matches))
+        return False
+
+    def _is_inside(self, file: str) -> bool:
+        with suppress(OSError, RuntimeError):
+            return (self._project / file).resolve(strict=True).is_relative_to(self._project)
+        return False
+
+    def _run(
+        self, run_id: str, script: Script, cancel: Event, keep_bytes: int, merge_stderr: bool
+    ) -> Completed:
+        command = Command(
+            [script.shell, "-c", script.command] if script.shell else script.command,
+            self._project,
+            script.timeout or self._limits.verify_seconds,
+            script.env | {"WAYPOST_RUN_ID": run_id, "WAYPOST_RUN_DIR": self.run_dir(run_id)},
+            keep_bytes=keep_bytes,
+            max_output_bytes=self._limits.verify_output_bytes,
+            merge_stderr=merge_stderr,
+        )
+        return self._processes.run(command, cancel)
+
+    def _cut_short(self, script: Script, completed: Completed) -> str:
+        limits, line = self._limits, f"`{script.command}`"
+        if completed.timed_out and script.timeout:
+            return f"{line} timed out after {script.timeout:g} seconds."
+        if completed.timed_out:
+            return LimitExceeded("verify_seconds", limits.verify_seconds, line).message
+        if completed.overflowed:
+            what = f"The output of {line}"
+            return LimitExceeded("verify_output_bytes", limits.verify_output_bytes, what).message
+        return ""
+
+
+def _exit(script: Script, completed: Completed) -> str:
+    return f"`{script.command}` exited with {completed.exit_code}." if completed.exit_code else ""
+
+
+def _not_red(script: Script, completed: Completed) -> str:
+    """A test that never ran, or was killed, has not shown that it fails."""
+    if completed.exit_code == 0:
+        return f"`{script.command}` passed, but at this step it must fail."
+    if completed.exit_code < 0 or completed.exit_code in CANNOT_RUN:
+        return f"{_exit(script, completed)} It must run and fail, and it did not run to its end."
+    return ""
+
+
+def _marked(stdout: Output) -> str:
+    """The mark takes the place of the first bytes that were kept, so the limit still holds."""
+    if not stdout.dropped:
+        return stdout.text.strip()
+    mark = "[The start of the output was cut at the limit 'output_bytes'.]\n"
+    return mark + stdout.data[len(mark) :].decode(errors="ignore").strip()

@@ -1,0 +1,41 @@
+"""Checking what a caller passes to a playbook's use cases."""
+
+from collections.abc import Sequence
+from math import isfinite
+
+import msgspec
+
+from waypost.application.workflows.scheduler import MAX_WAIT_SECONDS
+from waypost.domain.core.errors import InvalidInput
+from waypost.domain.core.events import Cost
+from waypost.domain.expressions.tree import Json
+
+MAX_TOKENS = 2**53
+
+
+def names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def as_stored(name: str, value: object) -> Json:
+    """A value as the log will give it back, so that a replay sees what the live run saw."""
+    try:
+        stored: Json = value if value is None else msgspec.json.decode(msgspec.json.encode(value))
+    except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
+        raise InvalidInput("Invalid arguments", f"{name} is not JSON: {error}.") from None
+    return stored
+
+
+def cost(usd: float | None, input_tokens: int | None, output_tokens: int | None) -> Cost | None:
+    given = {"cost_usd": usd, "input_tokens": input_tokens, "output_tokens": output_tokens}
+    for name, amount in given.items():
+        if amount is not None and not (0 <= amount < MAX_TOKENS and isfinite(amount)):
+            raise InvalidInput("Invalid arguments", f"{name} is a number, 0 or more.")
+    known = any(amount is not None for amount in given.values())
+    return Cost(usd, input_tokens, output_tokens) if known else None
+
+
+def wait_seconds(wait_s: float) -> float:
+    if not 0 <= wait_s <= MAX_WAIT_SECONDS:
+        raise InvalidInput("Invalid arguments", f"wait_s is from 0 to {MAX_WAIT_SECONDS}.")
+    return wait_s

@@ -1,0 +1,122 @@
+"""Carrying out checks and `run` commands in the background.
+
+A slow job then blocks no call and survives an impatient one. The log says which process has taken
+each on, so that servers which share a store do not all run it.
+"""
+
+from concurrent.futures import Future
+from threading import Event, Lock, Thread
+from typing import NamedTuple
+
+from waypost.application.caller import Caller
+from waypost.application.workflows.leases import silences
+from waypost.application.workflows.ports import Shell
+from waypost.application.workspace import Workspace
+from waypost.domain.core.errors import WaypostError
+from waypost.domain.core.run import Command
+from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
+from waypost.domain.workflow.flow.jobs import check_of, has_job, script_of
+from waypost.domain.workflow.progress import Visit
+from waypost.domain.workflow.state import Workflow
+
+MAX_AT_ONCE = 32
+"""Of one run, in one process."""
+
+GRACE_SECONDS = 30
+"""How long after a job's time limit another process may take it over."""
+
+
+class Job(NamedTuple):
+    done: Future[None]
+    cancel: Event
+
+
+class Jobs:
+    def __init__(self, workspace: Workspace, shell: Shell) -> None:
+        self._workspace = workspace
+        self._runs = workspace.runs
+        self._shell = shell
+        self._running: dict[str, dict[int, Job]] = {}
+        """By run and visit."""
+        self._lock = Lock()
+
+    def runs_under_way(self) -> list[str]:
+        return list(self._running)
+
+    def is_under_way(self, run_id: str) -> bool:
+        return run_id in self._running
+
+    def lacks_permission(self, visit: Visit) -> bool:
+        """Whether a `run` step waits for a server that may run commands."""
+        if visit.checking or not has_job(visit) or self._shell.allows_commands:
+            return False
+        return not visit.runner or self._shell.is_dead(visit.runner)
+
+    def attend(self, run_id: str, caller: Caller) -> list[Future[None]]:
+        """Start what a run needs and nobody is doing, and cancel what it no longer needs."""
+        with self._lock:
+            run: Workflow = self._runs.current(run_id).run
+            wanted = {visit.number: visit for visit in run.visits() if has_job(visit)}
+            running = self._running.get(run_id, {})
+            for number in running.keys() - wanted.keys():
+                running[number].cancel.set()
+            for number, visit in () if caller.read_only else wanted.items():
+                has_room = number not in running and len(running) < MAX_AT_ONCE
+                if has_room and self._take_on(run_id, run, visit, caller):
+                    running[number] = job = Job(Future(), Event())
+                    self._running[run_id] = running
+                    work = (run_id, run, visit, job, caller)
+                    Thread(target=self._work, args=work, daemon=True).start()
+            return [job.done for job in running.values()]
+
+    def _take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
+        """Where only one agent can be asking, as in a plain list of prompts, nobody competes."""
+        verify = visit.instance.step.verify
+        runs_command = not visit.checking or bool(verify and verify.command)
+        if not runs_command or (run.definition.is_plain and not visit.holder):
+            return True
+        if visit.runner and not self._was_cut_short(run_id, visit):
+            return False
+        if not self._shell.allows_commands:
+            return visit.checking
+        start = StartCommand(visit.number, self._shell.runner, replacing=visit.runner)
+        return bool(self._runs.execute(run_id, start, caller).events)
+
+    def _was_cut_short(self, run_id: str, visit: Visit) -> bool:
+        if visit.runner == self._shell.runner or self._shell.is_dead(visit.runner):
+            return True
+        limit = visit.instance.step.timeout or self._workspace.limits.verify_seconds
+        silence = silences(self._workspace, run_id).get(visit.instance.key)
+        return silence is not None and silence.seconds > limit + GRACE_SECONDS
+
+    def _work(self, run_id: str, run: Workflow, visit: Visit, job: Job, caller: Caller) -> None:
+        """One job's end starts the next, whether or not a call is waiting."""
+        try:
+            try:
+                if result := self._result(run_id, run, visit, job.cancel):
+                    self._runs.execute(run_id, result, caller)
+            finally:
+                self._forget(run_id, visit.number)
+            if result:
+                self.attend(run_id, caller)
+        except WaypostError as error:
+            job.done.set_exception(error)
+        finally:
+            if not job.done.done():
+                job.done.set_result(None)
+
+    def _result(self, run_id: str, run: Workflow, visit: Visit, cancel: Event) -> Command | None:
+        shell, number = self._shell, visit.number
+        if visit.checking:
+            found = shell.check(run_id, check_of(run, visit.instance, visit.work), cancel)
+            return RecordCheck(number, *found) if found else None
+        script, most = script_of(run, visit.instance), run.setting.max_output_bytes
+        if ran := shell.run(run_id, script, most, cancel):
+            return RecordCommand(number, shell.runner, ran.exit_code, ran.stdout, ran.problem)
+        return None
+
+    def _forget(self, run_id: str, number: int) -> None:
+        with self._lock:
+            del self._running[run_id][number]
+            if not self._running[run_id]:
+                del self._running[run_id]

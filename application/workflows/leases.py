@@ -1,0 +1,62 @@
+"""How long each step's holder has been silent. The log's times tell, so any server can."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from waypost.application.caller import Caller
+from waypost.application.workspace import Workspace
+from waypost.domain.workflow.commands import Renew
+from waypost.domain.workflow.progress import Visit
+from waypost.domain.workflow.state import Workflow
+from waypost.projections.runs.overview import Overview
+
+RENEW_AFTER = 0.1
+"""The share of a lease that must have passed before a sign of life is worth an event."""
+
+
+class Silence(NamedTuple):
+    seconds: float
+    actor: str
+
+
+def silences(workspace: Workspace, run_id: str) -> dict[str, Silence]:
+    """By instance, for the steps that somebody is doing."""
+    now = workspace.clock()
+
+    def of_run(overview: Overview) -> dict[str, Silence]:
+        run = overview.runs.get(run_id)
+        return {
+            key: Silence((now - (visit.seen_at or visit.started_at)).total_seconds(), visit.actor)
+            for key, visit in (run.visits.at_work() if run else {}).items()
+        }
+
+    return workspace.overview.read(of_run)
+
+
+def held(run: Workflow) -> list[Visit]:
+    """The steps that agents are at work on."""
+    return [visit for visit in run.visits() if visit.turn and not visit.submitted]
+
+
+def lapsed(
+    workspace: Workspace, run_id: str, run: Workflow, is_dead: Callable[[str], bool]
+) -> tuple[int, ...]:
+    """The visits that another worker may claim."""
+    visits = held(run)
+    silent = silences(workspace, run_id) if visits else {}
+
+    def has_lapsed(visit: Visit) -> bool:
+        if visit.holder and visit.holder.driver and is_dead(visit.holder.driver):
+            return True
+        silence = silent.get(visit.instance.key)
+        return silence is not None and silence.seconds > workspace.limits.lease_seconds
+
+    return tuple(visit.number for visit in visits if has_lapsed(visit))
+
+
+def renew(workspace: Workspace, run_id: str, visits: list[Visit], caller: Caller) -> None:
+    if visits and not caller.read_only:
+        silent, due = silences(workspace, run_id), workspace.limits.lease_seconds * RENEW_AFTER
+        stale = (v for v in visits if (s := silent.get(v.instance.key)) and s.seconds > due)
+        if numbers := tuple(visit.number for visit in stale):
+            workspace.runs.execute(run_id, Renew(numbers), caller)

@@ -1,0 +1,40 @@
+"""The port through which a workflow's checks and commands are carried out."""
+
+from threading import Event
+from typing import Protocol
+
+from msgspec import Struct
+
+from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.flow.jobs import Check, Script
+
+
+class Ran(Struct, frozen=True):
+    exit_code: int | None
+    stdout: str
+    problem: str
+    """Why it failed, if it did."""
+
+
+class Shell(Protocol):
+    """A job that is cancelled, or cut short by shutdown, gives None."""
+
+    allows_commands: bool
+    runner: str
+    """This process, as the log names it."""
+
+    def is_dead(self, runner: str) -> bool:
+        """Whether a process is known to have ended. Of another host's, nothing is known."""
+
+    def require_project(self) -> None:
+        """Refuse if the folder in which jobs are done is gone."""
+
+    def run_dir(self, run_id: str) -> str:
+        """The folder for a run's own files, which need not exist yet."""
+
+    def make_run_dir(self, run_id: str) -> None: ...
+
+    def check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+        """The result, and the end of the output."""
+
+    def run(self, run_id: str, script: Script, max_bytes: int, cancel: Event) -> Ran | None: ...

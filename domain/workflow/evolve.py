@@ -1,0 +1,43 @@
+"""The fold from a workflow's events to its state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from waypost.domain.core import events as core
+from waypost.domain.core import run as common
+from waypost.domain.workflow import events
+from waypost.domain.workflow.folds import flow, visits
+from waypost.domain.workflow.state import Workflow
+
+
+def evolve(run: Workflow, event: core.Event) -> Workflow:
+    return _FOLDS.get(type(event), common.evolve)(run, event)
+
+
+def _finished(run: Workflow, event: core.RunFinished) -> Workflow:
+    ruled = event.by_rule and event.outcome == "failure"
+    trail = event.after or run.trail
+    return replace(
+        common.evolve(run, event), failed_by_rule=ruled, reason=event.reason, trail=trail
+    )
+
+
+def _retried(run: Workflow, event: core.RunReopened) -> Workflow:
+    held = (v for v in run.active.values() if v.turn and v.number == run.lead)
+    step = next((visit.instance.step.name for visit in held), None)
+    return replace(common.evolve(run, event), step=step, failed_by_rule=False, reason="")
+
+
+_FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
+    core.RecommendationFollowed: lambda run, _: run,
+    core.RunFinished: _finished,
+    core.RunReopened: _retried,
+    events.PlanSet: lambda run, plan: replace(run, strict=plan.strict, servers=plan.servers),
+    events.InputsGiven: lambda run, e: replace(run, inputs=e.inputs, setting=e.setting),
+    events.ContextDeclared: lambda run, e: replace(run, context=run.context.union(e.names)),
+    events.ProjectConfirmed: lambda run, _: replace(run, confirmed=True),
+    **visits.FOLDS,
+    **flow.FOLDS,
+}

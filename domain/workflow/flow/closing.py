@@ -1,0 +1,117 @@
+"""Closing a step whose work is over: evidence first, then the person."""
+
+from msgspec.structs import replace
+
+from waypost.domain.core.events import ActionClosed, ApprovalRequested
+from waypost.domain.core.vocabulary import Evidence
+from waypost.domain.expressions.schemas import Misfit
+from waypost.domain.workflow.events import CheckStarted, GateWaived, GroupEnded, OutputGiven
+from waypost.domain.workflow.flow.conditions import Fault, is_surely_false, is_true, why_false
+from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.flow.following import follow
+from waypost.domain.workflow.flow.jobs import check_of
+from waypost.domain.workflow.folds.trails import trail_to
+from waypost.domain.workflow.folds.visits import attempt_key
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.outputs import accepted, as_ending
+from waypost.domain.workflow.progress import Visit, Work
+from waypost.domain.workflow.steps import Ask
+
+
+def conclude(decision: Decision, visit: Visit, work: Work, fetched: bool = True) -> None:
+    """Close a visit and see to what follows, or ask for what closing it still needs."""
+    instance = visit.instance
+    if visit.submitted:
+        work = replace(visit.work, result=work.result, note=work.note or visit.work.note)
+    work, evidence = _weighed(visit, work)
+    if work.result == "passed":
+        try:
+            if visit.waiting or visit.checking or _held_back(decision, visit, work):
+                return
+        except Fault as fault:
+            work = replace(work, result="failed", note=str(fault))
+    close(decision, instance, work, evidence, fetched)
+    follow(decision, instance)
+
+
+def fail(decision: Decision, instance: Instance, why: str) -> None:
+    """Fail a step for a cause of waypost's own finding."""
+    visit = decision.run.active.get(instance.key)
+    cost = visit.work.cost if visit else None
+    close(decision, instance, Work("failed", why, cost=cost), "verified")
+    follow(decision, instance)
+
+
+def close(
+    decision: Decision, instance: Instance, work: Work, evidence: Evidence, fetched: bool = True
+) -> None:
+    if decision.run.timers:
+        decision.end_timers(instance)
+    run, step, key = decision.run, instance.step, decision.key(instance)
+    if not instance.is_leaf:
+        decision.record(GroupEnded(step.name, key, work.result, work.note))
+        return
+    closed = ActionClosed(
+        step.name, work.result, evidence, work.note,
+        step.outputs if work.result == "passed" else (), work.cost,
+        instructions_fetched=fetched, instance=key, output=work.output, exit_code=work.exit_code,
+    )  # fmt: skip
+    if key:
+        visit = run.active.get(key)
+        trail = (visit and visit.trail) or trail_to(run, instance)
+        after = None if run.definition.is_linear or trail == run.trail else trail
+        attempt = run.attempts.get(attempt_key(run, instance), 0) + 1
+        closed = replace(closed, attempt=attempt, after=after)
+    decision.record(closed)
+
+
+def _weighed(visit: Visit, work: Work) -> tuple[Work, Evidence]:
+    """What a person or a check found counts for more than what the agent says."""
+    action = visit.instance.step.action
+    evidence: Evidence = "verified" if action else "observed" if visit.observed else "claimed"
+    if isinstance(action, Ask) and not visit.waiting:
+        refused = visit.approval == "rejected" and not action.options
+        work = Work("failed" if refused else "passed", visit.comment, visit.answer or visit.comment)
+    elif visit.approval == "rejected":
+        note = f"Rejected by a person: {visit.comment}"
+        return replace(work, result="failed", note=note), evidence
+    if visit.check == "failed":
+        return replace(work, result="failed", note=visit.check_output), "verified"
+    return work, "verified" if visit.check == "passed" and work.result == "passed" else evidence
+
+
+def _held_back(decision: Decision, visit: Visit, work: Work) -> bool:
+    """Start the check or ask the person, if that is still to do. Raises `Fault`."""
+    run, instance = decision.run, visit.instance
+    step, key = instance.step, decision.key(instance)
+    if not instance.is_leaf and step.returns is not None:
+        try:
+            accepted(run, step, as_ending(run, instance, work).output)
+        except Misfit as misfit:
+            raise Fault("returns", misfit) from None
+    if step.until:
+        is_true("until", step.until, Names(run, instance, as_ending(run, instance, work)))
+    if step.verify and visit.check is None:
+        check_of(run, instance, work)
+        _keep(decision, visit, work)
+        decision.record(CheckStarted(step.name, work.note, key))
+        return True
+    if visit.approval is None and run.is_gate(instance.node):
+        names = Names(run, instance, as_ending(run, instance, work))
+        if step.approval_when and is_surely_false(step.approval_when, names):
+            decision.record(GateWaived(step.name, key, why_false(step.approval_when, names)))
+            return False
+        _keep(decision, visit, work)
+        decision.record(ApprovalRequested(step.name, "gate", work.note, key))
+        return True
+    return False
+
+
+def _keep(decision: Decision, visit: Visit, work: Work) -> None:
+    given = work.output is not None or work.cost is not None or work.exit_code is not None
+    if given and (work.output, work.cost, work.exit_code) != (
+        visit.work.output, visit.work.cost, visit.work.exit_code,
+    ):  # fmt: skip
+        name, key = visit.instance.step.name, decision.key(visit.instance)
+        decision.record(OutputGiven(name, key, work.output, work.cost, work.exit_code))

@@ -1,0 +1,111 @@
+"""One command's events as they are worked out, with the state that they lead to."""
+
+from enum import Enum, auto
+
+from waypost.domain.core.events import (
+    BehaviorCompleted,
+    Event,
+    RunFinished,
+    StepSkipped,
+    StepWithdrawn,
+    TimerEnded,
+)
+from waypost.domain.workflow.events import StepReady
+from waypost.domain.workflow.evolve import evolve
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.progress import has
+from waypost.domain.workflow.state import Workflow
+
+
+class Task(Enum):
+    WAKE = auto()
+    """See what can start in a group, or whether it has ended."""
+    RETURN = auto()
+    """Give a reopened step its turn, which only its own condition can take away."""
+    START = auto()
+    """Do a step's work, with no condition judged."""
+
+
+class Decision:
+    """Rules put what must follow on the `agenda`, so that no chain of steps deepens the stack."""
+
+    __slots__ = (
+        "agenda",
+        "events",
+        "expected",
+        "feedback",
+        "finish",
+        "judged",
+        "jump_to",
+        "run",
+        "waived",
+    )  # fmt: skip
+
+    def __init__(self, run: Workflow, waived: tuple[str, ...] = ()) -> None:
+        self.run = run
+        self.waived = waived
+        self.events: list[Event] = []
+        self.agenda: list[tuple[Task, Instance]] = []
+        self.finish: RunFinished | None = None
+        """Held back until the verdict on the move has been given."""
+        self.jump_to = 0
+        """In a linear workflow, the position that the caller asked for."""
+        self.expected = ""
+        """The step that the caller should have done, if it went elsewhere."""
+        self.judged = True
+        self.feedback = ""
+
+    def record(self, event: Event) -> None:
+        self.events.append(event)
+        self.run = evolve(self.run, event)
+
+    def record_unless_plain(self, event: Event) -> None:
+        """In a plain workflow the next step that is opened says it all."""
+        if self.run.definition.is_plain:
+            self.run = evolve(self.run, event)
+        else:
+            self.record(event)
+
+    def then(self, task: Task, instance: Instance) -> None:
+        self.agenda.append((task, instance))
+
+    def key(self, instance: Instance) -> str:
+        """How an event names an instance."""
+        return "" if self.run.definition.is_plain else instance.key
+
+    def forget_ready(self, instance: Instance) -> None:
+        """A step that is taken at once was never left waiting."""
+        for n in range(len(self.events) - 1, -1, -1):
+            event = self.events[n]
+            if type(event) is StepReady and (event.instance or event.step) == instance.key:
+                del self.events[n]
+                return
+
+    def skip(self, instance: Instance, skipped: StepSkipped) -> None:
+        self.end_timers(instance)
+        self.record(skipped)
+        self.end_stage(instance)
+
+    def end_stage(self, left: Instance) -> None:
+        """Mark the end of the stage just left, unless nothing in it was done."""
+        stage, process = left.step.stage, self.run.definition
+        if stage and left.node.parent is process.root and not left.suffix:
+            span, top = process.spans[stage], process.root.children
+            if span.stop == left.node.slot + 1:
+                leaves = range(top[span.start].leaves.start, left.node.leaves.stop)
+                if any(has(self.run.closed, leaf) for leaf in leaves):
+                    self.record(BehaviorCompleted(stage))
+
+    def end_timers(self, outer: Instance) -> None:
+        for _, timed in list(self.run.timers.values()):
+            if timed.is_within(outer):
+                self.record(TimerEnded(timed.step.name, timed.key))
+
+    def withdraw(self, instance: Instance, reason: str) -> None:
+        """Call off whatever is under way at or inside an instance."""
+        self.end_timers(instance)
+        for visit in self.run.visits():
+            if (inner := visit.instance).is_within(instance) and inner.is_leaf:
+                self.record(StepWithdrawn(inner.step.name, reason, self.key(inner)))
+        if instance.key in self.run.scopes or instance.key in self.run.active:
+            self.record(StepWithdrawn(instance.step.name, reason, instance.key))

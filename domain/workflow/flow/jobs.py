@@ -1,0 +1,107 @@
+"""The commands and checks that a run needs carried out, with their values filled in."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from waypost.domain.expressions.evaluate import ExpressionError, render
+from waypost.domain.expressions.tree import Expression
+from waypost.domain.workflow.flow.conditions import Fault
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.outputs import as_ending
+from waypost.domain.workflow.progress import Visit, Work
+from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import RunCommand
+
+_LITERAL = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
+_WILDCARDS = str.maketrans({"?": "[?]", "[": "[[]"})
+
+
+class Script(Struct, frozen=True):
+    """A shell command. Values reach it only through `env`."""
+
+    command: str
+    env: dict[str, str]
+    timeout: float | None
+    shell: str = ""
+
+
+class Check(Struct, frozen=True):
+    files: dict[str, str]
+    """Each wanted file as it is shown, and as a glob in which only the author's `*` is wild."""
+    script: Script | None
+    expect_failure: bool
+
+
+def needs_command(visit: Visit) -> bool:
+    return isinstance(visit.instance.step.action, RunCommand) and not visit.submitted
+
+
+def has_job(visit: Visit) -> bool:
+    """Whether a step waits for waypost to run its command or to make its check."""
+    return visit.checking or needs_command(visit)
+
+
+def script_of(run: Workflow, instance: Instance) -> Script:
+    """Raises `Fault`."""
+    step = instance.step
+    assert isinstance(step.action, RunCommand)
+    env = _environment(instance, Names(run, instance))
+    return Script(step.action.command, env, step.timeout, step.action.shell)
+
+
+def check_of(run: Workflow, instance: Instance, work: Work) -> Check:
+    """Raises `Fault`."""
+    verify = instance.step.verify
+    assert verify
+    names, files = Names(run, instance, as_ending(run, instance, work)), {}
+    for file in verify.files:
+        if template := verify.templates.get(file):
+            files[_text("verify", template, names)] = _glob(template, names)
+        else:
+            files[file] = file.translate(_WILDCARDS)
+    script = Script(verify.command, _environment(instance, names), instance.step.timeout)
+    return Check(files, script if verify.command else None, verify.expect == "fail")
+
+
+def files_of(run: Workflow, instance: Instance) -> tuple[str, ...]:
+    """The files that a step's check will want, as far as that is known before the step ends."""
+    verify = instance.step.verify
+    assert verify
+    names, files = Names(run, instance, cautious=True), []
+    for file in verify.files:
+        text, names.doubtful = file, False
+        if template := verify.templates.get(file):
+            with suppress(Fault):
+                text = _text("verify", template, names)
+        files.append(file if names.doubtful else text)
+    return tuple(files)
+
+
+def _environment(instance: Instance, names: Names) -> dict[str, str]:
+    env = {name: _text("env", value, names) for name, value in instance.step.env.items()}
+    return env | {"WAYPOST_STEP": instance.key}
+
+
+def _glob(template: Expression, names: Names) -> str:
+    """The values are set aside while the author's own text is escaped."""
+    values: list[str] = []
+
+    def set_aside(value: str) -> str:
+        values.append(value)
+        return "\0"
+
+    marked = render(template, names, set_aside)
+    first, *rest = (part.translate(_WILDCARDS) for part in marked.split("\0"))
+    return first + "".join(v.translate(_LITERAL) + p for v, p in zip(values, rest, strict=False))
+
+
+def _text(key: str, expression: Expression, names: Names) -> str:
+    try:
+        text = render(expression, names)
+    except ExpressionError as error:
+        raise Fault(key, error) from None
+    if "\0" in text:
+        raise Fault(key, "a value holds a NUL character")
+    return text

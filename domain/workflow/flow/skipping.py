@@ -1,0 +1,98 @@
+"""Which steps the rules pass over, given what is known when each has its turn."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from waypost.domain.core.events import StepSkipped
+from waypost.domain.core.vocabulary import Mode
+from waypost.domain.workflow.flow.conditions import is_surely_false, is_true, why_false
+from waypost.domain.workflow.graph import Instance, Node
+from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.progress import has
+from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import Step
+
+
+def by_condition(run: Workflow, instance: Instance) -> StepSkipped | None:
+    """The skip of a step whose `when` is false. Raises `Fault`."""
+    if (when := instance.step.when) is None:
+        return None
+    names = Names(run, instance, before=True)
+    if run.holds_gate(instance.node):
+        false = is_surely_false(when, names)
+    else:
+        false = not is_true("when", when, names)
+    reason = why_false(when, names) if false else ""
+    return StepSkipped(instance.step.name, reason, "rule", instance=instance.key) if false else None
+
+
+def by_context(
+    run: Workflow, instance: Instance, key: str, waived: tuple[str, ...] = ()
+) -> StepSkipped | None:
+    reasons, missing = objections(run, instance.node, waived)
+    if not reasons:
+        return None
+    return StepSkipped(instance.step.name, "; ".join(reasons), "rule", missing, key)
+
+
+def objections(
+    run: Workflow, node: Node, waived: tuple[str, ...] = ()
+) -> tuple[list[str], tuple[str, ...]]:
+    """Every reason that the context gives not to run a step, and the context that it lacks.
+
+    The caller says what it has, so under `enforce` a lack never takes away a required check.
+    """
+    step = node.step
+    if not (step.needs or step.skip_flags or step.servers or waived) or run.holds_gate(node):
+        return [], ()
+    may_lack = not (run.mode is Mode.ENFORCE and node.holds_required_check)
+    missing = _blocking(run, step) if step.needs and may_lack else ()
+    reasons = [f"Skip condition met: {flag}" for flag in step.skip_flags if flag in run.context]
+    if run.servers is not None and may_lack:
+        reasons += [f"Missing MCP server: {s}" for s in step.servers if s not in run.servers]
+    reasons += [f"Missing context: {name}" for name in missing]
+    if step.name in waived:
+        reasons.append("Skipped by the project's execution settings")
+    return reasons, missing
+
+
+def forecast(run: Workflow) -> Iterator[tuple[Step, list[str], tuple[str, ...]]]:
+    """Each step still ahead with its objections, supposing that every step which runs passes."""
+    root, ended = run.definition.root, run.scopes[""].ended
+    under_way = {each.node for v in run.active.values() for each in v.instance.lineage()}
+    pending = [child for child in reversed(root.children) if not has(ended, child.slot)]
+    while pending:
+        node = pending.pop()
+        reasons, missing = ([], ()) if node in under_way else _foreseen(run, node)
+        if reasons:
+            run = replace(run, skipped=run.skipped | node.leaf_bits)
+            leaves = run.definition.leaves[node.leaves.start : node.leaves.stop]
+            yield from ((step, reasons, missing) for step in leaves)
+        elif node.children:
+            pending += reversed(node.children)
+        else:
+            yield node.step, [], ()
+            if node.step.outputs:
+                run = replace(run, context=run.context.union(node.step.outputs))
+
+
+def _foreseen(run: Workflow, node: Node) -> tuple[list[str], tuple[str, ...]]:
+    reasons, missing = objections(run, node)
+    if (when := node.step.when) and not node.depth:
+        names = Names(run, node.only, before=True, cautious=True)
+        reasons += [why_false(when, names)] if is_surely_false(when, names) else []
+    return reasons, missing
+
+
+def _blocking(run: Workflow, step: Step) -> tuple[str, ...]:
+    if run.strict or run.definition.strict:
+        return run.lacks(step)
+    if step.required:
+        return ()
+    producers = run.definition.producers
+    return tuple(
+        name
+        for name in run.lacks(step)
+        if any(has(run.skipped, position) for position in producers.get(name, ()))
+    )

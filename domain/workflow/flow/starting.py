@@ -1,0 +1,107 @@
+"""Setting a step's work going, whatever it does."""
+
+from waypost.domain.core.events import ActionOpened, ApprovalRequested, TimerSet
+from waypost.domain.expressions.evaluate import ExpressionError, evaluate, render
+from waypost.domain.expressions.schemas import Misfit, bind
+from waypost.domain.expressions.tree import Expression, Json
+from waypost.domain.workflow.events import GroupStarted, GroupStopped, StepReady
+from waypost.domain.workflow.flow.closing import close, conclude
+from waypost.domain.workflow.flow.conditions import Fault
+from waypost.domain.workflow.flow.decision import Decision, Task
+from waypost.domain.workflow.flow.gates import unanswered_inside
+from waypost.domain.workflow.flow.jobs import script_of
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.outputs import accepted
+from waypost.domain.workflow.progress import Work
+from waypost.domain.workflow.steps import Ask, Compute, End, Group, RunCommand, Use, Wait
+
+
+def start(decision: Decision, instance: Instance) -> None:
+    """Raises `Fault` before anything is recorded."""
+    step, key, run = instance.step, decision.key(instance), decision.run
+    if step.template:
+        try:
+            render(step.template, Names(run, instance))
+        except ExpressionError as error:
+            raise Fault("prompt", error) from None
+    match step.action:
+        case None:
+            decision.record(StepReady(step.name, key, _feedback(decision, instance)))
+        case Group() | Use():
+            decision.record(GroupStarted(step.name, key, inputs=_inputs(decision, instance)))
+            set_timer(decision, instance)
+            decision.then(Task.WAKE, instance)
+        case RunCommand():
+            script_of(run, instance)
+            _open(decision, instance)
+        case Ask():
+            _open(decision, instance)
+            decision.record(ApprovalRequested(step.name, "gate", instance=key))
+        case Wait(seconds):
+            decision.record(ActionOpened(step.name, instance=key))
+            decision.record(TimerSet(step.name, key, min(seconds, step.timeout or seconds), True))
+        case Compute(expression):
+            try:
+                value = accepted(run, step, value_of("value", expression, Names(run, instance)))
+            except Misfit as misfit:
+                raise Fault("value", misfit) from None
+            _open(decision, instance)
+            conclude(decision, decision.run.active[key], Work(output=value))
+        case End() as end:
+            _end_early(decision, instance, end)
+
+
+def set_timer(decision: Decision, instance: Instance) -> None:
+    if (seconds := instance.step.timeout) and instance.key not in decision.run.timers:
+        decision.record(TimerSet(instance.step.name, instance.key, seconds))
+
+
+def value_of(key: str, expression: Expression, names: Names) -> Json:
+    try:
+        return evaluate(expression, names)
+    except ExpressionError as error:
+        raise Fault(key, error) from None
+
+
+def _open(decision: Decision, instance: Instance) -> None:
+    decision.record(ActionOpened(instance.step.name, instance=instance.key))
+    set_timer(decision, instance)
+
+
+def _feedback(decision: Decision, instance: Instance) -> str:
+    """Why the run came back to this step, or to a group that holds it."""
+    arrivals = decision.run.arrivals
+    if not arrivals:
+        return decision.feedback
+    around = (arrivals.get(each.key) for each in instance.lineage())
+    return next((each.feedback for each in around if each and each.feedback), decision.feedback)
+
+
+def _inputs(decision: Decision, instance: Instance) -> dict[str, Json] | None:
+    if not isinstance(use := instance.step.action, Use):
+        return None
+    names = Names(decision.run, instance)
+    given = {name: value_of("with", value, names) for name, value in use.given.items()}
+    try:
+        return bind(use.inputs, given)
+    except Misfit as misfit:
+        raise Fault("with", misfit) from None
+
+
+def _end_early(decision: Decision, instance: Instance, end: End) -> None:
+    """End the playbook that holds this step, which inside `uses` is not the run."""
+    run = decision.run
+    playbook = next(each for each in instance.lineage() if each.node is instance.node.playbook)
+    if end.outcome == "success" and (gate := unanswered_inside(run, playbook, cautious=False)):
+        raise Fault("finish", f"'{gate.key}' needs a person's answer before a success")
+    decision.record(ActionOpened(instance.step.name, instance=instance.key))
+    reason = decision.run.active[instance.key].prompt
+    work = Work("passed" if end.outcome == "success" else "failed", reason)
+    close(decision, instance, work, "verified")
+    decision.record(
+        GroupStopped(playbook.step.name, playbook.key, instance.key, reason, work.result)
+    )
+    for child in decision.run.children(playbook):
+        decision.withdraw(child, f"'{instance.key}' ended the playbook")
+    decision.then(Task.WAKE, playbook)

@@ -1,0 +1,68 @@
+"""What comes back from checks, shell commands and timers."""
+
+from math import inf
+
+from waypost.domain.core.events import CommandStarted, Event, TimerEnded
+from waypost.domain.expressions.schemas import Misfit
+from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
+from waypost.domain.workflow.events import CheckFinished
+from waypost.domain.workflow.flow.closing import conclude, fail
+from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.flow.jobs import has_job, needs_command
+from waypost.domain.workflow.moves.taking import done, resume
+from waypost.domain.workflow.outputs import parsed
+from waypost.domain.workflow.progress import Work
+from waypost.domain.workflow.steps import Wait
+
+
+def record_check(decision: Decision, check: RecordCheck) -> list[Event]:
+    """Keep a check's result, unless the run moved on. An agent's step waits for its next call."""
+    visit = decision.run.numbered(check.visit)
+    if visit is None or not visit.checking:
+        return []
+    instance = visit.instance
+    key = decision.key(instance)
+    decision.record(CheckFinished(instance.step.name, check.result, check.output, key))
+    if not visit.turn:
+        resume(decision, decision.run.active[key])
+    return done(decision)
+
+
+def start_command(decision: Decision, command: StartCommand) -> list[Event]:
+    """Of several runners that want a command or a check, the first has it."""
+    visit = decision.run.numbered(command.visit)
+    if visit is None or not has_job(visit) or visit.runner != command.replacing:
+        return []
+    name, key = visit.instance.step.name, decision.key(visit.instance)
+    return [CommandStarted(name, key, command.runner, again=bool(visit.runner))]
+
+
+def record_command(decision: Decision, ended: RecordCommand) -> list[Event]:
+    visit = decision.run.numbered(ended.visit)
+    if visit is None or not needs_command(visit) or visit.runner != ended.runner:
+        return []
+    output, problem = ended.stdout, ended.problem
+    try:
+        output = parsed(visit.instance.step, ended.stdout)
+    except Misfit as misfit:
+        problem = problem or f"Its output does not fit `returns`: {misfit}."
+    work = Work("failed" if problem else "passed", problem, output, exit_code=ended.exit_code)
+    conclude(decision, visit, work)
+    return done(decision)
+
+
+def expire(decision: Decision, number: int) -> list[Event]:
+    """End a pause, or fail a step whose time is up. Silence never passes a step."""
+    run = decision.run
+    instance = next((timed for n, timed in run.timers.values() if n == number), None)
+    if instance is None or run.finished:
+        return []
+    step = instance.step
+    decision.record(TimerEnded(step.name, instance.key, fired=True))
+    if isinstance(step.action, Wait) and step.action.seconds <= (step.timeout or inf):
+        conclude(decision, run.active[instance.key], Work())
+    else:
+        for child in run.children(instance):
+            decision.withdraw(child, f"'{instance.key}' ran out of time")
+        fail(decision, instance, f"It timed out after {step.timeout:g} seconds.")
+    return done(decision)

@@ -1,0 +1,118 @@
+"""How far a run has come with one instance of a step: under way, or ended."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from waypost.domain.core.events import Cost, Holder
+from waypost.domain.core.vocabulary import START, Result
+from waypost.domain.expressions.tree import Json
+from waypost.domain.workflow.events import CheckResult, GroupStopped
+from waypost.domain.workflow.graph import Instance
+
+Trail = tuple[str, ...]
+"""The latest steps of one branch, as the priors name them."""
+
+
+class Work(Struct, frozen=True):
+    """What came of a step, before any check or gate has had its say."""
+
+    result: Result = "passed"
+    note: str = ""
+    output: Json = None
+    cost: Cost | None = None
+    exit_code: int | None = None
+
+
+class Visit(Struct, frozen=True):
+    """One stay at one instance. A ticket, a check or an approval counts for this stay only."""
+
+    instance: Instance
+    number: int = 0
+    ready: bool = False
+    """It waits for an agent to take it."""
+    feedback: str = ""
+    prompt: str = ""
+    turn: int = 0
+    """How many steps agents had been handed, this one included. 0 if it is not an agent's."""
+    holder: Holder | None = None
+    """Who claimed it. A step that nobody claimed is held by the run's lead agent."""
+    runner: str = ""
+    """The process that has taken on its command or its check."""
+    fetched: bool = False
+    observed: bool = False
+    work: Work = Work()
+    check: CheckResult | Literal["running"] | None = None
+    check_output: str = ""
+    approval: Literal["pending", "granted", "rejected"] | None = None
+    waiver: str = ""
+    capped: bool = False
+    comment: str = ""
+    answer: str = ""
+    trail: Trail = ()
+
+    @property
+    def submitted(self) -> bool:
+        """Whether its work is over, leaving only a check or a person."""
+        return self.check is not None or self.approval is not None
+
+    @property
+    def waiting(self) -> bool:
+        return self.approval == "pending"
+
+    @property
+    def checking(self) -> bool:
+        return self.check == "running"
+
+    @property
+    def decided(self) -> bool:
+        """Whether what it waited for has come."""
+        return self.submitted and not self.waiting and not self.checking
+
+
+class Scope(Struct, frozen=True):
+    """A group's steps or a loop's items under way. Sets of them are the bits of an integer."""
+
+    number: int = 0
+    started: int = 0
+    ended: int = 0
+    items: tuple[Json, ...] | None = None
+    inputs: dict[str, Json] | None = None
+    stops: tuple[GroupStopped, ...] = ()
+    bypassed: int = 0
+    """The steps that a forward route passes over, for `bypass_reason`."""
+    bypass_reason: str = ""
+    trail: Trail = (START,)
+
+    @property
+    def under_way(self) -> int:
+        return self.started & ~self.ended
+
+
+class Ending(Struct, frozen=True):
+    """How an instance last ended."""
+
+    instance: Instance
+    result: Literal["passed", "failed", "skipped"]
+    note: str = ""
+    """For a skip, its reason."""
+    output: Json = None
+    exit_code: int | None = None
+    by_caller: bool = False
+    """The caller skipped it."""
+    visit: Visit | None = None
+    """Its last stay, kept if it failed or went through a check or a gate."""
+    scope: Scope | None = None
+    trail: Trail = ()
+    number: int = 0
+
+
+class Arrival(Struct, frozen=True):
+    """How the run came to an instance other than by way of the steps that it needs."""
+
+    feedback: str
+    trail: Trail
+
+
+def has(members: int, slot: int) -> bool:
+    return bool(members >> slot & 1)
