@@ -31,6 +31,8 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     arrivals: dict[str, Arrival] = field(default_factory=dict)
     timers: dict[str, tuple[int, Instance]] = field(default_factory=dict)
     endings: HashTrieMap[str, Ending] = HashTrieMap()
+    sizes: HashTrieMap[str, int] = HashTrieMap()
+    """How many items each loop has, or had when it ended or was called off."""
     rounds: HashTrieMap[str, int] = HashTrieMap()
     attempts: HashTrieMap[str, int] = HashTrieMap()
     failures: HashTrieMap[str, int] = HashTrieMap()
@@ -122,10 +124,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
         return ending.scope if ending else None
 
     def size_of(self, group: Instance) -> int:
-        if not group.is_loop:
-            return len(group.node.children)
-        scope = self.scope_of(group)
-        return len(scope.items or ()) if scope else 0
+        return self.sizes.get(group.key, 0) if group.is_loop else len(group.node.children)
 
     def children(self, group: Instance) -> Iterator[Instance]:
         return map(group.child, range(self.size_of(group)))

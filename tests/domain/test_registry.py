@@ -15,7 +15,7 @@ from tests.fixtures.project import ROOT
 from tests.fixtures.stores import problems, rewrite
 from waypost.application.eventstore.formats import FIRST_FORMAT, LATEST_FORMAT
 from waypost.domain import registry
-from waypost.domain.core.events import Event, Unreadable, Verdict
+from waypost.domain.core.events import Bookkeeping, Event, Unreadable, Verdict
 from waypost.domain.core.run import Command
 
 AGGREGATES = [registry.aggregate_for(kind) for kind in registry.KINDS]
@@ -38,7 +38,7 @@ def claim_rules(place, run_id, version):
 
 
 def test_every_event_has_a_topic_that_leads_back_to_it():
-    for event in set(declared(Event)) - {Verdict, Unreadable}:
+    for event in set(declared(Event)) - {Bookkeeping, Verdict, Unreadable}:
         assert registry.event_type(registry.topic_of(event)) is event
 
 

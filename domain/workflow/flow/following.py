@@ -42,7 +42,8 @@ def reopen(decision: Decision, target: Instance, feedback: str = "") -> None:
 def stop(decision: Decision, by: Instance, reason: str, goto: str = "") -> None:
     """Let nothing new start beside a failed step. Work that is under way may end."""
     group = by.parent
-    decision.record(GroupStopped(group.step.name, group.key, by.key, reason, goto=goto))
+    if all(earlier.by != by.key for earlier in decision.run.scopes[group.key].stops):
+        decision.record(GroupStopped(group.step.name, group.key, by.key, reason, goto=goto))
     for visit in decision.run.visits():
         idle = visit.ready or visit.capped or (visit.instance.step.waits and not visit.check)
         if idle and visit.instance.is_within(group) and visit.instance.key != group.key:
@@ -64,7 +65,7 @@ def _recover(decision: Decision, failure: Ending, allowed: bool) -> None:
             stop(decision, instance, why, stops[0].goto)
         return
     response = policy.response(run, failure)
-    if response == "continue":
+    if response == "continue" and not (failure.scope and run.is_halted(instance.parent)):
         if not (instance.step.until and _repeats(decision, failure, allowed)):
             decision.end_stage(instance)
     elif response == "stop" or run.is_halted(instance.parent):

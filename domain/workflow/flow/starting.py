@@ -1,5 +1,7 @@
 """Setting a step's work going, whatever it does."""
 
+from itertools import takewhile
+
 from waypost.domain.core.events import ActionOpened, ApprovalRequested, TimerSet
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate, render
 from waypost.domain.expressions.schemas import Misfit, bind
@@ -99,9 +101,20 @@ def _end_early(decision: Decision, instance: Instance, end: End) -> None:
     reason = decision.run.active[instance.key].prompt
     work = Work("passed" if end.outcome == "success" else "failed", reason)
     close(decision, instance, work, "verified")
-    decision.record(
-        GroupStopped(playbook.step.name, playbook.key, instance.key, reason, work.result)
-    )
-    for child in decision.run.children(playbook):
-        decision.withdraw(child, f"'{instance.key}' ended the playbook")
-    decision.then(Task.WAKE, playbook)
+    why = f"'{instance.key}' ended the playbook"
+    if end.outcome == "success":
+        decision.record(
+            GroupStopped(playbook.step.name, playbook.key, instance.key, reason, "passed")
+        )
+        for child in decision.run.children(playbook):
+            decision.withdraw(child, why)
+        decision.then(Task.WAKE, playbook)
+        return
+    # Each group fails in its turn, so that a retry finds what was finished in it.
+    for by in takewhile(lambda each: each != playbook, instance.lineage()):
+        decision.record(GroupStopped(by.parent.step.name, by.parent.key, by.key, reason))
+    for visit in decision.run.visits():
+        if visit.instance.is_within(playbook):
+            decision.withdraw(visit.instance, why)
+            decision.then(Task.WAKE, visit.instance.parent)
+    decision.then(Task.WAKE, instance.parent)

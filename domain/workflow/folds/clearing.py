@@ -33,8 +33,6 @@ def withdraw(run: Workflow, instance: Instance, reason: str) -> Workflow:
             run = void(run, visit.instance.key, reason)
             run = replace(run, active=without(run.active, visit.instance.key))
     gone = {instance.key, *(each.key for each in inside(run, instance))}
-    if instance.key in run.scopes:
-        run = forget_inside(run, instance)
     scopes = {key: scope for key, scope in run.scopes.items() if key not in gone}
     arrivals = {k: v for k, v in run.arrivals.items() if k not in gone or k == instance.key}
     return unstart(replace(run, scopes=scopes, arrivals=arrivals), instance)
@@ -112,6 +110,8 @@ def without(mapping: dict[str, T], key: str) -> dict[str, T]:
 
 
 def _forget_one(run: Workflow, instance: Instance) -> Workflow:
+    if instance.key in run.sizes:
+        run = replace(run, sizes=run.sizes.remove(instance.key))
     if (ending := run.endings.get(instance.key)) is None:
         return run
     variables = run.variables

@@ -33,8 +33,9 @@ def leads_back(run: Workflow, target: Instance) -> bool:
 
 def _group_started(run: Workflow, event: events.GroupStarted) -> Workflow:
     group, number = run.definition.instance(event.step, event.instance), run.counter + 1
-    if group.is_loop:
+    if event.items is not None:
         run = forget_inside(run, group)  # an earlier round had other items
+        run = replace(run, sizes=run.sizes.insert(group.key, len(event.items)))
     scope = Scope(number, items=event.items, inputs=event.inputs, trail=trail_to(run, group))
     return replace(run, counter=number, scopes=marked(run, group, False) | {group.key: scope})
 
@@ -66,12 +67,9 @@ def _group_resumed(run: Workflow, event: events.GroupResumed) -> Workflow:
     assert scope
     if event.step and group.key not in run.scopes:
         run = reopen(run, dependents(run, group))
-        endings, active = run.endings.remove(group.key), without(run.active, group.key)
-        run = replace(run, endings=endings, active=active, scopes=marked(run, group, False))
-    number = run.counter + 1
-    return with_scope(
-        replace(run, counter=number), group.key, replace(scope, number=number, stops=())
-    )
+        run = replace(run, endings=run.endings.remove(group.key), scopes=marked(run, group, False))
+    run = replace(run, counter=run.counter + 1, active=without(run.active, group.key))
+    return with_scope(run, group.key, replace(scope, number=run.counter, stops=()))
 
 
 def _round_started(run: Workflow, event: events.RoundStarted) -> Workflow:

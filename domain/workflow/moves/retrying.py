@@ -31,13 +31,13 @@ def retry(decision: Decision, step: str) -> list[Event]:
         raise Refused("Nothing to retry", "No step failed. Name the step to reopen, with --step.")
     trail = run.trail[1:] if run.trail[0] == START else run.trail
     decision.record(RunReopened(run.definition.name, trail))
-    _wait_again(decision)
     for group in stopped:
         _resume_groups(decision, group)
     for instance in sorted(failed, key=lambda each: each.order, reverse=True):
-        if instance.key in decision.run.endings or instance.key in decision.run.active:
+        if decision.run.scope_of(instance.parent):  # or else it was reopened with its group
             _resume_groups(decision, instance.parent)
             reopen(decision, instance, _why(run, instance))
+    _wait_again(decision)
     if run.definition.is_plain and failed:
         first = min(failed, key=lambda each: each.order)
         decision.feedback = _why(run, first)
@@ -85,7 +85,7 @@ def _resume_groups(decision: Decision, group: Instance) -> None:
                 return
             for dependent in dependents(decision.run, each):
                 decision.withdraw(dependent, f"'{each.key}' was reopened")
-        if scope is None or scope.stops:
+        if scope is None or scope.stops or each.key in decision.run.active:
             decision.record(GroupResumed(each.step.name, each.key))
         decision.then(Task.WAKE, each)
 
@@ -93,7 +93,8 @@ def _resume_groups(decision: Decision, group: Instance) -> None:
 def _named(run: Workflow, key: str) -> Instance:
     known = [ending.instance for ending in endings(run)] + [v.instance for v in run.active.values()]
     if found := next((instance for instance in known if instance.key == key), None):
-        return found
+        called_off = [each for each in found.parent.lineage() if not run.scope_of(each)]
+        return called_off[-1] if called_off else found
     near = [each.key for each in known if each.step.name == key] or [each.key for each in known]
     raise NotFound("Unknown step", f"The run has done no '{key}'. It has: {', '.join(near[:30])}.")
 

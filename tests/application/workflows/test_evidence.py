@@ -92,7 +92,6 @@ def test_while_the_project_is_gone_a_check_is_refused_and_nothing_is_recorded(pl
     walk = start(place, {"files": ["built"]}, store=str(tmp_path / "apart.db"))
     before = walk.state.version
     moved = place.folder.rename(tmp_path / "moved")
-    walk.app.playbooks.available()
     with pytest.raises(waypost.Refused, match="is gone"):
         walk.to(1)
     assert walk.state.version == before

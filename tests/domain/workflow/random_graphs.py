@@ -113,7 +113,11 @@ class Referee:
                 instance = needed.name, items[: around.parent.loops]
                 assert instance in self.ended, f"{event} came before {instance}"
 
-    _StepReady = _GroupStarted = _ActionOpened
+    _StepReady = _ActionOpened
+
+    def _GroupStarted(self, event, place, items):
+        self._ActionOpened(event, place, items)
+        self._clear(place, items)
 
     def _ActionClosed(self, event, place, items):
         assert (place.name, items) not in self.ended, f"{event} was recorded twice"
@@ -130,7 +134,10 @@ class Referee:
         self.may_reopen = True
 
     def _ApprovalGranted(self, event, place, items):
-        self.answered.add((place.name, items))
+        if (place.name, items) in self.ended:
+            self.may_reopen = True  # it lifts a cap
+        else:
+            self.answered.add((place.name, items))
 
     def _ApprovalRejected(self, event, place, items):
         if "ask" in place.step:
@@ -141,7 +148,9 @@ class Referee:
         self._clear(place, items)
 
     def _StepWithdrawn(self, event, place, items):
-        self._clear(place, items)
+        self.ended.discard((place.name, items))
+        if not place.children:
+            self.answered.discard((place.name, items))
 
     def _GroupResumed(self, event, place, items):
         if (place.name, items) in self.ended:

@@ -128,9 +128,9 @@ def test_a_route_back_reopens_only_what_depends_on_its_target(place):
 def test_priors_follow_each_branchs_own_predecessor(place):
     agent = lead(place, DIAMOND)
     agent.walk()
-    after_a = agent.app.priors("book", ["a"]).priors
+    after_a = agent.app.priors("book", ["a"]).next
     assert {p.action for p in after_a if p.observations} == {"left", "right"}
-    after_left = agent.app.priors("book", ["left"]).priors
+    after_left = agent.app.priors("book", ["left"]).next
     assert "right" not in {p.action for p in after_left if p.observations}
 
 

@@ -117,7 +117,7 @@ def test_any_graph_keeps_its_order_and_its_gates_and_comes_to_an_end(place, batc
             game.play()
         except Exception as error:
             error.add_note(
-                "\n".join([f"seed {seed}", json.dumps([book, inner]), *game.story[-45:]])
+                "\n".join([f"seed {seed}", json.dumps([book, inner]), *game.story[-25:]])
             )
             raise
         played.append(game)
