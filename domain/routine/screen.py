@@ -91,9 +91,14 @@ def things_in(result: object, key: str, radius: float | None, named: str) -> lis
         )
         distance = far if isinstance(far, int | float) else None
         within = radius is None or (distance is not None and distance <= radius)
-        if within and named.casefold() in name.casefold():
+        if within and _as_named(named) in _as_named(name):
             things.append(Thing(name, actions if isinstance(actions, list) else [], distance))
     return things
+
+
+def _as_named(name: str) -> str:
+    """Commands spell a name's spaces as underscores."""
+    return name.replace("_", " ").casefold()
 
 
 def _entries(result: object, key: str) -> list[dict[str, Any]]:

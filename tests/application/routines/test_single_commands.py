@@ -56,6 +56,18 @@ def test_a_program_that_scans_objects_only_by_name_still_shows_who_is_nearby(ben
     assert not bench.routines.query_nearby().success
 
 
+@pytest.mark.parametrize("args", [{"name_filter": "${what}"}, "${what}"])
+def test_a_routines_step_scans_for_the_name_that_it_gives(bench, args):
+    bench.run({"mcp_tool": "query_nearby", "args": args}, config={"what": "Range"})
+    assert bench.game.heard == ["QUERY_NPCS", "SCAN_OBJECTS Range"]
+
+
+def test_a_name_with_underscores_finds_the_thing_with_spaces(bench):
+    booth = {"objects": [{"name": "Bank booth", "actions": [], "distance": 1}]}
+    bench.game.kitchen.commands["SCAN_OBJECTS"] = lambda name: booth
+    assert bench.routines.query_nearby(name_filter="bank_booth").objects[0].name == "Bank booth"
+
+
 def test_the_simulation_answers_the_other_commands(bench):
     send = bench.routines.send_command
     assert send("QUERY_GROUND_ITEMS").result["items"][0]["name"] == "Pot"

@@ -11,12 +11,16 @@ from waypost.domain.routine import protocol
 from waypost.domain.routine.script import Step
 
 _FIXED = {
-    "scan_widgets": (protocol.SCAN_WIDGETS, ""),
-    "get_dialogue": (protocol.SCAN_WIDGETS, ""),
-    "click_continue": (protocol.CLICK_CONTINUE, ""),
-    "query_nearby": (protocol.QUERY_NPCS, protocol.SCAN_OBJECTS),
+    "scan_widgets": protocol.SCAN_WIDGETS,
+    "get_dialogue": protocol.SCAN_WIDGETS,
+    "click_continue": protocol.CLICK_CONTINUE,
 }
-_MAIN_ARGUMENT = {"send_command": "command", "click_text": "text", "click_widget": "text"}
+_MAIN_ARGUMENT = {
+    "send_command": "command",
+    "click_text": "text",
+    "click_widget": "text",
+    "query_nearby": "name_filter",
+}
 TOOLS = (*_MAIN_ARGUMENT, *_FIXED, "get_command_response")
 
 
@@ -43,7 +47,10 @@ def with_tool(step: Step, tool: str, args: object, filler: Filler, where: tuple[
         else:
             document.error("timeout_ms is a whole number.", *at, "timeout_ms")
     if tool in _FIXED:
-        return replace(step, line=_FIXED[tool][0], then=_FIXED[tool][1])
+        return replace(step, line=_FIXED[tool])
+    if tool == "query_nearby":
+        scan = filler.line(f"{protocol.SCAN_OBJECTS} {given('name_filter')}", *at)
+        return replace(step, line=protocol.QUERY_NPCS, then=scan)
     if tool == "get_command_response":
         return step if step.condition else replace(step, timeout_ms=0)
     if tool == "send_command" and given("command"):
