@@ -59,6 +59,7 @@ CORE_TOPICS: dict[str, type[Event]] = {
     "move.followed.v1": core.RecommendationFollowed,
     "move.ignored.v1": core.RecommendationIgnored,
     "move.refused.v1": core.DepartureRefused,
+    "model.failed.v1": core.ModelFailed,
     "approval.requested.v1": core.ApprovalRequested,
     "approval.granted.v1": core.ApprovalGranted,
     "approval.rejected.v1": core.ApprovalRejected,
@@ -84,6 +85,7 @@ TOPIC_FORMATS: dict[str, int] = {
     "workflow.route_taken.v1": 2,
     "workflow.steps_reopened.v1": 2,
     "request.acknowledged.v1": 2,
+    "model.failed.v1": 2,
 }
 """The store format that introduced each topic, if it is later than the first."""
 
@@ -152,6 +154,7 @@ def _guided() -> AggregateType:
             commands.Begin,
             commands.Report,
             commands.Declare,
+            commands.RecordFailedTurn,
             commands.Reopen,
             commands.Import,
         ),

@@ -8,12 +8,13 @@ from waypost.application.guidance import prompts
 from waypost.application.guidance.provider import Message, Provider, ProviderError
 from waypost.application.guidance.service import Guidance
 from waypost.application.guidance.tools import Tool, use
+from waypost.application.wording import storable
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import Departure
 from waypost.domain.core.events import ActionClosed, DepartureRefused
 from waypost.domain.core.run import Finish
 from waypost.domain.core.vocabulary import Result
-from waypost.domain.guided.commands import Declare, Reopen, Report
+from waypost.domain.guided.commands import Declare, RecordFailedTurn, Reopen, Report
 from waypost.domain.guided.events import ModelReplied, ToolReturned
 from waypost.domain.guided.state import GuidedRun, evolve
 
@@ -62,8 +63,11 @@ class Conversation:
             reply = await llm.call(messages, system, prompts.response_schema(self._tools))
             turn = prompts.turn_from(reply, (perf_counter() - began) * 1000)
         except ProviderError as error:
+            paid = prompts.paid_for(error.usage, (perf_counter() - began) * 1000)
+            if paid.cost:
+                self._guidance.execute(self.run_id, RecordFailedTurn(storable(error.message), paid))
             message = f"{error.message} Run {self.run_id} is still open and can be resumed."
-            raise ProviderError(message, run_id=self.run_id) from error
+            raise ProviderError(message, usage=error.usage, run_id=self.run_id) from error
         with suppress(Departure):  # it is in the log, from where the model is told of it
             self._guidance.execute(self.run_id, Declare(turn))
         if self._catch_up().pending:

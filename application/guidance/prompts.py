@@ -14,7 +14,7 @@ from waypost.application.guidance.provider import Completion, Message, ProviderE
 from waypost.application.guidance.tools import Tool
 from waypost.application.wording import storable
 from waypost.domain.core.errors import InvalidInput
-from waypost.domain.core.events import Cost
+from waypost.domain.core.events import Cost, Paid
 from waypost.domain.guided.catalog import ActionType, step_name
 from waypost.domain.guided.events import ModelReplied
 from waypost.domain.guided.state import GuidedRun
@@ -95,10 +95,7 @@ def turn_from(reply: object, elapsed_ms: float) -> ModelReplied:
         completion = msgspec.convert(reply, Completion, from_attributes=True)
     except msgspec.ValidationError as error:
         raise ProviderError(f"The provider's reply is not a completion: {error}.") from error
-    usage, text = completion.usage or Usage(), _text(completion.raw_content)
-    cost = Cost(usage.cost_usd, usage.input_tokens, usage.output_tokens)
-    known = None if cost == Cost() else cost
-    ms = round(elapsed_ms, 1) if usage.duration_ms is None else usage.duration_ms
+    paid, text = paid_for(completion.usage, elapsed_ms), _text(completion.raw_content)
     if completion.tool_input:
         text = _text(completion.tool_input)
     for candidate in (text, *_FENCED.findall(text), text[text.find("{") : text.rfind("}") + 1]):
@@ -113,10 +110,18 @@ def turn_from(reply: object, elapsed_ms: float) -> ModelReplied:
                 tool,
                 _arguments(answer.tool_args) if tool else {},
                 bool(answer.is_done),
-                known,
-                ms,
+                paid.cost,
+                paid.duration_ms,
             )
-    return ModelReplied(UNKNOWN, response=text, cost=known, duration_ms=ms)
+    return ModelReplied(UNKNOWN, response=text, cost=paid.cost, duration_ms=paid.duration_ms)
+
+
+def paid_for(usage: Usage | None, elapsed_ms: float) -> Paid:
+    """What a turn cost, before it is known which step it asks for."""
+    usage = usage or Usage()
+    cost = Cost(usage.cost_usd, usage.input_tokens, usage.output_tokens)
+    ms = round(elapsed_ms, 1) if usage.duration_ms is None else usage.duration_ms
+    return Paid(UNKNOWN, None if cost == Cost() else cost, ms)
 
 
 def _arguments(given: object) -> dict[str, Any]:

@@ -44,7 +44,11 @@ class Provider(Protocol):
 
 
 class ProviderError(WaypostError):
-    """The model could not be reached or gave no answer. The run stays open."""
+    """The model could not be reached or gave no answer. The run stays open.
 
-    def __init__(self, message: str, **details: object) -> None:
+    `usage` is what the turn cost all the same, which the engine logs.
+    """
+
+    def __init__(self, message: str, *, usage: Usage | None = None, **details: object) -> None:
         super().__init__("Provider failed", message, **details)
+        self.usage = usage

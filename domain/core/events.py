@@ -226,6 +226,13 @@ class DepartureRefused(Event, frozen=True):
     paid: Paid | None = None
 
 
+class ModelFailed(Event, frozen=True):
+    """A model's turn was paid for and gave no answer: it was a refusal, cut off or empty."""
+
+    reason: str
+    paid: Paid
+
+
 class ApprovalRequested(Event, frozen=True):
     """The run waits for a person: at a gate, or because a loop reached its cap."""
 

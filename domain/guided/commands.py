@@ -6,7 +6,7 @@ same decision can be made again after history has moved on.
 
 from msgspec import Struct
 
-from waypost.domain.core.events import Cost
+from waypost.domain.core.events import Cost, Paid
 from waypost.domain.core.run import Command, Finish
 from waypost.domain.core.vocabulary import Evidence, Outcome, Result
 from waypost.domain.guided.events import ModelReplied
@@ -56,6 +56,13 @@ class Declare(Command, frozen=True, tag="declare"):
     turn: ModelReplied
 
 
+class RecordFailedTurn(Command, frozen=True, tag="record_failed_turn"):
+    """Record what was paid for a model's turn that gave no answer."""
+
+    reason: str
+    paid: Paid
+
+
 class Reopen(Command, frozen=True, tag="reopen"):
     """Go on with a run that was abandoned."""
 
@@ -74,4 +81,4 @@ class Import(Command, frozen=True, tag="import"):
     outcome: Outcome | None = None
 
 
-GuidedCommand = Begin | Report | Declare | Reopen | Import | Finish
+GuidedCommand = Begin | Report | Declare | RecordFailedTurn | Reopen | Import | Finish

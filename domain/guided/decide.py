@@ -6,6 +6,7 @@ from waypost.domain.core.events import (
     ActionClosed,
     DepartureRefused,
     Event,
+    ModelFailed,
     Paid,
     RecommendationFollowed,
     RecommendationIgnored,
@@ -30,6 +31,8 @@ def decide(run: GuidedRun, command: commands.GuidedCommand) -> list[Event]:
             return begin(run, odds)
         case commands.Declare(turn):
             return declare(run, turn)
+        case commands.RecordFailedTurn(reason, paid):
+            return [ModelFailed(reason, paid)]
         case commands.Reopen():
             return reopen(run)
         case commands.Import():

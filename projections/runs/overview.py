@@ -202,6 +202,10 @@ def _refused(run: RunSummary, totals: Totals, record: Recorded[events.DepartureR
         totals.add_refused_turn(record.event.paid)
 
 
+def _model_failed(run: RunSummary, totals: Totals, record: Recorded[events.ModelFailed]) -> None:
+    totals.add_refused_turn(record.event.paid)
+
+
 def _erased(run: RunSummary, totals: Totals, record: Record) -> None:
     run.erased = True
 
@@ -217,5 +221,6 @@ _FOLDS: dict[type[events.Event], Callable[[RunSummary, Totals, Any], None]] = {
     events.ApprovalGranted: _answered,
     events.ApprovalRejected: _answered,
     events.DepartureRefused: _refused,
+    events.ModelFailed: _model_failed,
     events.RunErased: _erased,
 }

@@ -6,7 +6,6 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from waypost.application.guidance.provider import Completion, Message, ProviderError, Usage
-from waypost.application.wording import money
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -46,8 +45,7 @@ class ApiProvider:
             raise ProviderError(f"The model failed: {str(error)[:500].rstrip('.')}.") from error
         usage = _usage(response)
         if fault := _fault(response):
-            paid = f" The turn cost {money(usage.cost_usd)}, which is not logged."
-            raise ProviderError(fault + (paid if usage.cost_usd else ""))
+            raise ProviderError(fault, usage=usage)
         return Completion(None, usage, response.text)
 
 

@@ -71,12 +71,15 @@ class ClaudeProvider:
         flags = ["--print", *flags, *self._arguments, "--output-format", "json"]
         self._busy = True
         try:
-            reply = read_result(*await self._run(flags, prompt))
+            reply, fault = read_result(*await self._run(flags, prompt))
             usage = usage_of(reply, await self._already_counted(reply))
         finally:
             self._busy = False
+        if reply.total_cost_usd and (self._session or not fault):  # a failed start is not resumed
+            self._priced = reply
+        if fault:
+            raise ProviderError(fault, usage=usage)
         self._session = reply.session_id or session
-        self._priced = reply if reply.total_cost_usd else self._priced
         return Completion(reply.structured_output, usage, reply.result, self._session)
 
     def locate(self) -> str:

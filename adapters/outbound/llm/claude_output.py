@@ -39,24 +39,29 @@ class Result(Struct):
     """Covers the same calls as `total_cost_usd`."""
 
 
-def read_result(code: int | None, out: bytes, err: bytes) -> Result:
+def read_result(code: int | None, out: bytes, err: bytes) -> tuple[Result, str]:
+    """The result, and why it is no answer, if it is none. Even then it may have a cost."""
     printed = (err.strip() or out.strip())[-500:].decode(errors="replace") or "it printed nothing"
     try:
         reply = msgspec.convert(_last_result(msgspec.json.decode(out)), Result)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         what = f"exited with code {code}" if code else "did not print a JSON result"
         raise ProviderError(f"claude {what}: {printed.rstrip('.')}.") from error
+    return reply, _fault(reply, code, printed)
+
+
+def _fault(reply: Result, code: int | None, printed: str) -> str:
     why = ("; ".join(map(str, reply.errors)) or reply.result or printed)[:500].rstrip(".")
     if reply.stop_reason == "refusal":
-        raise ProviderError(f"The model refused to answer: {why}.")
+        return f"The model refused to answer: {why}."
     if code or reply.is_error or reply.subtype != "success":
         kind = f"exit code {code}" if reply.subtype == "success" else reply.subtype
-        raise ProviderError(f"claude failed ({kind}): {why}.")
+        return f"claude failed ({kind}): {why}."
     if reply.structured_output is None and reply.stop_reason == "max_tokens":
-        raise ProviderError("The model ran out of tokens before its reply was whole.")
+        return "The model ran out of tokens before its reply was whole."
     if reply.structured_output is None and not (reply.result or "").strip():
-        raise ProviderError("claude's result is empty.")
-    return reply
+        return "claude's result is empty."
+    return ""
 
 
 def may_continue(earlier: Result, reply: Result) -> bool:

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from waypost.adapters.outbound.narration.own_events import words_for
-from waypost.application.wording import duration, in_quotes, one_line
+from waypost.application.wording import duration, in_quotes, money, one_line
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
 from waypost.domain.core.vocabulary import END
@@ -50,6 +50,9 @@ def _of_step(event: Event) -> str | None:
             return f"Went to {_place(taken)} instead of {instead}{unseen}"
         case events.DepartureRefused(_, message):
             return _saying("Refused", message)
+        case events.ModelFailed(reason, paid):
+            cost = money(paid.cost and paid.cost.usd)
+            return _saying(f"Got no answer from the model (cost {cost})", reason)
         case events.ApprovalRequested(step, why, note):
             cause = "to approve" if why == "gate" else "to allow more rounds of"
             return _saying(f"Waited for a person {cause} '{step}'", note)

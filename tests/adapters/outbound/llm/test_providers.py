@@ -8,6 +8,7 @@ from threading import Thread
 
 import pytest
 
+from tests.fixtures.project import of_type
 from waypost import ApiProvider, ClaudeProvider, Engine, ProviderError
 
 pytestmark = pytest.mark.anyio
@@ -108,6 +109,27 @@ async def test_each_of_claudes_turns_is_paid_once_whether_or_not_it_is_verbose(
         assert [step.cost.usd for step in (await run(catalog_app, llm)).steps] == each
 
 
+REFUSES_THE_SECOND_TURN = """
+if "--version" in sys.argv:
+    sys.exit(print("2.1.277 (Claude Code)"))
+refusal = {"stop_reason": "refusal", "result": "No.", "total_cost_usd": 0.75}
+answer = {"structured_output": {"action_type": "inspect"}, "total_cost_usd": 0.25}
+print(json.dumps(refusal if "--resume" in sys.argv else answer))
+"""
+
+
+async def test_a_turn_that_gave_no_answer_is_paid_for_once(catalog_app, place, claude):
+    claude(REFUSES_THE_SECOND_TURN)
+    with pytest.raises(ProviderError, match="refused to answer") as raised:
+        await run(catalog_app, ClaudeProvider())
+    run_id = raised.value.details["run_id"]
+    measures = catalog_app.statistics.adherence(run_id)
+    assert (measures.cost.total_cost_usd, measures.action_counts) == (0.75, {"inspect": 1})
+    assert place.json("stats", "repair")["definitions"][0]["cost_usd"] == 0.75
+    assert "no answer from the model (cost $0.50)" in place.cli("log", run_id).stdout
+    assert place.json("audit")["ok"]
+
+
 def test_a_catalog_runs_from_the_shell(catalog_app, place, claude):
     place.cli("run", "repair", "--task", "t", code=1)
     assert not catalog_app.runs.listing().runs
@@ -188,13 +210,15 @@ async def test_a_turn_whose_tokens_were_not_counted_has_an_unknown_cost(catalog_
     [
         ("unwilling", "refused to answer: I cannot help with that"),
         ("filtered", "refused to answer"),
-        ("gpt-4.1", r"ran out of tokens.*cost \$0\.000"),
+        ("gpt-4.1", "ran out of tokens"),
         ("mute", "has no text"),
     ],
 )
 async def test_a_refused_cut_or_empty_reply_stops_the_engine_at_once(
-    catalog_app, api, model, words
+    catalog_app, place, api, model, words
 ):
     with pytest.raises(ProviderError, match=f"{words}.*still open"):
         await run(catalog_app, ApiProvider(f"openai-chat:{model}"))
     assert (len(api), catalog_app.statistics.adherence().action_counts) == (1, {})
+    [failed] = of_type(place.events(), "ModelFailed")
+    assert (failed.paid.cost.input_tokens, words in failed.reason) == (100, True)
