@@ -102,7 +102,9 @@ def tools_page():
         "Prompts follow as they\nare written, unless one of their lines looks like waypost's own.",
         "`get_status` stays under 10 KiB if its tasks and prompts allow, because some clients cut "
         "there. It keeps\nthe latest notes and steps. A run that has more has the key `earlier`, "
-        "which names the resource with the\npage before, and so does each page but the oldest.",
+        "which names the resource with the\npage before, and so does each page but the oldest. "
+        "`waypost://runs` is paged in the same way. A run\nthat is touched while you read moves to "
+        "the first page.",
         table(["Resource", "Holds"], [[f"`{t.uri_template}`", t.name] for t in TEMPLATES]),
     ]
     for tool in tools():

@@ -1,12 +1,13 @@
-"""A run's notes and steps, a page at a time. The latest come first, as resuming needs those."""
+"""Runs, and a run's notes and steps, a page at a time. Resuming needs the latest first."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from waypost.adapters.inbound.mcp.replies import as_printed
-from waypost.application.runs.status import RunStatus, StatusReport
+from waypost.application.runs.status import Listing, RunLine, RunStatus, StatusReport
 from waypost.domain.core.errors import InvalidInput
 
 PAGE_BYTES = 9_300
@@ -65,6 +66,22 @@ def page(run: RunStatus, before: str | None) -> dict[str, Any]:
     ends = _ends(run) if before is None else _parse(before, run)
     starts = _starts(run, ends, max(PAGE_BYTES - _size(_between(run, ends, ends)), MIN_ROOM_BYTES))
     return asdict(_between(run, starts, ends)) | _link(run, starts)
+
+
+def page_of_runs(listing: Listing, before: str | None) -> dict[str, Any]:
+    """A link names the last run that was given, so newer runs do not shift the pages."""
+    if before is not None and not re.fullmatch(r"\d{20}-.+", before):
+        raise InvalidInput("No such page", "Give `before` as it stands in a page's `earlier`.")
+    runs = [run for run in listing.runs if before is None or _place(run) < before]
+    warnings = listing.warnings if before is None else []
+    shown = runs[: max(1, _fitting(runs, max(PAGE_BYTES - _size(warnings), MIN_ROOM_BYTES)))]
+    link = {"earlier": f"waypost://runs?before={_place(shown[-1])}"} if shown != runs else {}
+    return asdict(Listing(shown, warnings)) | link
+
+
+def _place(run: RunLine) -> str:
+    """Sorts as a listing does."""
+    return f"{run.last_at:%Y%m%d%H%M%S%f}-{run.run_id}"
 
 
 def _latest(run: RunStatus, room: int) -> tuple[RunStatus, Ends]:

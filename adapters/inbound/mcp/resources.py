@@ -1,4 +1,4 @@
-"""Runs, definitions and statistics as resources. A run comes in pages, and nothing is cut."""
+"""Runs, definitions and statistics as resources. Runs come in pages, and nothing is cut."""
 
 from urllib.parse import quote, unquote
 
@@ -15,6 +15,7 @@ JSON = "application/json"
 TEMPLATES = [
     types.ResourceTemplate(uri_template=f"waypost://{path}", name=name, mime_type=JSON)
     for path, name in (
+        ("runs{?before}", "A page of runs, the latest touched first"),
         ("runs/{run_id}", "A run, with its latest notes and the current step"),
         ("runs/{run_id}{?before}", "A page of earlier notes and steps, as `earlier` names it"),
         ("definitions/{name}", "A definition as it is parsed, prompts included"),
@@ -45,7 +46,7 @@ def read(app: App, uri: str) -> types.TextResourceContents:
 def _content(app: App, path: list[str], before: str | None) -> object:
     match path:
         case ["runs"]:
-            return app.runs.listing()
+            return history.page_of_runs(app.runs.listing(), before)
         case ["runs", run_id]:
             return history.page(app.runs.status(run_id).runs[0], before)
         case ["stats"]:

@@ -74,3 +74,20 @@ async def test_long_notes_reasons_and_many_runs_fit_and_a_cut_note_can_be_read_w
         read = [page async for page in pages(agent, run["earlier"])]
         assert [note["note"] for page in read for note in page["notes"]] == ["ü" * 30_000, "Early"]
         assert read[0]["skip_reasons"] == {"s2": "Because " * 5_000}
+
+
+async def test_pages_of_runs_give_each_once_while_new_ones_start(place):
+    place.define("long.yml", playbook(2))
+    app = place.open()
+    for n in range(70):
+        take(app, [], task=f"Task {n}")
+    expected = [run.run_id for run in app.runs.listing().runs]
+    read = []
+    async with place.serve() as agent:
+        async for page in pages(agent, "waypost://runs"):
+            assert len(json.dumps(page)) < 10_240
+            read += [run["run_id"] for run in page["runs"]]
+            take(app, [])
+        with pytest.raises(MCPError, match="`earlier`"):
+            await agent.client.read_resource("waypost://runs?before=today")
+    assert read == expected
