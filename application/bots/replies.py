@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from waypost.application.runs.update import RunUpdate
+from waypost.application.wording import in_quotes
 from waypost.application.workflows import waiting
 from waypost.domain.core.events import ActionClosed, RunStarted, StepSkipped
 from waypost.domain.workflow.commands import Fetch
@@ -156,11 +157,19 @@ def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
         return replace(reply, completed_action=named, message=message)
     closed = next((event for event in update.events if isinstance(event, ActionClosed)), None)
     if closed is None or closed.result == "failed":
-        what = run.visit.feedback or f"'{bot.name_at(run.last_failed)}' is recorded as failed."
-        message = f"{what} The current action is '{now.bare_name}'."
+        message = f"{_failure(run)} The current action is '{now.bare_name}'."
         message += f" {waiting.stop_and_ask(run, run.visit)}".rstrip()
         return replace(reply, status="failed", message=message)
     return _transition(reply, bot.steps[bot.positions[closed.step]], now)
+
+
+def _failure(run: Workflow) -> str:
+    """Feedback holds an agent's note, a person's reason or a command's output, so it is quoted."""
+    name, feedback = run.definition.name_at(run.last_failed), run.visit.feedback
+    if not feedback:
+        return f"'{name}' is recorded as failed."
+    words = feedback.removeprefix(f"'{name}' failed.").strip()
+    return f"'{name}' failed: {in_quotes(words)}." if words else feedback
 
 
 def _transition(reply: CloseReply, done: Step, now: Step) -> CloseReply:

@@ -1,5 +1,7 @@
 """Replies that differ from a release's on purpose, because they were wrong or were reworded."""
 
+import json
+import re
 from typing import NamedTuple
 
 
@@ -26,3 +28,13 @@ CORRECTIONS = [
     Correction("0.1.0", "calls", "playbook-004", 1, _CHECK_DODGED),
     Correction("0.1.0", "calls", "playbook-070", 1, _CHECK_DODGED),
 ]
+
+_BOTS_FAILURE = re.compile(r"\A('[^']+' failed)\. (.+)(?= The current action is )", re.DOTALL)
+
+
+def reworded(reply):
+    """A released reply in today's words, for a change that would cut many scenarios short."""
+    if not (isinstance(reply, dict) and reply.get("status") == "failed" and "next_action" in reply):
+        return reply
+    quoted = _BOTS_FAILURE.sub(lambda m: f"{m[1]}: {json.dumps(m[2])}.", reply["message"])
+    return reply | {"message": quoted}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.promises.corrections import CORRECTIONS
+from tests.promises.corrections import CORRECTIONS, reworded
 from tests.promises.recordings.command_line import run_json
 from tests.promises.recordings.comparing import complaints, first_divergence
 from tests.promises.recordings.frozen import RELEASES, Frozen
@@ -19,7 +19,7 @@ def play(frozen, part, place):
     assert all(c.release in COMMITS and c.part in ("calls", "resumed") for c in CORRECTIONS)
     divergences = {}
     for scenario in frozen.scenarios():
-        if calls := scenario[part]:
+        if calls := [call | {"reply": reworded(call["reply"])} for call in scenario[part]]:
             run_ids = scenario["run_ids"] if part == "resumed" else ()
             with Player(scenario, place.folder.parent, place.store, run_ids) as player:
                 divergences[scenario["name"]] = first_divergence(player, calls)

@@ -51,7 +51,7 @@ def _of_step(event: Event) -> str | None:
         case events.DepartureRefused(_, message):
             return _saying("Refused", message)
         case events.ModelFailed(reason, paid):
-            cost = money(paid.cost and paid.cost.usd)
+            cost = money(paid.cost.usd if paid.cost else None)
             return _saying(f"Got no answer from the model (cost {cost})", reason)
         case events.ApprovalRequested(step, why, note):
             cause = "to approve" if why == "gate" else "to allow more rounds of"
