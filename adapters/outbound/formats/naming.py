@@ -1,0 +1,74 @@
+"""The definition that an author names, by its file or by its name. No store or cache is touched."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from os.path import isfile
+from pathlib import Path
+
+from waypost.adapters.outbound.formats.library import SUFFIXES, FileLibrary
+from waypost.adapters.outbound.formats.reading import read
+from waypost.adapters.outbound.formats.shapes import suggestion
+from waypost.adapters.outbound.formats.sources import Sources
+from waypost.application.ports import Problem, Survey
+from waypost.application.wording import one_line
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import InvalidInput, NotFound
+from waypost.domain.core.limits import Limits
+
+
+class Definitions:
+    def __init__(self, paths: Sequence[str], limits: Limits, home: Path) -> None:
+        self._paths = paths
+        self._limits = limits
+        self._home = home
+
+    def definition(self, name: str, beside: Path | None = None) -> Definition:
+        """A file's path starts from the folder of `beside`, where a bare name is tried first."""
+        for path in _files(name, beside):
+            if definition := self._read(name, path):
+                return definition
+            if name.lower().endswith(SUFFIXES):
+                raise NotFound("Unknown definition", f"{path} is no definition.")
+        if found := self._survey.found.get(name):
+            return found.definition
+        errors = _errors(self._survey.problems)
+        if own := [error for error in errors if Path(error.path).stem == name]:
+            raise _broken(name, own)
+        message = f"There is no definition named '{one_line(name)}'."
+        known = one_line(", ".join(self._survey.found), 500) or "none"
+        message += suggestion(name, self._survey.found) or f" Known: {known}."
+        if errors:
+            message += " Some files have errors, which `waypost check` lists."
+        raise NotFound("Unknown definition", message)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return FileLibrary(self._paths, self._limits, self._home, keep=False).survey()
+
+    def _read(self, name: str, path: Path) -> Definition | None:
+        library = [Path(each) for each in self._paths]
+        entry = read(path, Sources(self._limits, path, self._home / "definitions", library))
+        if errors := _errors(entry.problems):
+            raise _broken(name, errors)
+        return entry.definition
+
+
+def _files(name: str, beside: Path | None) -> Iterator[Path]:
+    folder = beside.parent if beside else Path()
+    endings = ("",) if name.lower().endswith(SUFFIXES) else SUFFIXES if beside else ()
+    for path in (folder / (name + ending) for ending in endings):
+        if isfile(path):  # noqa: PTH113 - `Path.is_file` raises on a name that is too long
+            yield path.resolve()
+        elif endings == ("",):
+            raise NotFound("No such file", f"There is no file {one_line(str(path), 300)}.")
+
+
+def _errors(problems: list[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.severity == "error"]
+
+
+def _broken(name: str, errors: list[Problem]) -> InvalidInput:
+    first = errors[0]
+    more = " `waypost check` lists the other errors." * (len(errors) > 1)
+    message = f"'{name}' cannot be read: {first.path}:{first.line}: {first.message}{more}"
+    return InvalidInput("Broken definition", message)
