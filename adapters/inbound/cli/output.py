@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -15,6 +16,8 @@ from waypost.application.wording import CONTROLS, UNKNOWN, harmless
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from waypost.application.ports import Problem
 
 ODD = re.compile(rf"{CONTROLS.pattern}|[\u2028\u2029]")
 """What a terminal acts on, and what some readers take for the end of a line."""
@@ -41,6 +44,16 @@ def say(text: str = "", style: str | None = None) -> None:
 
 def say_error(message: str) -> None:
     click.secho(f"error: {harmless(message)}", fg="red", err=True)
+
+
+def say_problem(problem: Problem, indent: int = 0) -> None:
+    line = f"{near(problem.path)}:{problem.line}: {problem.severity}: {problem.message}"
+    say(" " * indent + line, "red" if problem.severity == "error" else "yellow")
+
+
+def near(path: str) -> Path:
+    here = Path.cwd()
+    return Path(path).relative_to(here) if Path(path).is_relative_to(here) else Path(path)
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -64,7 +64,7 @@ class Document:
                 self.error(f"{name}: {_plainly(error)}.{_odd_space(error['input'])}", *place)
             raise Broken from invalid
         for place, message in islice(unknown_keys(parsed, where), MAX_REPORTED + 1):
-            self.warn(message, *place)
+            self.report("error" if shape.is_strict else "warning", message, place)
         return parsed
 
     def error(self, message: str, *where: Key) -> None:

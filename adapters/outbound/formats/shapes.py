@@ -55,6 +55,9 @@ class Shape(BaseModel):
     is_closed: ClassVar[bool] = False
     """Whether waypost knows every key that belongs here, so that any other gets a warning."""
 
+    is_strict: ClassVar[bool] = False
+    """Whether an unknown key is an error, in a file that has this shape."""
+
     synonyms: ClassVar[dict[str, str]] = {}
     """Other tools' keys, as `plain_key` spells them, each with waypost's for the same thing."""
 
@@ -91,16 +94,18 @@ def unknown_keys(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
             for name in fields.keys() - value.model_fields_set
         }
         for key in value.model_extra or ():
+            ignored = "" if value.is_strict else " is ignored"
             if _is_prose(key) and getattr(value, key) is None:
                 advice = "If a comma cut it from the text before it, put that text in quotes."
-                yield (*where, key), f"'{key[:200]}' was read as a key, and is ignored. {advice}"
+                read = f"'{key[:200]}' was read as a key{ignored and ', and'}{ignored}"
+                yield (*where, key), f"{read}. {advice}"
             elif close := get_close_matches(plain_key(key)[:200], absent, n=1, cutoff=0.8):
                 yield (*where, key), f"Unknown key '{key}'. Did you mean '{absent[close[0]]}'?"
             elif not value.is_another_tools(key, where):
                 known = ", ".join(sorted(_known_keys(type(value)).values()))
                 meant = value.synonyms.get(plain_key(key))
                 advice = f"Did you mean '{meant}'?" if meant else f"Keys here: {known}."
-                yield (*where, key), f"Unknown key '{key[:200]}' is ignored. {advice}"
+                yield (*where, key), f"Unknown key '{key[:200]}'{ignored}. {advice}"
         for name in filter(value.model_fields_set.__contains__, fields):
             yield from unknown_keys(getattr(value, name), (*where, fields[name].alias or name))
     elif isinstance(value, list | dict):

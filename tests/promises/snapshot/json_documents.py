@@ -9,6 +9,7 @@ from tests.promises.recordings.command_line import run_json
 from tests.promises.snapshot.keys import keys
 
 HISTORY = "run_id,action\n" + "".join(f"{n},read\n{n},label\n" for n in range(10))
+SCENARIOS = "playbook: fresh\nscenarios: [{name: Short, expect: {path: [plan]}}]"
 
 
 def visit(place, open_runs):
@@ -45,6 +46,9 @@ def visit(place, open_runs):
     yield from run("token list")
     yield from run("token revoke", "reader")
     yield from run("new", "fresh")
+    yield from run("graph", "fresh")
+    (place.folder / "cases.yml").write_text(SCENARIOS, "utf-8")
+    yield from run("test", "cases.yml", "absent.yml", code=1)
     yield from run("doctor", "--client", "cursor", code=1)
     yield from run("init", "--client", "cursor", "--no-instructions", "--dry-run")
     place.define("broken.yml", "name: Broken\nsteps: [{id: one, prompt: A}, {id: one, prompt: B}]")

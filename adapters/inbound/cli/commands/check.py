@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from waypost.adapters.inbound.cli.options import json_option, project_options, settings
-from waypost.adapters.inbound.cli.output import print_json, say, table
+from waypost.adapters.inbound.cli.output import near, print_json, say, say_problem, table
 
 
 @click.command("check")
@@ -38,26 +38,19 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     else:
         if definitions:
             rows = [
-                (d["name"], d["kind"], d["stages"], d["steps"], _near(str(d["path"])))
+                (d["name"], d["kind"], d["stages"], d["steps"], near(str(d["path"])))
                 for d in definitions
             ]
             table(["Name", "Kind", ">Stages", ">Steps", "Path"], rows)
         for problem in problems:
-            line = f"{_near(problem.path)}:{problem.line}: {problem.severity}: {problem.message}"
-            say(line, "red" if problem.severity == "error" else "yellow")
+            say_problem(problem)
         read = {each.path for each in survey.found.values()} | {each.path for each in problems}
         own = given.home / "definitions"
         for path in sorted(own.glob("[!.]*")) if str(own) in (named or given.definitions) else ():
             if path.suffix.lower() in SUFFIXES and path.is_file() and str(path) not in read:
-                near = _near(str(path))
-                say(f"{near} was passed over. `waypost check {near}` says why.", "dim")
+                shown = near(str(path))
+                say(f"{shown} was passed over. `waypost check {shown}` says why.", "dim")
         warnings = len(problems) - errors
         say(f"Definitions: {len(definitions)}. Errors: {errors}. Warnings: {warnings}.")
     if errors:
         raise click.exceptions.Exit(1)
-
-
-def _near(path: str) -> Path:
-    return (
-        Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else Path(path)
-    )

@@ -1,0 +1,1 @@
+"""Playing a playbook through as its author scripts it, with no agent, command or store."""
