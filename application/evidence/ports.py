@@ -1,6 +1,7 @@
 """What tying evidence to the code needs from outside. A `folder` is a project's work folder."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -49,3 +50,44 @@ class Trees(Protocol):
 
     def release(self, folder: str, trees: Iterable[str]) -> None:
         """Let `git gc` remove these trees, and the content that only they hold."""
+
+
+class Revisions(Protocol):
+    """What is committed, whatever the checkout holds. All raise `RepositoryError` or `NotFound`.
+
+    A `revision` is the id of a commit or a tree. A path starts from `folder`, and may use `..`.
+    """
+
+    def resolve(self, folder: str, name: str) -> str:
+        """The id of the commit that a branch, a tag or any other of git's names stands for."""
+
+    def default_branch(self, folder: str) -> str:
+        """A name for `resolve`, such as `refs/remotes/origin/main`."""
+
+    def merge_base(self, folder: str, one: str, other: str) -> str:
+        """Where two commits parted. A shallow clone that cannot be sure of it is refused."""
+
+    def tree(self, folder: str, revision: str) -> str:
+        """The tree that a snapshot of a clean checkout of the revision has."""
+
+    def files(self, folder: str, revision: str, under: str = ".") -> dict[str, str]:
+        """Each file's path and the id of its content. A submodule's files are not among them."""
+
+    def read(self, folder: str, revision: str, path: str) -> bytes | None:
+        """The bytes as git stores them, or None. A link is followed within the revision."""
+
+    def export(
+        self, folder: str, revision: str, paths: Iterable[str] = (".",)
+    ) -> AbstractContextManager[str]:
+        """A temporary stand-in for `folder`, with these files and folders as git stores them.
+
+        What their links lead to comes too. A link that leaves the repository is left out.
+        """
+
+
+class Signatures(Protocol):
+    def sign(self, message: bytes, key: str) -> str:
+        """`key` is the path of a private key, or of a public one whose agent is running."""
+
+    def verify(self, message: bytes, signature: str, allowed_signers: bytes) -> str:
+        """Who signed, as that list in git's allowed-signers format names them, or `Refused`."""

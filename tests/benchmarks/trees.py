@@ -14,6 +14,8 @@ from tests.fixtures.git import Repo
 from waypost.adapters.outbound.git.repository import NOBODY
 from waypost.adapters.outbound.git.trees import GitTrees
 
+ATTESTATION = ".waypost/attestations/run.json"
+
 
 def name(n):
     return f"packages/part-{n // 1000}/module-{n // 20}/file-{n}.py"
@@ -39,7 +41,8 @@ def measure(repo, rounds):
         rounds,
     )
     snapshot()
-    assert len(set(taken)) > rounds and taken[-1] == repo.committed_tree()
+    differing = repo.git("diff", "--name-only", taken[-1], repo.committed_tree())
+    assert len(set(taken)) > rounds and differing in ("", ATTESTATION)
     status, ours = samples.values()
     return [spread(status), spread(ours), f"{ratio(ours, status):.2f}"]
 
@@ -58,7 +61,7 @@ def main():
         repo.commit()
         repo.git("gc", "-q")
         rows = [["Three edits and a new file", *measure(repo, given.rounds)]]
-        repo.commit({".waypost/attestations/run.json": "{}"})
+        repo.commit({ATTESTATION: "{}"})
         rows.append(["The same, with a committed attestation", *measure(repo, given.rounds)])
     show(
         f"{given.files:,} files, medians of {given.rounds}. The target is 3 times",
