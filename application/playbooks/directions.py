@@ -10,7 +10,6 @@ from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
-SAME_CALL = "get_next_step with the same arguments"
 MAX_REASON = 500
 
 

@@ -48,8 +48,7 @@ class Replies:
             message = directions.do_step(run, own, call, by_ticket)
             return _reply(update, "step", own, ticket, number, message, priors=priors)
         visit = own or waiting.awaited(run)
-        repeats = own and not own.decided and not by_ticket
-        held_up, message = self._hold_up(update, visit, "" if repeats else call)
+        held_up, message = self._hold_up(update, visit, call)
         status: Status = "waiting" if held_up or by_ticket else "step"
         return _reply(
             update, status, visit, ticket, number, message, waiting_for=held_up, priors=priors
@@ -77,9 +76,8 @@ class Replies:
     def _hold_up(
         self, update: RunUpdate[Workflow], visit: Visit | None, call: str
     ) -> tuple[waiting.WaitingFor | None, str]:
-        """With no `call`, the caller is to repeat the one that it made."""
         run = update.run
-        again = f"get_next_step with {call}" if call else directions.SAME_CALL
+        again = f"get_next_step with {call}"
         if visit and self._jobs.lacks_permission(visit):
             return "permission", waiting.needs_permission(visit, again)
         if visit and (why := waiting.explain(update.run_id, run, visit, again)):

@@ -26,6 +26,7 @@ async def use_every_tool(agent):
     await call("get_next_step", **run, current_step=0)
     await call("skip_step", **run, reason="Not needed")
     assert (await call("get_next_step", **run, current_step=2))["status"] == "waiting"
+    assert (await call("claim_step", **run))["waiting_for"] == "approval"
 
     for tool in ("tool", "shape_tool", "close_current_action", "prioritization_tool"):
         await call(f"story_bot_{tool}")

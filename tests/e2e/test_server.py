@@ -18,9 +18,9 @@ async def test_a_toolset_is_listed_only_for_a_definition_or_an_open_run(place):
     book.unlink()
     async with place.serve() as agent:
         listing = await agent.client.list_tools()
-        assert len(listing.tools) == 8
+        assert len(listing.tools) == 9
         written = listing.model_dump_json(by_alias=True, exclude_none=True)
-        assert len(written) < 8_000
+        assert len(written) < 6_000
         assert not any(word in written for word in ("$ref", "anyOf", "oneOf", "allOf"))
         assert "book (playbook) For trying things" in agent.client.instructions
         assert (await agent.call("get_next_step", run_id=walk.id, current_step=0))["step"][

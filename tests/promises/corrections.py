@@ -19,6 +19,13 @@ class Correction(NamedTuple):
     reason: str
 
 
+ADDED_SENTENCES = [
+    # A check that kept failing with no route was handed out without end.
+    r"'[^']+' has now failed \d+ times\. Stop, tell the person what you tried, and ask them how to "
+    r"go on\.",
+]
+"""What a message may say beside its released words."""
+
 _CHECK_DODGED = "Under enforce, `strict` skipped a required step that has a check."
 _REQUEST_FORGOTTEN = "A request that changed nothing left no event, so its repeat was decided anew."
 

@@ -12,10 +12,10 @@ from waypost.adapters.inbound.cli.options import opened
 from waypost.adapters.inbound.cli.output import print_json, say
 from waypost.application.wording import harmless, in_quotes, one_line
 from waypost.domain.core.errors import Refused
-from waypost.domain.core.events import Answered
 
 if TYPE_CHECKING:
     from waypost.adapters.bootstrap import App
+    from waypost.domain.core.events import Answered
 
 
 step_option = click.option(
@@ -32,19 +32,19 @@ def answer(
     yes: bool,
     as_json: bool,
     approved: bool = True,
-    reason: str = "",
+    reason: str | None = "",
     value: str | None = None,
 ) -> None:
     app = opened()
     pending = app.approvals.pending(run or _the_one_waiting(app, yes), step)
-    if not (approved or reason or pending.options):
+    if reason is None and not pending.options:
         raise click.UsageError("Missing option '--reason'.")
     click.echo(pending.screen(shutil.get_terminal_size().columns), err=as_json)
     verb = "Approve" if approved else "Reject"
     if not yes:
         confirm(f"{verb}?" if value is None else f"Answer {harmless(in_quotes(value))}?")
     via: Answered = "flag" if yes else "terminal"
-    decision = app.approvals.answer(pending, approved, reason, via, value=value)
+    decision = app.approvals.answer(pending, approved, reason or "", via, value=value)
     if as_json:
         print_json(decision)
     else:

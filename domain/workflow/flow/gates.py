@@ -58,7 +58,7 @@ def _gates(run: Workflow, instance: Instance, around: Scope, cautious: bool) -> 
         yield from _inside(run, instance, scope or Scope(), cautious)
     if run.is_gate(instance.node) and not instance.is_loop:
         answer = ending and ending.visit and ending.visit.approval
-        answered = answer == "granted" or (answer == "rejected" and _asks(instance))
+        answered = _asks(instance) and answer in ("granted", "rejected")  # a failure voids approval
         names = Names(run, instance, cautious=True)
         if not answered and not is_surely_false(instance.step.approval_when, names):
             yield instance

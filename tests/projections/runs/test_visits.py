@@ -12,8 +12,9 @@ def opened(instance):
     return e.ActionOpened(instance.partition("[")[0], instance=instance)
 
 
-def closed(instance, result="passed"):
-    return e.ActionClosed(instance.partition("[")[0], result, "claimed", instance=instance)
+def closed(instance, result="passed", attempt=1):
+    step = instance.partition("[")[0]
+    return e.ActionClosed(step, result, "claimed", instance=instance, attempt=attempt)
 
 
 def fold(*timed):
@@ -38,7 +39,8 @@ def test_overlapping_steps_are_each_timed_from_their_own_start():
 
 
 def test_rounds_and_failures_are_counted_for_each_instance():
-    tries = [("t[1]", "failed"), ("t[2]", "passed"), ("t[1]", "failed"), *[("t[1]", "passed")] * 2]
+    tries = [("t[1]", "failed"), ("t[2]", "passed"), ("t[1]", "failed", 2)]
+    tries += [("t[1]", "passed", 3), ("t[1]", "passed", 4)]
     _, ended = fold(*[(0, event) for each in tries for event in (opened(each[0]), closed(*each))])
     counts = [(visit.round, visit.failures_before) for visit in ended]
     assert counts == [(1, 0), (1, 0), (2, 1), (3, 2), (4, 0)]

@@ -1,12 +1,15 @@
 """Comparing a reply with the released one. It may have more keys, and must keep each value."""
 
 import json
+import re
 import traceback
 from typing import NamedTuple
 
+from tests.promises.corrections import ADDED_SENTENCES
 from tests.promises.recordings.data_keys import data_levels
 
 ABSENT = "<absent>"
+_ADDED = re.compile("|".join(f"{each} | {each}$" for each in ADDED_SENTENCES))
 
 
 class Divergence(NamedTuple):
@@ -40,6 +43,8 @@ def without_additions(reply, released, levels=0):
     if isinstance(reply, list) and isinstance(released, list):
         pairs = zip(reply, released, strict=False)
         return [without_additions(new, old, levels) for new, old in pairs] + reply[len(released) :]
+    if isinstance(reply, str) and reply != released:
+        return _ADDED.sub("", reply)
     return reply
 
 

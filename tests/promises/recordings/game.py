@@ -5,7 +5,7 @@ and `TALK` opens a dialogue. `BELL` has the caller cancel, and `HANG` does so an
 """
 
 import json
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 MENU, SPEECH = 219 << 16, 231 << 16
 SCENES = {
@@ -18,7 +18,7 @@ SCENES = {
 class Game:
     def __init__(self, folder):
         self.folder = folder
-        self.cancelled = Event()
+        self.cancelled, self.busy = Event(), Lock()
         self._heard, self._items, self._scene = [], [], ""
         self._stop, self._thread = Event(), Thread(target=self._serve)
 
@@ -42,20 +42,24 @@ class Game:
                 taken = (self.folder / "manny_command.txt").replace(self.folder / "taken")
             except FileNotFoundError:
                 continue
-            line, _, request_id = taken.read_text("utf-8").strip().partition(" --rid=")
-            self._heard.append(line)
-            word, _, text = line.partition(" ")
-            result = self._obey(word, text)
-            self._publish()
-            reply = {"command": word, "request_id": request_id, "timestamp": len(self._heard)}
-            if result is None:
-                reply |= {"status": "failed", "error": "That cannot be done."}
-            else:
-                reply |= {"status": "success", "result": result}
-            if word != "HANG":
-                self._write("manny_response.json", reply)
-            if word in ("BELL", "HANG"):
-                self.cancelled.set()
+            with self.busy:
+                self._answer(taken.read_text("utf-8").strip())
+
+    def _answer(self, command):
+        line, _, request_id = command.partition(" --rid=")
+        self._heard.append(line)
+        word, _, text = line.partition(" ")
+        result = self._obey(word, text)
+        self._publish()
+        reply = {"command": word, "request_id": request_id, "timestamp": len(self._heard)}
+        if result is None:
+            reply |= {"status": "failed", "error": "That cannot be done."}
+        else:
+            reply |= {"status": "success", "result": result}
+        if word != "HANG":
+            self._write("manny_response.json", reply)
+        if word in ("BELL", "HANG"):
+            self.cancelled.set()
 
     def _obey(self, word, text):
         """The command's result, or None if it fails."""

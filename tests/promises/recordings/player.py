@@ -81,7 +81,8 @@ class Player(ExitStack):
         self._game.give(item)
 
     def execute_routine(self, **arguments):
-        self._game.cancelled.clear()
+        with self._game.busy:
+            self._game.cancelled.clear()
         return self._app.routines.execute_routine(**arguments, cancelled=self._game.cancelled)
 
     def engine(self, catalog, replies, task="", run_id=None):

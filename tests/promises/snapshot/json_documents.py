@@ -30,6 +30,9 @@ def visit(place, open_runs):
     yield from run("approve", first.run_id, "--yes")
     yield from run("reject", second.run_id, "--yes", "--reason", "Not like this")
     yield from run("finish", first.run_id)
+    asked = _at_a_question(place)
+    yield from run("answer", asked, "never", "--yes")
+    yield from run("retry", asked, "--step", "ship")
     yield from run("erase", "tour", "--yes")
     (place.folder / "past.csv").write_text(HISTORY, "utf-8")
     yield from run("import", "past.csv", "--name", "catalog")
@@ -62,6 +65,12 @@ def export_columns(place):
     for path in (place.folder / "export").glob("*.parquet"):
         for column in parquet.read_schema(path):
             yield f"{path.name} {column.name}: {column.type}"
+
+
+def _at_a_question(place):
+    playbooks = place.open().playbooks
+    ticket = playbooks.select("graph", inputs={"slug": "a"}, begin=True).ticket
+    return playbooks.next_step(ticket=ticket, output=[]).run_id
 
 
 def _damaged(store):

@@ -31,7 +31,7 @@ async def visit(place, open_runs):
         for run in sample:
             await call("get_status", run_id=run.run_id)
             await read("runs/{run_id}", f"runs/{run.run_id}")
-        for toolset in (_playbook, _bot, _catalog, _dialogue, _routine):
+        for toolset in (_playbook, _graph, _bot, _catalog, _dialogue, _routine):
             await toolset(call)
         for path in ("runs", "definitions", "stats"):
             await read(path, path)
@@ -60,6 +60,18 @@ async def _playbook(call):
     await call("skip_step", run_id=run_id, reason="Done before")
     await call("finish_run", run_id=run_id, outcome="abandoned")
     await call("get_status", run_id="unheard-of")
+
+
+async def _graph(call):
+    await call("select_workflow", workflow_id="graph")
+    plan = await call("select_workflow", workflow_id="graph", inputs={"slug": "a"}, begin=True)
+    await call("get_next_step", ticket=plan["ticket"], output="no list")
+    lead = await call("get_next_step", ticket=plan["ticket"], output='["b", "c"]')
+    worker = await call("claim_step", run_id=plan["run_id"], worker="w")
+    for reply in (worker, lead):
+        await call("get_next_step", ticket=reply["ticket"])
+    await call("claim_step", run_id=plan["run_id"])
+    await call("finish_run", run_id=plan["run_id"], outcome="abandoned")
 
 
 async def _bot(call):

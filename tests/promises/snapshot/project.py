@@ -37,6 +37,15 @@ phases:
       - {id: rest, prompt: Rest., required: false}
 """
 
+GRAPH = """\
+inputs: {slug: {type: string}}
+steps:
+  - {id: plan, prompt: "Plan {{ inputs.slug }}.", returns: {type: array}}
+  - {id: build, for_each: steps.plan.output, parallel: true, prompt: "Build {{ item }}."}
+  - {id: ship, ask: Ship it?, options: [now, never]}
+  - {id: drop, when: steps.ship.output == 'never', finish: failure}
+"""
+
 ROUTINE = """\
 description: Fetch some grain.
 steps:
@@ -52,6 +61,7 @@ def define(place):
     actions = [{"name": name, "instructions": ["Do it."]} for name in BOT_ACTIONS]
     files = catalog_files("catalog") | {
         "playbook.yml": PLAYBOOK,
+        "graph.yml": GRAPH,
         "dialogue.yml": FLOWS,
         "routine.yml": ROUTINE,
         "BOT/bot_config.json": {"name": "BOT", "behaviors": ["BEHAVIOR"], "instructions": "Go."},

@@ -9,13 +9,14 @@ from waypost.adapters.inbound.cli.options import json_option, project_options
 @step_option
 @click.option(
     "--reason",
-    default="",
     help="What to change. The agent is told. Only a question with options needs none.",
 )
 @yes_option
 @json_option
 @project_options
-def command(run: str | None, step: str | None, reason: str, yes: bool, as_json: bool) -> None:
+def command(
+    run: str | None, step: str | None, reason: str | None, yes: bool, as_json: bool
+) -> None:
     """Fail the step at which a run waits, and say why.
 
     With no RUN, it asks about the only one that waits.
