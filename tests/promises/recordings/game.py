@@ -1,7 +1,8 @@
 """A program for routines to drive over the documented file protocol. Nothing in it takes time.
 
 `FAIL` fails, `TRY n` fails until it has been sent n times, `TAKE` and `DROP` change the inventory,
-and `TALK` opens a dialogue. `BELL` has the caller cancel, and `HANG` does so and never replies.
+and `TALK` opens a dialogue. `BELL` has the caller cancel, unless the key that the routine would
+wait for is there. `HANG` has it cancel and never replies.
 """
 
 import json
@@ -58,7 +59,7 @@ class Game:
             reply |= {"status": "success", "result": result}
         if word != "HANG":
             self._write("manny_response.json", reply)
-        if word in ("BELL", "HANG"):
+        if word == "HANG" or (word == "BELL" and "Key" not in self._items):
             self.cancelled.set()
 
     def _obey(self, word, text):
