@@ -89,6 +89,20 @@ def locate(folder: str | Path) -> Repository:
     raise failure(f"The folder {shown(git.folder)} is not in a git repository.")
 
 
+def require_visible(repository: Repository) -> None:
+    """The tree of a repository that ignores the project would never change with its code."""
+    folder, root = shown(repository.folder), shown(repository.root)
+    if folder != str(repository.folder):
+        raise failure(f"The name of the folder {folder} is not UTF-8, so it cannot be recorded.")
+    inside = f"./{repository.prefix.removesuffix('/')}"
+    if (
+        repository.prefix
+        and repository.git.find("check-ignore", "--no-index", inside)
+        and not repository.git.run("ls-files", "--", f":(literal){repository.prefix}")
+    ):
+        raise failure(f"The folder {folder} is ignored by the git repository at {root}.")
+
+
 @contextmanager
 def opened(folder: str | Path) -> Iterator[Repository]:
     """Within it, a fault of the disk is reported as git's are."""

@@ -62,3 +62,9 @@ def scratch_index(repository: Repository) -> Iterator[ScratchIndex]:
 def is_beyond_link(root: Path, path: bytes) -> bool:
     folder = os.fsdecode(path.rpartition(b"/")[0])
     return bool(folder) and Path(os.path.realpath(root / folder)) != root / folder
+
+
+def is_file(root: Path, path: bytes) -> bool:
+    """As git sees it: a link is a file, and nothing lies beyond one."""
+    place = root / os.fsdecode(path)
+    return not is_beyond_link(root, path) and (place.is_symlink() or place.is_file())

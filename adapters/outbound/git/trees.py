@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from waypost.adapters.outbound.git import keeping
-from waypost.adapters.outbound.git.program import failure, records, shown
-from waypost.adapters.outbound.git.repository import Repository, opened
+from waypost.adapters.outbound.git.program import records, shown
+from waypost.adapters.outbound.git.repository import opened, require_visible
 from waypost.adapters.outbound.git.working_tree import GITLINK, working_tree
 from waypost.application.evidence.ports import Change, ChangeStatus, RepositoryError
 from waypost.domain.code import CodeVersion, Untied
@@ -21,7 +21,7 @@ class GitTrees:
     def snapshot(self, folder: str) -> CodeVersion | Untied:
         try:
             with opened(folder) as repository:
-                _require_visible(repository)
+                require_visible(repository)
                 branch, commit = repository.branch(), repository.head()
                 files = working_tree(repository, self._store)
                 keeping.keep(repository, keeping.TREES, files.tree, files.tree)
@@ -54,20 +54,6 @@ class GitTrees:
         with opened(folder) as repository:
             keeping.release_nested(working_tree(repository, self._store).nested, unwanted)
             keeping.release(repository, keeping.TREES, unwanted)
-
-
-def _require_visible(repository: Repository) -> None:
-    """The tree of a repository that ignores the project would never change with its code."""
-    folder, root = shown(repository.folder), shown(repository.root)
-    if folder != str(repository.folder):
-        raise failure(f"The name of the folder {folder} is not UTF-8, so it cannot be recorded.")
-    inside = f"./{repository.prefix.removesuffix('/')}"
-    if (
-        repository.prefix
-        and repository.git.find("check-ignore", "--no-index", inside)
-        and not repository.git.run("ls-files", "--", f":(literal){repository.prefix}")
-    ):
-        raise failure(f"The folder {folder} is ignored by the git repository at {root}.")
 
 
 def _diff(folder: str, old_tree: str, new_tree: str, *options: str) -> bytes:

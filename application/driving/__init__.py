@@ -1,0 +1,1 @@
+"""Driving agents through a playbook."""

@@ -1,0 +1,54 @@
+"""The port through which the driver gives work a folder of its own."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from waypost.domain.code import CodeVersion
+
+
+class Worktree(Struct, frozen=True):
+    name: str
+    folder: str
+    """The project's folder within it, where the work is done."""
+
+    source: str
+    """The work folder that it was made from."""
+
+    branch: str | None
+    """None for an isolated one."""
+
+    not_found: tuple[str, ...] = ()
+    """The entries of `copy` that matched no file."""
+
+
+class Worktrees(Protocol):
+    """A project's worktrees, by name. Every call may be repeated, after a kill too.
+
+    `copy` lists ignored files and folders to bring along, as paths or wildcards from the project.
+    All raise `RepositoryError`, and `NotFound` for a name that has no worktree.
+    """
+
+    def create(self, name: str, branch: str, copy: Sequence[str] = ()) -> Worktree:
+        """On a new branch, from the project's last commit."""
+
+    def commit(self, name: str, message: str) -> CodeVersion:
+        """Commit its files, with attestations, unless none has changed. No hook runs."""
+
+    def isolate(self, name: str, source: str, copy: Sequence[str] = ()) -> Worktree:
+        """On no branch, from the files of the work folder `source` as they are."""
+
+    def merge(self, name: str) -> list[str]:
+        """Bring an isolated one's changes into its source's files, all of them or none.
+
+        Gives the paths in conflict, from the repository's root. With none, it was merged.
+        """
+
+    def remove(self, name: str) -> bool:
+        """False, with nothing removed, if it holds work that is neither merged nor committed.
+
+        Ignored files are not work. A branch stays. A name that has no worktree gives True.
+        """
+
+    def listing(self) -> list[Worktree]: ...
