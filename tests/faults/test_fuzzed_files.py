@@ -23,7 +23,9 @@ from tests.fixtures.servers import FULL, in_process
 pytestmark = pytest.mark.timeout(1_800 if FULL else 180)
 fuzzing = settings(max_examples=400 if FULL else 20)
 
-STARTERS = sorted((ROOT / "adapters/starters").glob("*/*.yml"))
+STARTERS = sorted(
+    path for path in (ROOT / "adapters/starters").glob("*/*.yml") if path.parent.name != "scenarios"
+)
 SPLICES = [
     *(b"\0", b"\xff", b"\xef\xbb\xbf", b"\r", b"\n", b"\t", b"\n---\n", b'"', b"'", b"{", b"["),
     *(b": ", b"- ", b"? ", b"&a ", b"*a", b"<<: ", b"%YAML 9.9\n", b"\\ud800", b"9" * 5_000),

@@ -29,10 +29,7 @@ def prepare(stage: Stage) -> None:
     (stage.project / "test_dates.py").write_text(TESTS)
     playbook = stage.add_starter("definitions/fix-a-bug.yml")
     command = json.dumps(f'"{sys.executable}" -B -m unittest')
-    verify = f"verify: {{command: {command}}}"
-    playbook.write_text(
-        playbook.read_text("utf-8").replace("# verify: {command: pytest -q}", verify), "utf-8"
-    )
+    playbook.write_text(playbook.read_text("utf-8").replace("pytest -q", command), "utf-8")
 
 
 async def claim_too_early(agent: Agent) -> str:

@@ -17,6 +17,7 @@ from waypost.adapters.settings import Settings
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.steps import RunCommand
 
 _SHOULD_BE_DENIED = {
     "session_id": "doctor",
@@ -110,8 +111,10 @@ def _client(
 
 def _needs(settings: Settings, definitions: Sequence[Definition]) -> Iterator[tuple[str, str]]:
     """The flags that these definitions need and the config lacks, with what is lost."""
-    steps = [step for d in definitions if isinstance(d, Process) for step in d.steps]
-    if not settings.allow_verify and any(step.verify and step.verify.command for step in steps):
+    steps = [n.step for d in definitions if isinstance(d, Process) for n in d.nodes.values()]
+    if not settings.allow_verify and any(isinstance(step.action, RunCommand) for step in steps):
+        yield "--allow-verify", "Steps with a `run` will wait, and no `verify` command will run."
+    elif not settings.allow_verify and any(step.verify and step.verify.command for step in steps):
         yield "--allow-verify", "Steps with a `verify` command will close unverified."
     if not settings.bridge and any(d.kind == "routine" for d in definitions):
         yield "--bridge DIR", "Routines have no tools without a bridge."

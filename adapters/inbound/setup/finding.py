@@ -1,7 +1,6 @@
-"""The definitions that a project already has, and the starters for one that has none."""
+"""The definitions that a project already has."""
 
 from functools import cache
-from importlib.resources import as_file, files
 from pathlib import Path
 
 from waypost.adapters.outbound.formats.library import FileLibrary
@@ -35,11 +34,3 @@ def search(settings: Settings) -> list[Path]:
 
     paths = {narrowest(found) for found in read(project).found.values()}
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
-
-
-def starters(settings: Settings) -> list[tuple[Found, str]]:
-    """The starter playbooks with their texts. Each further kind would cost the agent tools."""
-    with as_file(files("waypost.adapters") / "starters" / "definitions") as folder:
-        found = survey(settings, str(folder)).found.values()
-        playbooks = [each for each in found if each.definition.kind == "playbook"]
-        return [(each, Path(each.path).read_text("utf-8")) for each in playbooks]

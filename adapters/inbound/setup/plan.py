@@ -9,6 +9,7 @@ from pathlib import Path
 
 from waypost.adapters.inbound.setup import finding, wording
 from waypost.adapters.inbound.setup.draft import Draft
+from waypost.adapters.inbound.setup.starters import command_for_tests, starters
 from waypost.adapters.outbound.agents import entries, hooks
 from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
 from waypost.adapters.outbound.agents.config import Config, read_text
@@ -34,6 +35,8 @@ class Plan:
         self.definitions: list[Definition] = []
         self.clients: list[str] = []
         self.warnings: list[str] = []
+        self.test_command = ""
+        """What the starters run the tests with, if any are added."""
         self._settings = settings
         self._project = self.draft.project
         self._given = {name: getattr(settings, name) for name in given if name != "project"}
@@ -114,11 +117,16 @@ class Plan:
         errors = [problem for problem in survey.problems if problem.severity == "error"]
         self.warnings += [f"{e.path}:{e.line}: {e.message}" for e in errors]
         if not (chosen or self.definitions or errors):
-            for found, text in finding.starters(settings):
-                file = self.draft.file(f"{OWN_DEFINITIONS}/{Path(found.path).name}")
-                file.after = file.before or text
-                self.definitions.append(found.definition)
+            self._add_starters()
         return values
+
+    def _add_starters(self) -> None:
+        self.test_command = command_for_tests(self._project)
+        for starter in starters(self._settings, self.test_command):
+            self.definitions.append(starter.definition)
+            for path, text in starter.texts.items():
+                file = self.draft.file(f"{HOME}/{path}")
+                file.after = file.before or text
 
     def _keep(self, values: Mapping[str, object]) -> None:
         if re.search(r"://[^/@]*:.*@|(?i:password\s*=)", str(values.get("store"))):

@@ -1,5 +1,5 @@
 name: Add a feature
-description: Agree on what a feature should do, build it with tests, and document it.
+description: Agree on what a small feature should do, build it with tests, and document it.
 category: development
 tags: [feature, add, build, implement, change]
 phases:

@@ -115,8 +115,10 @@ def _report(plan: Plan, dry_run: bool) -> None:
     for change in changed:
         verb = f"would {change.action}" if dry_run else f"{change.action}d"
         say(f"  {verb} {change.path}", "green")
-        if dry_run and not change.path.startswith(".waypost/definitions/"):
+        if dry_run and not change.path.startswith((".waypost/definitions/", ".waypost/scenarios/")):
             for line in list(change.diff())[2:]:
                 say(f"    {line}", "dim")
     if not changed:
         say("Nothing to change.")
+    if plan.test_command:
+        say(f"The starters run your tests with `{plan.test_command}`. If that is wrong, edit them.")
