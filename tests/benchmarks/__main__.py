@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 ALL = [
-    "steps", "serving", "http_clients", "hook", "reading", "importing", "dialogue_turns", "bridge",
-    "routine_loops", "report", "growth", "trees",
+    "steps", "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
+    "importing", "dialogue_turns", "bridge", "routine_loops", "report", "growth", "trees",
 ]  # fmt: skip
 
 for name in sys.argv[1:] or ALL:

@@ -41,8 +41,8 @@ class Release:
 
 
 def unpack(version, folder):
-    """Lay a release out as one `waypost` package, as installing it would."""
-    commit, release = COMMITS[version], Release(Path(folder).resolve())
+    """Lay a release, or any commit, out as one `waypost` package, as installing it would."""
+    commit, release = COMMITS.get(version, version), Release(Path(folder).resolve())
     project = tomllib.loads(_git("show", f"{commit}:pyproject.toml").decode())
     for package, source in project["tool"]["setuptools"]["package-dir"].items():
         with tarfile.open(fileobj=io.BytesIO(_git("archive", f"{commit}:{source}"))) as archive:
