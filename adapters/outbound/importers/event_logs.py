@@ -18,6 +18,8 @@ _ADVICE = ", or leave the column out with --outcome-column none"
 _FLOATED = re.compile(r"\d+\.0")
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 
+_GROUPED_BY_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
 
 def read_event_log(source: Source, header: Header, text: Iterable[str]) -> list[PastRun]:
     lines, cells = _columns(source, text, header)
@@ -85,14 +87,26 @@ def _steps(source: Source, lines: list[int], cells: dict[str, list[str]]) -> lis
         shared = {name: PastStep(name) for name in set(names)}
         return [shared[name] for name in names]
     blank = [""] * len(lines)
+    durations, costs = cells.get("duration_ms", blank), cells.get("cost_usd", blank)
+    _refuse_unclear_points(source, lines * 2, durations + costs)
     steps = []
-    for line, name, ms, usd in zip(
-        lines, names, cells.get("duration_ms", blank), cells.get("cost_usd", blank), strict=True
-    ):
+    for line, name, ms, usd in zip(lines, names, durations, costs, strict=True):
         paid = _amount(source, line, usd)
         cost = None if paid is None else Cost(paid)
         steps.append(PastStep(name, "passed", _amount(source, line, ms), cost))
     return steps
+
+
+def _refuse_unclear_points(source: Source, lines: list[int], amounts: list[str]) -> None:
+    """Where decimals follow a comma, a point may set thousands apart."""
+    if any(map(_DECIMAL_COMMA.fullmatch, amounts)):
+        for line, text in zip(lines, amounts, strict=True):
+            if _GROUPED_BY_POINT.fullmatch(text):
+                source.fail(
+                    line,
+                    f"'{text}' may be in thousands, as this file has decimal commas. Write "
+                    f"{text.replace('.', '')}, or {text.replace('.', ',')}0 for the fraction.",
+                )
 
 
 def _amount(source: Source, line: int, text: str) -> float | None:

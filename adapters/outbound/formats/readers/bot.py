@@ -50,7 +50,7 @@ def read_folder(folder: Path, sources: Sources) -> Process | None:
     for path in (folder / CONFIG, folder / "config" / CONFIG):
         if sources.is_file(path):
             sources.claim(path)
-            return read_file(sources.document(path), sources)
+            return read_file(_document(path, sources), sources)
     return None
 
 
@@ -98,6 +98,14 @@ def read_file(document: Document, sources: Sources) -> Process | None:
     return process
 
 
+def _document(path: Path, sources: Sources) -> Document:
+    """A failed save leaves an empty file, which would drop its actions and gates unseen."""
+    document = sources.document(path)
+    if document.data is None:
+        document.warn("This file is empty, so it is read as if it set nothing.")
+    return document
+
+
 def _behaviors(
     config: BotConfig, root: Path, listed_in_order: bool, document: Document, sources: Sources
 ) -> list[Written]:
@@ -108,7 +116,7 @@ def _behaviors(
         path = folder.file("behavior.json") or folder.file("instructions.json")
         if folders and not folder.path:
             document.warn(f"The behavior '{name}' has no folder in behaviors/.", "behaviors")
-        own = sources.document(path) if path else None
+        own = _document(path, sources) if path else None
         behavior = own.parse(Behavior) if own and own.data else Behavior()
         warn_of_misplaced(behavior, own or document)
         found.append(Written(name, behavior, folder, own or document))
@@ -125,7 +133,7 @@ def _base_actions(root: Path, older: bool, sources: Sources) -> dict[str, Base]:
     bases: dict[str, Base] = {}
     for name, folder in BotFolder(path, sources).children().items():
         file = folder.file("action_config.json")
-        document = sources.document(file) if file else None
+        document = _document(file, sources) if file else None
         action = document.parse(BaseAction) if document and document.data else BaseAction()
         beside = lookup(folder.optional("instructions.json"), "instructions")
         if not action.instructions and isinstance(beside, str | list):

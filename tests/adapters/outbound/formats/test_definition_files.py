@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from tests.fixtures.bots import write_bot
 from tests.fixtures.playbooks import define, step
 from tests.fixtures.surveys import problems, survey
 
@@ -187,3 +188,11 @@ def test_an_empty_mini_prompt_is_a_missing_one(place):
 def test_a_command_that_yaml_reads_as_a_boolean_is_told_to_take_quotes(place):
     place.define("book.yml", "steps: [{id: a, prompt: A, verify: {command: true}}]")
     assert "in quotes" in problems(place)[0][2]
+
+
+@pytest.mark.parametrize("name", ["bot_config.json", "behavior.json", "action_config.json"])
+def test_an_emptied_file_of_a_bot_gets_a_warning(place, name):
+    write_bot(place.definitions, "C")
+    (emptied := next(place.definitions.rglob(name))).write_text("")
+    found = [(p.path, "is empty" in p.message) for p in survey(place).problems]
+    assert found == [(str(emptied), True)]

@@ -68,6 +68,7 @@ def test_columns_can_be_named_and_only_completed_rows_count(file):
         ("run,action\n1,a\n1,\n", ":3: The 'action' cell is empty"),
         ("run,action\n1,a,b\n", ":2: The row has 3 cells"),
         ('run,action\n1,"a\n1,b\n', ":2: Not valid CSV"),
+        ("run;action;cost_usd;duration_ms\n1;a;0,5;90\n1;b;2;4.500", ":3: '4.500' may be in thous"),
         ("run,action,outcome\n1,a,maybe", ":2: 'maybe' is no outcome"),
         ("run,action,outcome\n1,a,success\n1,b,failure", "is both"),
         ("run,action,time\n1,a,01/02/2025", ":2: '01/02/2025' could be day first"),
