@@ -27,12 +27,13 @@ def as_stored(name: str, value: object) -> Json:
 
 
 def cost(usd: float | None, input_tokens: int | None, output_tokens: int | None) -> Cost | None:
+    if usd is None and input_tokens is None and output_tokens is None:
+        return None
     given = {"cost_usd": usd, "input_tokens": input_tokens, "output_tokens": output_tokens}
     for name, amount in given.items():
         if amount is not None and not (0 <= amount < MAX_TOKENS and isfinite(amount)):
             raise InvalidInput("Invalid arguments", f"{name} is a number, 0 or more.")
-    known = any(amount is not None for amount in given.values())
-    return Cost(usd, input_tokens, output_tokens) if known else None
+    return Cost(usd, input_tokens, output_tokens)
 
 
 def wait_seconds(wait_s: float) -> float:

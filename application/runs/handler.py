@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import repeat, takewhile
 from threading import RLock
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec, run_ids
 from waypost.application.eventstore.aggregate import Aggregate
-from waypost.application.eventstore.application import WaypostApplication
+from waypost.application.eventstore.application import MAX_CACHED_RUNS, WaypostApplication
 from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.application.eventstore.drafts import draft
 from waypost.application.eventstore.ports import Conflict, Recorder
@@ -38,6 +39,8 @@ class Runs:
         self._pinned = pinned
         self._clock = clock
         self._lock = RLock()
+        self.definition_of = lru_cache(MAX_CACHED_RUNS)(self._definition_of)
+        """The definition that a run is pinned to. It never changes, and a step asks often."""
 
     def id_for(self, *key: str) -> str:
         return run_ids.derived_id(self._log.store_id, *key)
@@ -144,8 +147,7 @@ class Runs:
             self._repository.fast_forward(aggregate)
             return RunUpdate(run_id, aggregate.state, (), aggregate.version)
 
-    def definition_of(self, run_id: str) -> Definition:
-        """The definition that a run is pinned to. It never changes, so this needs no read."""
+    def _definition_of(self, run_id: str) -> Definition:
         with self._lock:
             definition: Definition = self._repository.get(run_id).state.definition
             return definition

@@ -29,7 +29,7 @@ class Node:
             leaf = self.children[-1].leaves.stop
         self.leaves: range = range(first_leaf, leaf if self.children else leaf + 1)
         """The positions, among all steps that are no groups, of those that it is or holds."""
-        self.only = Instance(self, "", step.name)
+        self.only = Instance(self, step, "", step.name)
         """Its instance outside any loop."""
 
     @classmethod
@@ -121,6 +121,7 @@ class Instance(Struct, frozen=True, eq=False):
     """
 
     node: Node
+    step: Step
     suffix: str
     key: str
 
@@ -135,11 +136,7 @@ class Instance(Struct, frozen=True, eq=False):
 
     @classmethod
     def of(cls, node: Node, suffix: str) -> Instance:
-        return cls(node, suffix, node.step.name + suffix) if suffix else node.only
-
-    @property
-    def step(self) -> Step:
-        return self.node.step
+        return cls(node, node.step, suffix, node.step.name + suffix) if suffix else node.only
 
     @property
     def is_item(self) -> bool:
@@ -147,7 +144,7 @@ class Instance(Struct, frozen=True, eq=False):
 
     @property
     def is_loop(self) -> bool:
-        return self.node.step.for_each is not None and not self.is_item
+        return self.step.for_each is not None and not self.is_item
 
     @property
     def is_leaf(self) -> bool:
@@ -157,8 +154,9 @@ class Instance(Struct, frozen=True, eq=False):
     def parent(self) -> Instance:
         if self.suffix and self.is_item:
             return Instance.of(self.node, self.suffix.rpartition("[")[0])
-        assert self.node.parent
-        return Instance.of(self.node.parent, self.suffix)
+        around = self.node.parent
+        assert around
+        return Instance.of(around, self.suffix) if self.suffix else around.only
 
     @property
     def slot(self) -> int:

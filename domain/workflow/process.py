@@ -105,7 +105,8 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
 
     def instance(self, step: str, key: str = "") -> Instance:
         """The instance that an event names."""
-        return Instance.of(self.nodes[step], key[len(step) :]) if step else self.root.only
+        node = self.nodes[step] if step else self.root
+        return Instance.of(node, key[len(step) :]) if step and key else node.only
 
     def name_at(self, position: int) -> str:
         return self.steps[position].name if position < len(self.steps) else END

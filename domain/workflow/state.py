@@ -157,7 +157,9 @@ class Workflow(core.Run, frozen=True, kw_only=True):
         return not (self.closed | self.skipped) & node.leaf_bits
 
     def lacks(self, step: Step) -> tuple[str, ...]:
-        return tuple([name for name in step.needs if name not in self.context])
+        return (
+            tuple([name for name in step.needs if name not in self.context]) if step.needs else ()
+        )
 
     def named(self, steps: int) -> list[str]:
         return [s.name for n, s in enumerate(self.definition.leaves) if has(steps, n)]

@@ -46,10 +46,12 @@ def catch_up(decision: Decision) -> None:
         decision.then(Task.WAKE, decision.run.definition.root.only)
     settle(decision)
     while not decision.finish:
-        visit = next((visit for visit in decision.run.visits() if visit.decided), None)
-        if visit is None:
+        for visit in decision.run.visits():
+            if visit.decided:
+                resume(decision, visit)
+                break
+        else:
             return
-        resume(decision, visit)
 
 
 def resume(decision: Decision, visit: Visit) -> None:

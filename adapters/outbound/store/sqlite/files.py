@@ -6,7 +6,7 @@ but SQLite itself, because closing any other descriptor would drop the process's
 
 import sqlite3
 from contextlib import closing
-from os import stat_result, urandom
+from os import stat, stat_result, urandom
 from pathlib import Path
 
 from waypost.adapters.outbound.store.database import store_changed
@@ -27,9 +27,10 @@ class Files:
         self._path = path.absolute()
         self._connection = connection
         self._stamp = _pragma(connection, "user_version")
+        self._name = str(self._path)
         self._last = self._path.stat()
         beside = [Path(f"{path.resolve()}{suffix}") for suffix in ("-wal", "-shm")]
-        self._beside = [(file, file.stat().st_ino) for file in beside if file.exists()]
+        self._beside = [(str(file), file.stat().st_ino) for file in beside if file.exists()]
         self._fault = ""
 
     def check(self, whole: bool = True) -> None:
@@ -39,10 +40,10 @@ class Files:
         except _GONE as gone:
             self._fault = f"{Path(gone.filename).name} was deleted or moved"
         if self._fault:
-            raise store_changed(str(self._path), self._fault)
+            raise store_changed(self._name, self._fault)
 
     def _main_fault(self) -> str:
-        now, last = self._path.stat(), self._last
+        now, last = stat(self._name), self._last  # noqa: PTH116 - each step pays for this
         if now.st_ino != last.st_ino or now.st_dev != last.st_dev:
             return "the file was replaced"
         if now.st_mtime_ns != last.st_mtime_ns or now.st_size != last.st_size:
@@ -53,8 +54,8 @@ class Files:
 
     def _wal_fault(self) -> str:
         for file, inode in self._beside:
-            if file.stat().st_ino != inode:
-                return f"{file.name} was replaced"
+            if stat(file).st_ino != inode:  # noqa: PTH116
+                return f"{Path(file).name} was replaced"
         return ""
 
     def _is_overwritten(self, now: stat_result) -> bool:
