@@ -10,6 +10,7 @@ from operator import getitem
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ from ruamel.yaml import YAML
 import waypost
 from tests.fixtures.bots import write_bot, write_state
 from tests.fixtures.project import ROOT, Place
+from tests.fixtures.scenarios import play
 from tests.fixtures.servers import FULL, in_process
 
 pytestmark = pytest.mark.timeout(1_800 if FULL else 180)
@@ -153,6 +155,22 @@ def test_a_mangled_definition_is_read_or_reported_with_its_file_and_line(write, 
         for found in survey.found.values():
             with suppress(waypost.InvalidInput, waypost.NotFound, waypost.Refused):
                 begin(app, found.definition)
+
+
+@fuzzing
+@given(st.data())
+def test_mangled_scenarios_are_played_or_reported_with_their_line(data):
+    source = data.draw(st.sampled_from(sorted((ROOT / "adapters/starters/scenarios").iterdir())))
+    with TemporaryDirectory() as folder, Place(folder) as place:
+        place.define(
+            source.name, (source.parents[1] / "definitions" / source.name).read_text("utf-8")
+        )
+        mangle(data.draw, [file := place.define("../cases.yml", source.read_text("utf-8"))])
+        suite = play(place, file)
+        problems = [*suite.problems, *(p for result in suite.results for p in result.problems)]
+        assert suite.ok == all(problem.severity == "warning" for problem in problems)
+        assert all(problem.line >= 1 and problem.message.strip() for problem in problems)
+        assert msgspec.json.encode([suite.results, problems])
 
 
 TOOL_USE = {"type": "tool_use", "id": "t", "name": "Read", "input": {}}
