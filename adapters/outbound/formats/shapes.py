@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from itertools import islice
 from typing import Annotated, Any, ClassVar
+from unicodedata import normalize
 
 from pydantic import (
     BaseModel,
@@ -115,8 +116,13 @@ def unknown_keys(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message about an unknown name, or nothing."""
-    close = get_close_matches(name[:200], list(islice(known, MAX_SUGGESTED)), n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
+    names = {_folded(each): each for each in islice(known, MAX_SUGGESTED)}
+    close = get_close_matches(_folded(name[:200]), names, n=1)
+    return f" Did you mean '{names[close[0]]}'?" if close else ""
+
+
+def _folded(name: str) -> str:
+    return normalize("NFKC", name).casefold()
 
 
 def _is_prose(key: str) -> bool:

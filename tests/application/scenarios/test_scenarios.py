@@ -243,9 +243,10 @@ CASES = {
         - {name: i, steps: {plan: {output: }}}  # error: would be refused
         """,
     "an unknown playbook": """
-        playbook: bok  # error: Did you mean 'book'?
+        playbook: BOK  # error: Did you mean 'book'?
         scenarios: [{name: a}]
         """,
+    "an empty file": "#  # error: This holds no scenarios.",
     "no scenarios": """
         playbook: book
         scenarios: []  # error: at least one entry

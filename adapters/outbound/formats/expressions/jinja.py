@@ -36,7 +36,7 @@ _LACKING: dict[type[nodes.Node], str] = {
     nodes.Slice: "There are no slices. Take one item, as in `[0]` or `[-1]`.",
 }
 _HABITS = {
-    r"&&|\|\||!(?!=)": " Write `and`, `or` and `not`.",
+    r"&&|\|\||!(?!=)|\b(AND|OR|NOT)\b": " Write `and`, `or` and `not`.",
     r"===|(?<![=!<>])=(?!=)": " Compare with `==`.",
     "[\u2018\u2019\u201c\u201d]": " Replace the curly quotes with plain ones.",
 }

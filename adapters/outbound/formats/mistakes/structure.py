@@ -48,7 +48,8 @@ def needs(each: Placed, named: dict[str, Placed]) -> Iterator[Mistake]:
         if name in each.parent.slots:
             continue
         if name not in named:
-            why = f"is no step.{suggestion(name, each.parent.slots)}"
+            listed = f" Write a list, as in [{name}]." * ("," in name)
+            why = f"is no step.{listed or suggestion(name, each.parent.slots)}"
         else:
             depth, theirs = len(each.shared_with(named[name])), named[name].lineage
             why = "is no sibling of it."

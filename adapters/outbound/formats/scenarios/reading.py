@@ -1,5 +1,6 @@
 """Finding files of scenarios, and reading them."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -38,9 +39,19 @@ def documents(path: Path, sources: Sources) -> Iterator[Document]:
 
 def read_file(document: Document) -> ScenariosShape:
     """Raises `Broken`."""
-    if is_playbook(document):
-        document.error("This is a playbook. Give a file that has `playbook` and `scenarios`.")
+    if is_playbook(document) or not isinstance(document.data, dict):
+        what = "This is a playbook" if is_playbook(document) else "This holds no scenarios"
+        document.error(f"{what}. Give a file that has `playbook` and `scenarios`.")
         raise Broken
+    try:
+        json.dumps(document.data, ensure_ascii=False, skipkeys=True, default=str).encode()
+    except UnicodeEncodeError as error:
+        half = f"{ord(error.object[error.start]):04x}"
+        document.report("error", f"The escape \\u{half} is only half a character.", (), half)
+        raise Broken from None
+    except ValueError as error:
+        document.error(f"The file holds a value that is no JSON: {error}.")
+        raise Broken from None
     return document.parse(ScenariosShape)
 
 

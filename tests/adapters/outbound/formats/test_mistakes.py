@@ -69,6 +69,7 @@ CASES = {
         - {id: d, prompt: x, when: "{{ inputs.risk }} == 'low'"}  # error: around all of it
         - {id: e, prompt: x, when: inputs.slug.startswith('a')}  # error: Nothing can be called.
         - {id: f, prompt: x, when: inputs.slug && inputs.size}  # error: Write `and`
+        - {id: j, prompt: x, when: inputs.slug AND inputs.size}  # error: Write `and`
         - {id: g, prompt: "{{ inputs.slug }"}  # error: Close it with `}}`
         - {id: h, for_each: [1], steps: [{id: i, run: x, when: item is odd}]}  # error: no `is`
         """,
@@ -101,6 +102,7 @@ CASES = {
     "needs and routes that lead nowhere": """
         - {id: group, steps: [{id: inner, run: x}]}
         - {id: a, run: x, needs: [gruop]}  # error: Did you mean 'group'?
+        - {id: f, run: x, needs: "group, a"}  # error: as in [group, a]
         - {id: b, run: x, needs: [inner]}  # error: Let 'b' need 'group'.
         - {id: c, run: x, on_failure: {goto: inner}}  # error: such as 'group'
         - {id: d, run: x, on_failure: retry}  # error: `stop` or `continue`
