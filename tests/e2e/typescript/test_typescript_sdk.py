@@ -46,7 +46,11 @@ class Relay:
         (block,), reply = result["content"], result["structuredContent"]
         assert result.get("isError", False) == refused, block["text"]
         # Some clients show only the text and others only the structure.
-        assert all(re.search(rf"^{key}: ", block["text"], re.MULTILINE) for key in reply)
+        if tool == "claim_step":
+            assert reply["ticket"] in block["text"] and reply["step"]["prompt"] in block["text"]
+        else:
+            keys = reply.keys() - ({"ticket", "ready", "outcome"} if "ticket" in reply else set())
+            assert all(re.search(rf"^{key}: ", block["text"], re.MULTILINE) for key in keys)
         assert len(block["text"]) < 20_000
         return reply
 
@@ -156,6 +160,9 @@ def playbook_and_core(client):
     assert 0 < client.call("get_adherence", **run)["adherence"] < 1
     assert client.call("get_priors", definition=offer["id"])["next"]
     assert "no such argument" in client.call("get_status", refused=True, run="x")["message"]
+    shared = {"run_id": client.call("select_workflow", workflow_id=offer["id"])["run_id"]}
+    assert client.call("claim_step", **shared, worker="one")["step"]["id"] == "reproduce"
+    client.call("finish_run", **shared, outcome="abandoned")
 
 
 def bot(client):
