@@ -86,7 +86,7 @@ class StepTotals(Struct, array_like=True):
         self.done += 1
         if closed.result == "failed":
             self.failed += 1
-            self.caught += closed.evidence == "verified"
+            self.caught += closed.evidence == "verified" and closed.exit_code is None
         if closed.evidence == "verified":
             self.verified += 1
         elif closed.evidence == "observed":

@@ -1,24 +1,22 @@
 """The manual's examples run as they are written."""
 
-import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from tests.fixtures.manual import blocks
 from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import ROOT
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize(
     ("page", "language", "saved_as"),
     [
-        ("docs/playbooks.md", "yaml", "release.yml"),
+        ("docs/phases.md", "yaml", "release.yml"),
+        ("docs/tickets.md", "yaml", "release.yml"),
+        ("docs/steps.md", "yaml", "review.yml"),
         ("docs/safeguards.md", "yaml", "fix.yml"),
         ("docs/bots.md", "json", "essay_bot/bot_config.json"),
         ("docs/python.md", None, None),
