@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.adapters.outbound.processes import mark
 from waypost.adapters.outbound.store.opening import open_store
 from waypost.adapters.settings import Settings
 from waypost.application.caller import Caller
@@ -20,6 +21,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.vocabulary import Channel, Kind
 
 if TYPE_CHECKING:
+    from waypost.adapters.outbound.driven.roster import Roster
     from waypost.adapters.outbound.processes.runner import ProcessRunner
     from waypost.application.analytics.forecasts import Forecast
     from waypost.application.analytics.statistics import Statistics
@@ -81,6 +83,12 @@ class Project:
         shell = ProjectShell(self.folder, allowed, limits, self.processes)
         self.closing.callback(shell.close)
         return Scheduler(self.workspace, shell)
+
+    @cached_property
+    def agents(self) -> Roster:
+        from waypost.adapters.outbound.driven.roster import Roster
+
+        return Roster(self.settings, self.processes)
 
     @cached_property
     def handlers(self) -> Handlers:
@@ -200,4 +208,15 @@ class App:
 
 def open_app(settings: Settings, channel: Channel, create: bool = True) -> App:
     """Without `create`, a store that does not exist reads as empty and is not made."""
-    return App(Project(settings, create, channel == "hook"), Caller(settings.actor, channel))
+    project = Project(settings, create, channel == "hook")
+    driven = "" if channel == "hook" else mark.own() or _driven_from_afar(project)
+    return App(project, Caller(settings.actor, channel, read_only=bool(driven), driven=driven))
+
+
+def _driven_from_afar(project: Project) -> str:
+    """An ancestor's mark counts only in its own project, so that an agent can test another."""
+    marked = mark.inherited()
+    if not (run_id := marked.get(mark.RUN, "")):
+        return ""
+    is_inside = project.folder.is_relative_to(marked.get(mark.PROJECT, run_id))
+    return run_id if is_inside or project.workspace.runs.exists(run_id) else ""

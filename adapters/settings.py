@@ -3,10 +3,10 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from waypost.domain.core.errors import InvalidInput
@@ -15,6 +15,36 @@ from waypost.domain.core.vocabulary import Mode
 
 HOME = ".waypost"
 _PATHS = ("store", "definitions", "bridge")
+
+
+CommandLine = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class AgentEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    """How to reach an agent. With neither `command` nor `acp`, it is a built-in one."""
+
+    command: CommandLine | None = None
+    acp: CommandLine | None = None
+    base: str = ""
+    """The built-in agent, if the entry's own name is not that."""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.command, self.acp, self.base))) > 1:
+            raise ValueError("an agent takes only one of command, acp and base")
+
+
+class WorktreeSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    copy: tuple[str, ...] = ()
+    setup: str = ""
+
+
+_TABLES: dict[str, type[Struct]] = {
+    "limits": Limits,
+    "agents": AgentEntry,
+    "worktree": WorktreeSettings,
+}
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,6 +66,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bridge_request_ids: bool = False
     share_worktrees: bool = False
     hook_details: bool = False
+    agent: str = ""
+    permissions: Literal["read", "edit", "run"] = "run"
+    agents: dict[str, AgentEntry] = {}
+    worktree: WorktreeSettings = WorktreeSettings()
     limits: Limits = Limits()
 
     @property
@@ -58,6 +92,7 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
     defaults = {"store": f"{HOME}/events.db", "definitions": [f"{HOME}/definitions"]}
     values = _anchored(defaults | configured, project) | _anchored(given, Path.cwd())
     values["actor"] = values.get("actor") or _login_name()
+    _check_agents(values.get("agents"), project / HOME / "config.toml")
     try:
         settings = msgspec.convert(values | {"project": str(project)}, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -120,7 +155,7 @@ def _from_home(path: str | Path) -> str:
 def _environment() -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name in Settings.__struct_fields__:
-        if name != "limits" and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
+        if name not in _TABLES and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
             many = name in ("definitions", "handlers")
             found[name] = value.split(os.pathsep) if many else value
     return found
@@ -188,14 +223,25 @@ def _login_name() -> str:
         return "unknown"
 
 
-def _invalid(problem: str, config: Path, given: dict[str, Any]) -> InvalidInput:
+def _check_agents(agents: object, config: Path) -> None:
+    """One at a time, since msgspec does not name the key of a dict."""
+    for name, entry in agents.items() if isinstance(agents, dict) else ():
+        try:
+            msgspec.convert(entry, AgentEntry, strict=False)
+        except msgspec.ValidationError as error:
+            problem = str(error).replace("`$.", f"`$.agents.{name}.")
+            problem += "" if "`$." in problem else f" - at `$.agents.{name}`"
+            raise _invalid(problem, config, {}, f"agents.{name}") from error
+
+
+def _invalid(problem: str, config: Path, given: dict[str, Any], table: str = "") -> InvalidInput:
     """msgspec's message ends by naming the key, which tells where the value came from."""
     from difflib import get_close_matches
 
     if unknown := re.search(r"unknown field `(.*?)`", problem, re.DOTALL):
         key = unknown[1]
-        names = (Limits if "$.limits" in problem else Settings).__struct_fields__
-        close = get_close_matches(key.lower(), names, n=1)
+        names = next((s for t, s in _TABLES.items() if f"$.{t}" in problem), Settings)
+        close = get_close_matches(key.lower(), names.__struct_fields__, n=1)
         problem = f"there is no setting '{key}'" + (
             f"; the nearest is '{close[0]}'" if close else ""
         )
@@ -203,9 +249,12 @@ def _invalid(problem: str, config: Path, given: dict[str, Any]) -> InvalidInput:
         key = re.findall(r"(\w+)(?:\[\d+\])?`", problem)[-1]
     if key == "mode" and not unknown:
         problem = f"mode must be one of {', '.join(Mode)}"
+    if key == "permissions" and not unknown:
+        problem = "permissions must be one of read, edit, run"
     if key in given or not config.is_file():
         return InvalidInput("Invalid settings", f"The {key} setting is wrong: {problem}.")
     lines = config.read_text("utf-8-sig").replace("-", "_").splitlines()
     names_it = re.compile(rf"""[\s\["']*(limits\.)?{re.escape(key)}\b""").match
-    line = next((n for n, text in enumerate(lines, 1) if names_it(text)), 1)
+    top = next((n for n, text in enumerate(lines, 1) if table.replace("-", "_") in text), 1)
+    line = next((n for n, text in enumerate(lines[top - 1 :], top) if names_it(text)), top)
     return InvalidInput("Invalid settings", f"{config}:{line}: {problem}.")

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from waypost.domain.core.errors import Refused
 from waypost.domain.core.vocabulary import Channel
 
 
@@ -12,3 +13,14 @@ class Caller(Struct, frozen=True):
     """Never guess that a call without a run id means another actor's run."""
 
     read_only: bool = False
+    driven: str = ""
+    """The run whose driver started this caller. It is `read_only` too."""
+
+    def require_undriven(self) -> None:
+        if self.driven:
+            raise Refused(
+                "Driven agent",
+                f"You are doing one step of run {self.driven} for `waypost run`, which moves the "
+                "run itself and asks a person at its gates. Do not start, move or answer a run. "
+                "Do the step that you were given, and end with your answer.",
+            )

@@ -11,6 +11,7 @@ pytest_plugins = [
         "catalogs",
         "dialogues",
         "git",
+        "driving",
         "hooks",
         "init",
         "routines",

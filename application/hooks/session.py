@@ -68,6 +68,17 @@ class AgentSession:
         if not self._record(observing, use):
             everyday.record(self._workspace, self._caller, self._session, use)
 
+    def observe_driven(self, use: ToolUse, run_id: str, instance: str) -> None:
+        """Record a tool against the step that the driver gave this agent, while that lasts."""
+
+        def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
+            run = overview.runs.get(run_id)
+            if run and _is_open(run) and (visit := run.visits.at_work().get(instance)):
+                return run, observations.during_step(visit.step, instance, use)
+            return None
+
+        self._record(observing, use)
+
     def briefing(self) -> str | None:
         """The open runs, for a model that has just started or lost its context."""
         from waypost.application.hooks.briefing import brief

@@ -216,6 +216,7 @@ def _unless_refused(update: RunUpdate[Any]) -> RunUpdate[Any]:
 
 
 def _check(caller: Caller, request_id: str | None) -> None:
+    caller.require_undriven()
     if caller.read_only:
         raise Refused("Read-only caller", f"'{caller.actor}' may read runs but not change them.")
     if request_id and not (len(request_id) <= 200 and request_id.isprintable()):

@@ -21,5 +21,6 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     output_bytes: Positive = 100_000
     uses_depth: Positive = 8
     lease_seconds: Positive = 1_800
+    agent_seconds: Positive = 7_200
     verify_seconds: Positive = 600
     verify_output_bytes: Positive = 10_000_000

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import reduce, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -124,6 +124,20 @@ def opened(create: bool = False, channel: Channel = "cli", needs_definitions: bo
         else:
             warn([f"{absent}, so one is started there."])
     return click.get_current_context().with_resource(open_app(given, channel, create))
+
+
+def for_a_person(function: F) -> F:
+    """Refuse an agent that the driver started, before anything is opened or shown."""
+
+    @wraps(function)
+    def guarded(**arguments: object) -> object:
+        from waypost.adapters.outbound.processes import mark
+        from waypost.application.caller import Caller
+
+        Caller("", "cli", driven=mark.own()).require_undriven()
+        return function(**arguments)
+
+    return cast(F, guarded)
 
 
 def span(text: str) -> timedelta:

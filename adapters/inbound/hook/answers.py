@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from waypost.adapters.inbound.hook.payload import Payload, parse
+from waypost.adapters.outbound.processes import mark
 
 if TYPE_CHECKING:
     from waypost.adapters.settings import Settings
@@ -59,6 +60,9 @@ def _in_project(event: Payload, flags: dict[str, str]) -> object:
         return None
     if not event.session_id or (name in _TOOL_EVENTS and not event.tool_name):
         raise ValueError(f"the {name} event lacks its session_id or tool_name")
+    driven = mark.own()
+    if driven and (name not in _TOOL_EVENTS or os.environ.get(mark.OBSERVED)):
+        return None
     settings = _settings(event, flags)
     if settings is None:
         return None
@@ -82,7 +86,8 @@ def _settings(event: Payload, flags: dict[str, str]) -> Settings | None:
 
     from waypost.adapters.settings import find_project, load_settings
 
-    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd or ".")
+    driver = mark.own() and os.environ.get(mark.PROJECT)
+    start = Path(driver or os.environ.get("CLAUDE_PROJECT_DIR") or event.cwd or ".")
     settings = load_settings(find_project(start), **flags)
     if "://" in settings.store or Path(settings.store).exists():
         return settings
@@ -97,8 +102,12 @@ def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
     subagent = (event.agent_id or "")[:MAX_NAME]
     if own is None:
         tool, detail = event.tool_name[:MAX_NAME], event.detail if details else ""
-        session.observe(ToolUse(tool, failed, event.duration_ms, detail, subagent))
-    elif not failed and own not in _ONLY_READ:
+        use = ToolUse(tool, failed, event.duration_ms, detail, subagent)
+        if run_id := mark.own():
+            session.observe_driven(use, run_id, os.environ.get(mark.STEP, ""))
+        else:
+            session.observe(use)
+    elif not (failed or own in _ONLY_READ or mark.own()):
         run_id = event.run_id() or event.argument("run_id")
         if run_id:
             session.join(run_id, own == "get_status", event.shared_instance(), subagent)

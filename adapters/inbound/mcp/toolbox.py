@@ -24,6 +24,8 @@ from waypost.domain.core.errors import DamagedRun, InvalidInput, LimitExceeded, 
 MAX_INSTRUCTIONS = 2_000
 """Claude Code cuts a server's instructions here."""
 
+WHILE_DRIVEN = "Waypost is driving you through one step, so start no process and move no run."
+
 
 class Toolbox:
     def __init__(self, app: App) -> None:
@@ -32,7 +34,7 @@ class Toolbox:
         self._tools = _by_name(sets)
         self._added: dict[str, Tool[Any]] = {}
         """Tools of definitions that came after the start. They can be called but are not listed."""
-        self.instructions = _instructions(sets)
+        self.instructions = WHILE_DRIVEN if app.caller.driven else _instructions(sets)
         for name, count in Counter(tool.name for each in sets for tool in each.tools).items():
             if count > 1:
                 logger().warning("Tools share a name, so only the first is served.", tool=name)
@@ -46,10 +48,13 @@ class Toolbox:
 
     def listing_for(self, caller: Caller) -> list[types.Tool]:
         """A tool that the caller may not use would only cost its model context."""
-        return [t for t in self.listing if self._tools[t.name].read_only or not caller.read_only]
+        may_change = not caller.read_only or caller.driven  # which is better told why not
+        return [t for t in self.listing if self._tools[t.name].read_only or may_change]
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> object:
         tool = self._tools.get(name) or self._added.get(name) or self._look_again(name)
+        if not tool.read_only:
+            call.app.caller.require_undriven()
         if call.app.caller.read_only and not tool.read_only:
             raise Refused("Read-only caller", f"This token may read, and {name} changes things.")
         limits = call.app.settings.limits

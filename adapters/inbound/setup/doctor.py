@@ -8,6 +8,7 @@ from pathlib import Path
 
 from waypost.adapters.bootstrap import open_app
 from waypost.adapters.inbound.setup import finding
+from waypost.adapters.inbound.setup.agent_checks import check_agents
 from waypost.adapters.inbound.setup.check import Check
 from waypost.adapters.inbound.setup.client_checks import check_clients, check_hooks
 from waypost.adapters.inbound.setup.sqlite_checks import check_sqlite
@@ -35,6 +36,7 @@ def examine(flags: Mapping[str, object], clients: Sequence[str]) -> Iterator[Che
     yield from check_clients(settings, definitions, clients)
     if "claude" in clients or not clients:
         yield from check_hooks(Path(settings.project))
+    yield from check_agents(settings, definitions)
 
 
 def _definitions(survey: Survey) -> Iterator[Check]:

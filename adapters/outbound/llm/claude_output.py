@@ -23,6 +23,11 @@ class _ModelTokens(Struct, rename="camel"):
     output_tokens: int = 0
 
 
+class _Denial(Struct):
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+
+
 class Result(Struct):
     subtype: str = "success"
     is_error: bool = False
@@ -35,6 +40,7 @@ class Result(Struct):
     cost_usd: float | None = None
     duration_ms: float | None = None
     usage: _Tokens | None = None
+    permission_denials: list[_Denial] = []
     by_model: dict[str, _ModelTokens] | None = field(default=None, name="modelUsage")
     """Covers the same calls as `total_cost_usd`."""
 

@@ -1,6 +1,6 @@
 """A command to run, and how it ended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +15,9 @@ class Command(Struct, frozen=True):
     env: Mapping[str, str | None] = {}
     """Changes to the server's environment. None removes a variable."""
 
-    stdin: bytes = b""
+    stdin: bytes | None = b""
+    """None leaves the pipe open, for a caller of `started` to write to."""
+
     keep_bytes: int = 1_000_000
     """How much of the end of each stream is kept."""
 
@@ -23,6 +25,10 @@ class Command(Struct, frozen=True):
     """The command is stopped once both streams together pass this."""
 
     merge_stderr: bool = False
+    on_stdout: Callable[[bytes], None] | None = None
+    """Is given the output as it comes, in another thread."""
+
+    on_stderr: Callable[[bytes], None] | None = None
 
 
 class Output(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """A child's pipes, each served by a thread so that a full one blocks nothing."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 from typing import IO
@@ -12,7 +13,10 @@ CHUNK = 65_536
 class Tail:
     """Reads a pipe to its end, and keeps the last bytes. No pipe is an empty one."""
 
-    def __init__(self, pipe: IO[bytes] | None, keep: int) -> None:
+    def __init__(
+        self, pipe: IO[bytes] | None, keep: int, copy: Callable[[bytes], None] | None = None
+    ) -> None:
+        self._copy = copy
         self.size = 0
         self._keep = keep
         self._kept = bytearray()
@@ -35,6 +39,23 @@ class Tail:
                 self.size += len(chunk)
                 self._kept += chunk
                 del self._kept[: max(0, len(self._kept) - self._keep)]
+                if self._copy:
+                    self._copy(chunk)
+
+
+def by_line(take: Callable[[bytes], None]) -> Callable[[bytes], None]:
+    """Turn a stream's chunks into its whole lines."""
+    unread = bytearray()
+
+    def split(chunk: bytes) -> None:
+        unread.extend(chunk)
+        if b"\n" in chunk:
+            *lines, rest = bytes(unread).split(b"\n")
+            unread[:] = rest
+            for line in lines:
+                take(line)
+
+    return split
 
 
 def feed(pipe: IO[bytes], data: bytes) -> None:

@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from threading import Event, Lock
 from time import monotonic
@@ -29,34 +30,22 @@ class ProcessRunner:
 
     def run(self, command: Command, cancel: Event | None = None) -> Completed:
         """Raises `OSError` if the command cannot start, and `ValueError` if it holds a NUL."""
-        name, older = os.urandom(8).hex(), reaper.processes()
-        with self._lock:
-            if self._closed:
+        with self.started(command) as process:
+            if process is None:
                 nothing = Tail(None, 0).output()
                 return Completed(-1, nothing, nothing, False, False, cancelled=True)
-            self._watcher.start()
-            process = _start(command, {self._watcher.variable: name})
             deadline = monotonic() + command.seconds
-            self._running.add(process)
-            self._watcher.watch(name, process.pid, deadline)
-        try:
-            out, err = (Tail(pipe, command.keep_bytes) for pipe in (process.stdout, process.stderr))
+            out = Tail(process.stdout, command.keep_bytes, command.on_stdout)
+            err = Tail(process.stderr, command.keep_bytes, command.on_stderr)
             if process.stdin:
-                feed(process.stdin, command.stdin)
+                feed(process.stdin, command.stdin or b"")
             cancelled = False
             while not _ends_soon(process, out):
                 cancelled = bool(cancel and cancel.is_set())
                 if cancelled or monotonic() >= deadline or _overflows(command, out, err):
                     break
-        finally:
             was_stopped = process.returncode is None or process.returncode < 0
             timed_out = was_stopped and monotonic() >= deadline
-            _kill(process)
-            process.wait()
-            reaper.kill_marked(f"{self._watcher.variable}={name}", older)
-            with self._lock:
-                self._running.remove(process)
-                self._watcher.forget(name)
         for tail in (out, err):
             tail.ends_within(DRAIN_SECONDS)
         return Completed(
@@ -67,6 +56,30 @@ class ProcessRunner:
             _overflows(command, out, err),
             cancelled or self._closed,
         )
+
+    @contextmanager
+    def started(self, command: Command) -> Iterator[Popen[bytes] | None]:
+        """A process whose pipes the caller serves, or None once the runner is closed.
+
+        It ends with all that it started: at the end of the block, or soon after its limit.
+        """
+        name, older, process = os.urandom(8).hex(), reaper.processes(), None
+        with self._lock:
+            if not self._closed:
+                self._watcher.start()
+                process = _start(command, {self._watcher.variable: name})
+                self._running.add(process)
+                self._watcher.watch(name, process.pid, monotonic() + command.seconds)
+        try:
+            yield process
+        finally:
+            if process:
+                _kill(process)
+                process.wait()
+                reaper.kill_marked(f"{self._watcher.variable}={name}", older)
+                with self._lock:
+                    self._running.remove(process)
+                    self._watcher.forget(name)
 
     def close(self) -> None:
         with self._lock:
@@ -84,7 +97,7 @@ def _start(command: Command, marker: dict[str, str]) -> Popen[bytes]:
         shell=isinstance(command.line, str),
         cwd=command.folder,
         env={name: value for name, value in env.items() if value is not None},
-        stdin=PIPE if command.stdin else DEVNULL,
+        stdin=DEVNULL if command.stdin == b"" else PIPE,
         stdout=PIPE,
         stderr=STDOUT if command.merge_stderr else PIPE,
         start_new_session=True,

@@ -1,7 +1,7 @@
 import click
 
 from waypost.adapters.inbound.cli.answering import answer, step_option, yes_option
-from waypost.adapters.inbound.cli.options import json_option, project_options
+from waypost.adapters.inbound.cli.options import for_a_person, json_option, project_options
 
 
 @click.command("approve")
@@ -11,6 +11,7 @@ from waypost.adapters.inbound.cli.options import json_option, project_options
 @yes_option
 @json_option
 @project_options
+@for_a_person
 def command(run: str | None, step: str | None, comment: str, yes: bool, as_json: bool) -> None:
     """Approve the step at which a run waits.
 

@@ -1,6 +1,6 @@
 import click
 
-from waypost.adapters.inbound.cli.options import given_flags, json_option, project_options
+from waypost.adapters.inbound.cli.options import given_flags, json_option, project_options, setting
 from waypost.adapters.inbound.cli.output import print_json, say
 from waypost.adapters.outbound.agents.clients import CLIENTS
 
@@ -15,6 +15,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
     multiple=True,
     help="Test only this client. Default: each one that has an entry.",
 )
+@setting("--agent", metavar="NAME", help="Also start this agent, as `waypost run` would.")
 @json_option
 @project_options
 def command(clients: tuple[str, ...], as_json: bool) -> None:

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.options import for_a_person, json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, say, warn
 
 
@@ -11,6 +11,7 @@ from waypost.adapters.inbound.cli.output import print_json, say, warn
 @click.option("--yes", is_flag=True, help="Do not ask. Erasing cannot be undone.")
 @json_option
 @project_options
+@for_a_person
 def command(conversation: str, yes: bool, as_json: bool) -> None:
     """Make a conversation's personal data unrecoverable. Give its id or its run's."""
     from waypost.application.dialogues.erasing import erase, find

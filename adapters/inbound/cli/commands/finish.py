@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waypost.adapters.inbound.cli.options import json_option, opened, project_options, span
+from waypost.adapters.inbound.cli.options import (
+    for_a_person,
+    json_option,
+    opened,
+    project_options,
+    span,
+)
 from waypost.adapters.inbound.cli.output import print_json, say
 
 if TYPE_CHECKING:
@@ -24,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--idle", type=span, metavar="14d", help="Every open run idle for this long.")
 @json_option
 @project_options
+@for_a_person
 def command(
     run: str | None, outcome: Outcome, reason: str, idle: timedelta | None, as_json: bool
 ) -> None:

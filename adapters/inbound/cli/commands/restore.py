@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.options import for_a_person, json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, progress, say
 from waypost.adapters.inbound.cli.problems import show_problems
 
@@ -14,6 +14,7 @@ from waypost.adapters.inbound.cli.problems import show_problems
 )
 @json_option
 @project_options
+@for_a_person
 def command(files: tuple[Path, ...], as_json: bool) -> None:
     """Add the runs that the store lacks from one or more backups."""
     from msgspec.structs import asdict

@@ -1,6 +1,6 @@
 import click
 
-from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.options import for_a_person, json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, say
 
 
@@ -12,6 +12,7 @@ from waypost.adapters.inbound.cli.output import print_json, say
 @click.option("--yes", is_flag=True, hidden=True, expose_value=False)
 @json_option
 @project_options
+@for_a_person
 def command(run: str, step: str, as_json: bool) -> None:
     """Reopen a failed run at the step that failed, keeping what was finished."""
     retried = opened().approvals.retry(run, step)

@@ -1,6 +1,6 @@
 import click
 
-from waypost.adapters.inbound.cli.options import json_option, opened, project_options
+from waypost.adapters.inbound.cli.options import for_a_person, json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import local, print_json, say, table
 
 
@@ -14,6 +14,7 @@ def command() -> None:
 @click.option("--read-only", is_flag=True, help="May read runs and statistics, but change nothing.")
 @json_option
 @project_options
+@for_a_person
 def add(name: str, read_only: bool, as_json: bool) -> None:
     """Print a new token, once. Its name is recorded as the actor of its calls."""
     store = opened(create=True).project.store
@@ -54,6 +55,7 @@ def list_(as_json: bool) -> None:
 @click.argument("name")
 @json_option
 @project_options
+@for_a_person
 def revoke(name: str, as_json: bool) -> None:
     """End a token's access at once, on every replica. Its runs stay."""
     opened().project.store.tokens.revoke(name)

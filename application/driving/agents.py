@@ -1,0 +1,98 @@
+"""The port through which the driver has an agent do one step."""
+
+from threading import Event
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from waypost.domain.core.events import Cost
+
+Permissions = Literal["read", "edit", "run"]
+"""The most that an agent may do in the work folder. Each includes those before it."""
+
+
+class Assignment(Struct, frozen=True):
+    run_id: str
+    instance: str
+    visit: int
+    prompt: str
+    folder: str
+    run_dir: str
+    seconds: float
+    permissions: Permissions = "run"
+    read_only: bool = False
+    env: dict[str, str] = {}
+
+    @property
+    def may_edit(self) -> bool:
+        return self.permissions != "read" and not self.read_only
+
+    @property
+    def may_run(self) -> bool:
+        return self.permissions == "run"
+
+
+class Refusal(Struct, frozen=True):
+    """Something that the agent tried and was not allowed."""
+
+    what: str
+    why: str
+    is_write: bool
+
+
+class Turn(Struct, frozen=True):
+    """How a prompt ended. Unless it was `answered`, `text` says why not.
+
+    `failed` is about the work, as when the model refuses it. A `fault` is not: it is a missing
+    login, say, or the provider's error.
+    """
+
+    ending: Literal["answered", "failed", "fault", "timed_out", "cancelled"]
+    text: str = ""
+    refusals: tuple[Refusal, ...] = ()
+    cost: Cost | None = None
+    """Of the whole conversation so far."""
+
+
+class Listener(Protocol):
+    """It may be called from any thread."""
+
+    def doing(self, activity: str) -> None: ...
+
+    def used(self, tool: str, failed: bool, detail: str) -> None:
+        """A tool call has ended."""
+
+    def follow_up(self, turn: Turn) -> str | None:
+        """What to say to an answer, or None to end the conversation."""
+
+
+class Agent(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def caveat(self, permissions: Permissions) -> str:
+        """A sentence on what it cannot be held to, if there is anything."""
+
+    def work(self, assignment: Assignment, listener: Listener, cancel: Event) -> Turn:
+        """Hold a fresh conversation, and give its last turn. None of its processes is left."""
+
+
+class Agents(Protocol):
+    def get(self, name: str = "") -> Agent:
+        """With no name, the default one. Raises `NotFound` unless its program is installed."""
+
+
+def added(one: Cost | None, other: Cost | None) -> Cost | None:
+    """What is unknown on both sides stays unknown."""
+    if one is None or other is None:
+        return one or other
+    usd = None if one.usd is None and other.usd is None else (one.usd or 0) + (other.usd or 0)
+    return Cost(
+        usd,
+        _sum(one.input_tokens, other.input_tokens),
+        _sum(one.output_tokens, other.output_tokens),
+    )
+
+
+def _sum(one: int | None, other: int | None) -> int | None:
+    return None if one is None and other is None else (one or 0) + (other or 0)
