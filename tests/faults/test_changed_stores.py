@@ -4,6 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -53,8 +54,13 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot 
 
 @posix
 @pytest.mark.parametrize("files", ["events.db*", "events.db", "events.db-wal", "events.db-shm"])
-def test_a_deleted_file_is_noticed(place, files):
+@pytest.mark.parametrize("quiet_folder", [False, True])
+def test_a_deleted_file_is_noticed(place, files, quiet_folder, monkeypatch):
     walk = under_way(place)
+    if quiet_folder:
+        monkeypatch.setattr("waypost.adapters.outbound.store.sqlite.files.SETTLED_NS", 20_000_000)
+        time.sleep(0.03)
+        walk.to(1)
     for file in place.store.parent.glob(files):
         file.unlink()
     assert_refuses_everything(walk, "was deleted or moved")

@@ -8,8 +8,12 @@ import sqlite3
 from contextlib import closing
 from os import stat, stat_result, urandom
 from pathlib import Path
+from time import time_ns
 
 from waypost.adapters.outbound.store.database import store_changed
+
+SETTLED_NS = 2_000_000_000
+"""A folder's time may be as coarse as this, so a more recent one could hide a further change."""
 
 _GONE = (FileNotFoundError, NotADirectoryError)
 
@@ -31,6 +35,8 @@ class Files:
         self._last = self._path.stat()
         beside = [Path(f"{path.resolve()}{suffix}") for suffix in ("-wal", "-shm")]
         self._beside = [(str(file), file.stat().st_ino) for file in beside if file.exists()]
+        self._folder = str(path.resolve().parent)
+        self._folder_changed_ns: int | None = None
         self._fault = ""
 
     def check(self, whole: bool = True) -> None:
@@ -53,6 +59,12 @@ class Files:
         return ""
 
     def _wal_fault(self) -> str:
+        """The folder is looked at first. Once Linux has told the log's times, it keeps them more
+        finely, which makes the next commit much slower."""
+        now, changed = time_ns(), stat(self._folder).st_ctime_ns  # noqa: PTH116
+        if changed == self._folder_changed_ns:
+            return ""
+        self._folder_changed_ns = changed if now - changed > SETTLED_NS else None
         for file, inode in self._beside:
             if stat(file).st_ino != inode:  # noqa: PTH116
                 return f"{Path(file).name} was replaced"
