@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from waypost.application.dialogues.handlers import Handlers
     from waypost.application.dialogues.service import Dialogues
     from waypost.application.eventstore.subscription import VerifiedSubscription
+    from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.guidance.service import Guidance
     from waypost.application.playbooks.service import Playbooks
     from waypost.application.routines.ports import Bridge
@@ -63,8 +64,15 @@ class Project:
             FileLibrary(settings.definitions, settings.limits, settings.home),
             partial(datetime.now, UTC),
             settings.limits,
+            self._work_folders,
             settings.mode,
         )
+
+    def _work_folders(self) -> WorkFolders:
+        from waypost.adapters.outbound.git.trees import GitTrees
+        from waypost.application.evidence.work_folders import WorkFolders
+
+        return WorkFolders(str(self.folder), GitTrees(self.settings.store))
 
     @cached_property
     def processes(self) -> ProcessRunner:

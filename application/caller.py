@@ -13,6 +13,8 @@ class Caller(Struct, frozen=True):
     """Never guess that a call without a run id means another actor's run."""
 
     read_only: bool = False
+    is_remote: bool = False
+    """It comes through a shared server, so its files are not this machine's."""
     driven: str = ""
     """The run whose driver started this caller. It is `read_only` too."""
 

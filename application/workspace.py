@@ -23,6 +23,7 @@ from waypost.projections.runs.overview import Overview
 
 if TYPE_CHECKING:
     from waypost.application.eventstore.application import WaypostApplication
+    from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.runs.handler import Runs
 
 D = TypeVar("D", bound=Definition)
@@ -37,6 +38,7 @@ class Workspace:
         library: Library,
         clock: Callable[[], datetime],
         limits: Limits,
+        work_folders: Callable[[], WorkFolders],
         mode: Mode | None = None,
     ) -> None:
         self.log = log
@@ -46,6 +48,7 @@ class Workspace:
         self.clock = clock
         self.limits = limits
         self.mode = mode
+        self._work_folders = work_folders
         self.overview = SavedProjection(
             "overview", Overview.VERSION, Overview, log, projection_store
         )
@@ -60,10 +63,14 @@ class Workspace:
         return WaypostApplication(self.log, self.pinned, self.notice)
 
     @cached_property
+    def work_folders(self) -> WorkFolders:
+        return self._work_folders()
+
+    @cached_property
     def runs(self) -> Runs:
         from waypost.application.runs.handler import Runs
 
-        return Runs(self.application, self.log, self.pinned, self.clock)
+        return Runs(self.application, self.log, self.pinned, self.clock, self.work_folders)
 
     def notice(self, records: list[Record]) -> None:
         self.overview.notice(records)

@@ -23,3 +23,26 @@ class Untied(Struct, frozen=True, omit_defaults=True, tag="untied"):
     """No version of the code could be taken. `reason` is a sentence that says why."""
 
     reason: str
+
+
+Code = CodeVersion | Untied
+
+
+class CodeWanted(Exception):
+    """The rules cannot decide a command unless it comes with the code as it is now."""
+
+
+def tree_of(code: Code | None) -> str | None:
+    return code.tree if isinstance(code, CodeVersion) else None
+
+
+def has_changed(then: Code | None, now: Code | None) -> bool:
+    """Where either is untied, no change is known."""
+    old, new = tree_of(then), tree_of(now)
+    return bool(old and new and old != new)
+
+
+def in_words(code: Code) -> str:
+    if isinstance(code, Untied):
+        return "Nothing is tied to a version of the code."
+    return f"tree {code.tree[:12]}, on {code.branch or 'a detached head'}"

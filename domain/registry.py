@@ -35,6 +35,7 @@ class AggregateType(NamedTuple):
     topics: Mapping[str, type[Event]]
     renumbered: Callable[[Command, Any, Any], Command] = lambda command, *_: command
     """A command that was given to one run, as it would have been given to another."""
+    is_about_code: bool = False
 
 
 CORE_COMMANDS = (Finish, Join, ToolUse)
@@ -63,6 +64,7 @@ CORE_TOPICS: dict[str, type[Event]] = {
     "approval.requested.v1": core.ApprovalRequested,
     "approval.granted.v1": core.ApprovalGranted,
     "approval.rejected.v1": core.ApprovalRejected,
+    "approval.stale.v1": core.ApprovalStale,
     "agent.joined.v1": core.SessionJoined,
     "agent.tool_observed.v1": core.ToolObserved,
     "request.acknowledged.v1": core.RequestAcknowledged,
@@ -84,6 +86,10 @@ TOPIC_FORMATS: dict[str, int] = {
     "workflow.round_started.v1": 2,
     "workflow.route_taken.v1": 2,
     "workflow.steps_reopened.v1": 2,
+    "workflow.step_deferred.v1": 2,
+    "workflow.kept_check_started.v1": 2,
+    "workflow.kept_check_finished.v1": 2,
+    "approval.stale.v1": 2,
     "request.acknowledged.v1": 2,
     "model.failed.v1": 2,
 }
@@ -127,6 +133,9 @@ def _workflow() -> AggregateType:
             "workflow.project_confirmed.v1": events.ProjectConfirmed,
             "workflow.check_started.v1": events.CheckStarted,
             "workflow.check_finished.v1": events.CheckFinished,
+            "workflow.step_deferred.v1": events.StepDeferred,
+            "workflow.kept_check_started.v1": events.KeptCheckStarted,
+            "workflow.kept_check_finished.v1": events.KeptCheckFinished,
             "workflow.inputs_given.v1": events.InputsGiven,
             "workflow.step_ready.v1": events.StepReady,
             "workflow.output_given.v1": events.OutputGiven,
@@ -140,6 +149,7 @@ def _workflow() -> AggregateType:
             "workflow.steps_reopened.v1": events.StepsReopened,
         },
         renumbered=renumbered,
+        is_about_code=True,
     )
 
 
@@ -275,7 +285,10 @@ def start(definition: Definition, mode: Mode, task: str = "") -> RunStarted:
 
 def initial_state(definition: Definition, started: RunStarted) -> Any:
     state = rules_for(definition.kind, started.rules).state
-    return state(definition=definition, mode=started.mode, task=started.task, rules=started.rules)
+    return state(
+        definition=definition, mode=started.mode, task=started.task, rules=started.rules,
+        folder=started.folder, code=started.code,
+    )  # fmt: skip
 
 
 def decide(run: Run, command: Command, **extra: object) -> Sequence[Event]:

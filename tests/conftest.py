@@ -16,6 +16,7 @@ pytest_plugins = [
         "init",
         "routines",
         "servers",
+        "tied",
     )
 ] + ["tests.promises.released"]
 

@@ -1,32 +1,53 @@
-"""What a person is asked, and the screen on which they read it."""
+"""What a person is asked."""
 
-import textwrap
 from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.wording import harmless, one_line
+from waypost.application.evidence.ports import Change
+from waypost.domain.code import Code, tree_of
+from waypost.domain.core.events import Asked
 from waypost.domain.expressions.tree import Json
-from waypost.domain.expressions.values import as_json
+from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.flow.checks import Made, checks_made
 from waypost.domain.workflow.flow.omissions import Omission, omissions
 from waypost.domain.workflow.moves.answering import is_question, options_of
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
 MAX_NAMED = 10
-MAX_OMISSIONS = 40
-_LABEL = 9
+
+
+class CheckState(Struct, frozen=True):
+    step: str
+    result: CheckResult
+    output: str
+    holds: bool | None
+    """Whether it began on the very files that are shown. None if either is untied."""
+
+    kept: bool = False
+    expects_failure: bool = False
+
+
+class Changes(Struct, frozen=True):
+    """What differs between `base` and the files that are shown."""
+
+    base: str
+    since: Literal["start", "answer"]
+    files: tuple[Change, ...] = ()
+    problem: str = ""
+    """Why they could not be compared."""
 
 
 class Pending(Struct, frozen=True):
-    """An answer applies to this visit to this step and no other."""
+    """An answer applies to this visit to this step, and to this `code`."""
 
     run_id: str
     definition: str
     task: str
     step: str
     visit: int
-    why: Literal["gate", "cap"]
+    why: Asked
     prompt: str
     note: str
     check: str | None
@@ -42,6 +63,9 @@ class Pending(Struct, frozen=True):
     omissions: tuple[Omission, ...] = ()
     by_agent: bool = True
     out_of_rounds: bool = False
+    code: Code | None = None
+    changes: Changes | None = None
+    checks: tuple[CheckState, ...] = ()
 
     @property
     def question(self) -> str:
@@ -49,6 +73,11 @@ class Pending(Struct, frozen=True):
         if self.why == "cap":
             trouble = "has had all of its rounds" if self.out_of_rounds else "keeps failing"
             return f"'{step}' {trouble}. Approve for more rounds, or reject to end the run."
+        if self.why == "unsettled":
+            return (
+                f"The files changed during every check of '{step}', so no check holds for them. If "
+                "the check writes files, have git ignore those. Approving lets it close unverified."
+            )
         names = ", ".join(f"'{name}'" for name in self.skipped[:MAX_NAMED])
         more = f" and {rest:,} more" if (rest := len(self.skipped) - MAX_NAMED) > 0 else ""
         caution = names and f" It skipped {names}{more} on the way."
@@ -58,42 +87,24 @@ class Pending(Struct, frozen=True):
         done = f"The agent says that '{step}' is done" if self.by_agent else f"'{step}' has ended"
         return f"{done}.{caution} Approving lets it close."
 
-    def screen(self, width: int = 80, most: int | None = None) -> str:
-        """Each line of anyone else's words begins with `>`, however the text breaks or wraps."""
 
-        def quoted(label: str, text: str) -> list[str]:
-            cut = text[:most] + "…" * (most is not None and len(text) > most)
-            room = max(width - _LABEL - 2, 20)
-            lines = [
-                part
-                for line in harmless(cut).splitlines()
-                for part in textwrap.wrap(line, room if line.isascii() else room // 2) or [""]
-            ]
-            return [
-                f"{'' if n else label:{_LABEL}}> {line}".rstrip() for n, line in enumerate(lines)
-            ]
-
-        lines = [f"{'Run:':{_LABEL}}{self.run_id} ({self.definition})", *quoted("Task:", self.task)]
-        lines += [f"{'Step:':{_LABEL}}{self.instance or self.step}", *quoted("", self.prompt)]
-        lines += quoted("Note:", self.note)
-        lines += quoted("Output:", "" if self.output is None else as_json(self.output))
-        if not self.asks:
-            lines.append(f"{'Check:':{_LABEL}}{self.check or 'none was made'}")
-        for omission in self.omissions[:MAX_OMISSIONS]:
-            lines.append(f"{'Caution:':{_LABEL}}'{omission.step}' {omission.what}")
-            lines += quoted("", one_line(omission.reason, 300))
-        if (rest := len(self.omissions) - MAX_OMISSIONS) > 0:
-            lines.append(f"{'Caution:':{_LABEL}}{rest:,} more, which `waypost replay` shows")
-        return harmless("\n".join([*lines, "", self.question]))
-
-
-def pending_at(run_id: str, run: Workflow, visit: Visit) -> Pending:
+def pending_at(
+    run_id: str, run: Workflow, visit: Visit, code: Code | None, changes: Changes | None
+) -> Pending:
     step, key = visit.instance.step, visit.instance.key
     ending = run.endings.get(key) if visit.capped else None
     last = (ending and ending.visit) or visit
     return Pending(
         run_id, run.definition.name, run.task, step.name, visit.number,
-        "cap" if visit.capped else "gate", last.prompt or step.prompt, visit.work.note, visit.check,
+        visit.asked, last.prompt or step.prompt, visit.work.note, visit.check,
         tuple(run.named(run.missed)), key, is_question(visit), options_of(visit), visit.work.output,
         tuple(omissions(run)), bool(last.turn), bool(ending and ending.result == "passed"),
+        code, changes, tuple(_state(made, code) for made in checks_made(run)),
     )  # fmt: skip
+
+
+def _state(made: Made, code: Code | None) -> CheckState:
+    step, then, now = made.instance.step, tree_of(made.code), tree_of(code)
+    is_red = bool(step.verify and step.verify.expect == "fail")
+    holds = then == now if then and now else None
+    return CheckState(made.instance.key, made.result, made.output, holds, step.keeps, is_red)

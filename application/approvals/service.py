@@ -1,13 +1,16 @@
 """What only a person may do: answer a gate, a question or a cap, and retry a failed run."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from waypost.application.approvals.pending import Pending, pending_at
+from waypost.application.approvals.pending import Changes, Pending, pending_at
 from waypost.application.caller import Caller
+from waypost.application.evidence.ports import RepositoryError
 from waypost.application.workflows import timers
 from waypost.application.workspace import Workspace
-from waypost.domain.core.errors import InvalidInput, Refused
-from waypost.domain.core.events import Answered, ApprovalGranted, ApprovalRejected
+from waypost.domain.code import Code, CodeVersion, tree_of
+from waypost.domain.core.errors import InvalidInput, NotFound, Refused
+from waypost.domain.core.events import Answered, ApprovalGranted, ApprovalRejected, ApprovalStale
 from waypost.domain.workflow.commands import Answer, Retry
 from waypost.domain.workflow.state import Workflow
 
@@ -20,6 +23,8 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     approved: bool
     via: Answered
     answer: str = ""
+    stale: bool = False
+    """The step was to close at once, but the files were no longer those shown."""
 
 
 class Retried(Struct, frozen=True):
@@ -49,7 +54,8 @@ class Approvals:
             v for v in visits if step in (None, v.instance.step.name)
         ]
         if len(meant) == 1:
-            return pending_at(run_id, run, meant[0])
+            code = self._workspace.work_folders.code(run, self._caller)
+            return pending_at(run_id, run, meant[0], code, self._changes(run_id, run, code))
         keys = [visit.instance.key for visit in (meant or visits)[:MAX_NAMED]]
         names = ", ".join(keys)
         if not meant:
@@ -57,6 +63,13 @@ class Approvals:
             raise Refused("Nothing to approve", message, steps=keys)
         message = f"Several steps wait. Name one with --step: {names}."
         raise InvalidInput("Several steps wait", message, steps=keys)
+
+    def patch(self, pending: Pending) -> str:
+        """The changes that are shown, as a unified diff with any control characters still in it."""
+        changes, code = pending.changes, pending.code
+        if not (changes and isinstance(code, CodeVersion)) or changes.problem:
+            return ""
+        return self._workspace.work_folders.trees.patch(code.folder, changes.base, code.tree)
 
     def answer(
         self,
@@ -69,11 +82,12 @@ class Approvals:
     ) -> Decision:
         """`reason` is also an approval's comment. `value` answers a question."""
         timers.fire(self._workspace, pending.run_id, self._caller)
-        answer = Answer(pending.visit, approved, via, reason, value)
-        given = self._runs.execute(pending.run_id, answer, self._caller, request_id).events[0]
+        answer = Answer(pending.visit, approved, via, reason, value, pending.code)
+        given, *after = self._runs.execute(pending.run_id, answer, self._caller, request_id).events
         assert isinstance(given, ApprovalGranted | ApprovalRejected)
         granted = isinstance(given, ApprovalGranted)
-        return Decision(pending.run_id, pending.step, granted, via, given.answer)
+        stale = any(isinstance(event, ApprovalStale) for event in after)
+        return Decision(pending.run_id, pending.step, granted, via, given.answer, stale)
 
     def retry(self, run_id: str, step: str = "", request_id: str | None = None) -> Retried:
         """Reopen a failed run at what failed, and at the instance `step` if one is named."""
@@ -82,3 +96,26 @@ class Approvals:
             raise Refused("Run too old", "This run began before runs could be retried.")
         run: Workflow = self._runs.execute(run_id, Retry(step), self._caller, request_id).run
         return Retried(run_id, [visit.instance.key for visit in run.visits()])
+
+    def _changes(self, run_id: str, run: Workflow, code: Code | None) -> Changes | None:
+        start = tree_of(run.code)
+        if not isinstance(code, CodeVersion):
+            return None
+        answered = self._last_answered(run_id)
+        if not (base := answered or start):
+            return None
+        changes = Changes(base, "answer" if answered else "start")
+        try:
+            files = self._workspace.work_folders.trees.changes(code.folder, base, code.tree)
+        except (RepositoryError, NotFound) as error:
+            return replace(changes, problem=error.message)
+        return replace(changes, files=tuple(files))
+
+    def _last_answered(self, run_id: str) -> str | None:
+        """The tree that this person was last shown. What a colleague saw is news to them."""
+        tree = None
+        for record in self._runs.events(run_id):
+            is_theirs = record.actor == self._caller.actor
+            if is_theirs and isinstance(record.event, ApprovalGranted | ApprovalRejected):
+                tree = tree_of(record.event.code) or tree
+        return tree

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from waypost.application.runs.update import Decide
 from waypost.domain import registry
+from waypost.domain.code import CodeWanted, Untied
 from waypost.domain.core import events, observations
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import WaypostError
@@ -132,6 +133,8 @@ def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[
 def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:
     try:
         return list(decide(run, command))
+    except CodeWanted:  # as under an edit that adds a check
+        return _attempt(decide, run, replace(command, code=Untied("No tree was taken then.")))
     except WaypostError as no:
         return [_refusal(no.error, no.message)]
 

@@ -98,7 +98,7 @@ class Bots:
         return Resumption(next_call, update.run.current_step.prompt, {"message": reply.message})
 
     def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
-        update = self._runs.execute(run_id, command, self._caller, request_id)
+        update = self._scheduler.finish(run_id, command, Call(self._caller, request_id))
         self._project(update)
         return update
 

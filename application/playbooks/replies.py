@@ -78,8 +78,9 @@ class Replies:
     ) -> tuple[waiting.WaitingFor | None, str]:
         run = update.run
         again = f"get_next_step with {call}"
-        if visit and self._jobs.lacks_permission(visit):
-            return "permission", waiting.needs_permission(visit, again)
+        job = run.kept_check if visit and visit.deferred else visit
+        if job and self._jobs.lacks_permission(job):
+            return "permission", waiting.needs_permission(job, again)
         if visit and (why := waiting.explain(update.run_id, run, visit, again)):
             return waiting.waiting_for(visit), why
         if run.active and not run.ready():

@@ -152,7 +152,7 @@ class Playbooks:
         self._workers.renew(run_id)
 
     def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Workflow]:
-        return self._scheduler.execute(run_id, command, Call(self._caller, request_id))
+        return self._scheduler.finish(run_id, command, Call(self._caller, request_id))
 
     def _read(self, text: str, run_id: str | None, workflow_id: str | None = None) -> Ticket:
         ticket = tickets.read(text)
@@ -193,10 +193,9 @@ class Playbooks:
             run_id = self._finder.meant(workflow_id, command.position, call.request_id)
         if not run_id or self._began_by(call.request_id):
             return self._start_and_advance(workflow_id or "", command, call)
-        is_plain = self._is_plain(run_id)
         try:
             update = self._scheduler.execute(run_id, command, call)
-            return self._lead_on(update, next_step(command if is_plain else None), call, False)
+            return self._lead_on(update, next_step(command), call, by_ticket=False)
         except Departure as refusal:
             raise resuming.with_way_on(refusal, self._runs.current(run_id).run) from None
 
@@ -204,10 +203,6 @@ class Playbooks:
         """Whether this call is the repeat of one that began a run with a `Select` in its place."""
         process = self._runs.started_by(request_id) if request_id else None
         return isinstance(process, Process) and not process.is_plain
-
-    def _is_plain(self, run_id: str) -> bool:
-        process = self._runs.definition_of(run_id)
-        return isinstance(process, Process) and process.is_plain
 
     def _start_and_advance(self, workflow_id: str, command: Advance, call: Call) -> StepReply:
         update = self._start(workflow_id, command, "", None, call.request_id)
@@ -238,7 +233,7 @@ class Playbooks:
             task=task, run_id=run_id, request_id=request_id, asked=mode,
         )  # fmt: skip
         if run_id:
-            shell.make_run_dir(run_id)
+            shell.make_run_dir(update.run.setting.run_dir)
             self._scheduler.attend(update, self._caller)
         self._finder.remember(update.run_id, workflow_id)
         return update

@@ -7,6 +7,8 @@ from itertools import repeat, takewhile
 from threading import RLock
 from typing import Any
 
+from msgspec.structs import replace
+
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec, run_ids
 from waypost.application.eventstore.aggregate import Aggregate
@@ -14,9 +16,11 @@ from waypost.application.eventstore.application import MAX_CACHED_RUNS, WaypostA
 from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.application.eventstore.drafts import draft
 from waypost.application.eventstore.ports import Conflict, Recorder
+from waypost.application.evidence.work_folders import WorkFolders
 from waypost.application.runs import repeats
 from waypost.application.runs.update import Decide, RunUpdate
 from waypost.domain import registry
+from waypost.domain.code import CodeWanted
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import Departure, InvalidInput, NotFound, Refused, StoreError
 from waypost.domain.core.events import DepartureRefused, Event, RequestAcknowledged
@@ -32,12 +36,14 @@ class Runs:
         log: Recorder,
         pinned: DefinitionRepository,
         clock: Callable[[], datetime],
+        work_folders: WorkFolders,
     ) -> None:
         self._application = application
         self._repository = application.repository
         self._log = log
         self._pinned = pinned
         self._clock = clock
+        self._work_folders = work_folders
         self._lock = RLock()
         self.definition_of = lru_cache(MAX_CACHED_RUNS)(self._definition_of)
         """The definition that a run is pinned to. It never changes, and a step asks often."""
@@ -76,12 +82,17 @@ class Runs:
         request_id: str | None = None,
         decide: Decide | None = None,
         asked: Mode | str | None = None,
+        folder: str | None = None,
     ) -> RunUpdate[Any]:
         """Start a run with its first command. If `run_id` exists, the command goes to that run.
 
         `asked` is the mode that the caller named, which a repeat must be satisfied with.
+        `folder` is the work folder, if that is not the project's.
         """
         started = registry.start(definition, mode, task)
+        if registry.aggregate_for(definition.kind).is_about_code:
+            folder, code = self._work_folders.at_start(caller, folder)
+            started = replace(started, folder=folder, code=code)
         keyed = bool(run_id or request_id)
         run_id = run_id or (
             self.id_for("request", request_id) if request_id else run_ids.random_id()
@@ -92,7 +103,11 @@ class Runs:
                 if conflicts > 1:  # one may be over pinning the definition
                     raise _nothing_to_catch_up(run_id)
                 aggregate = Aggregate(run_id, definition, started)
-                events = [started, *_decide(aggregate, command, decide)]
+                try:
+                    events = [started, *_decide(aggregate, command, decide)]
+                except CodeWanted:
+                    command = replace(command, code=started.code)
+                    continue
                 try:
                     return self._commit(aggregate, events, command, caller, request_id)
                 except Conflict:
@@ -115,6 +130,22 @@ class Runs:
 
         A command that changes nothing still uses up its request id, unless `acknowledge` is false.
         """
+        try:
+            return self._execute(run_id, command, caller, request_id, decide, acknowledge)
+        except CodeWanted:  # git is slow, so it is asked outside the lock
+            code = self._work_folders.code(self.current(run_id).run, caller)
+        command = replace(command, code=code)
+        return self._execute(run_id, command, caller, request_id, decide, acknowledge)
+
+    def _execute(
+        self,
+        run_id: str,
+        command: Command,
+        caller: Caller,
+        request_id: str | None,
+        decide: Decide | None,
+        acknowledge: bool,
+    ) -> RunUpdate[Any]:
         with self._lock:
             aggregate = self._repository.get(run_id)
             while True:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from waypost.application.runs.status import RunState
 from waypost.application.workspace import Workspace
+from waypost.domain.code import Code
 from waypost.domain.core.vocabulary import Evidence
 from waypost.projections.runs.story import tell
 
@@ -24,6 +25,8 @@ class StepState(Struct):
 class Replay(RunState, frozen=True, kw_only=True):
     digest: str
     steps: list[StepState]
+    code: Code | None = None
+    """The latest version of the code that the run had recorded."""
 
 
 def replay(workspace: Workspace, state: RunState) -> Replay:
@@ -47,4 +50,6 @@ def replay(workspace: Workspace, state: RunState) -> Replay:
     for visit in story.summary.visits.open.values():
         if visit.step:
             step(visit.step).state, step(visit.step).evidence = "in hand", None
-    return Replay(**asdict(state), digest=definition.digest, steps=list(steps.values()))
+    recorded = (getattr(record.event, "code", None) for record in reversed(records))
+    code = next(filter(None, recorded), None)
+    return Replay(**asdict(state), digest=definition.digest, steps=list(steps.values()), code=code)

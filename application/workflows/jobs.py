@@ -9,15 +9,18 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 from waypost.application.caller import Caller
-from waypost.application.workflows.leases import silences
-from waypost.application.workflows.ports import Shell
+from waypost.application.workflows.leases import WHOLE_RUN, silences
+from waypost.application.workflows.ports import Shell, Site
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.run import Command
 from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
-from waypost.domain.workflow.flow.jobs import check_of, has_job, script_of
+from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.flow.conditions import Fault
+from waypost.domain.workflow.flow.jobs import checks_of, has_job, script_of, with_jobs
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import RunCommand
 
 MAX_AT_ONCE = 32
 """Of one run, in one process."""
@@ -47,8 +50,8 @@ class Jobs:
         return run_id in self._running
 
     def lacks_permission(self, visit: Visit) -> bool:
-        """Whether a `run` step waits for a server that may run commands."""
-        if visit.checking or not has_job(visit) or self._shell.allows_commands:
+        """Whether a `run` step or a kept check waits for a server that may run commands."""
+        if self._shell.allows_commands or not has_job(visit) or not _must_run_command(visit):
             return False
         return not visit.runner or self._shell.is_dead(visit.runner)
 
@@ -56,7 +59,7 @@ class Jobs:
         """Start what a run needs and nobody is doing, and cancel what it no longer needs."""
         with self._lock:
             run: Workflow = self._runs.current(run_id).run
-            wanted = {visit.number: visit for visit in run.visits() if has_job(visit)}
+            wanted = {visit.number: visit for visit in with_jobs(run)}
             running = self._running.get(run_id, {})
             for number in running.keys() - wanted.keys():
                 running[number].cancel.set()
@@ -72,13 +75,13 @@ class Jobs:
     def _take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
         """Where only one agent can be asking, as in a plain list of prompts, nobody competes."""
         verify = visit.instance.step.verify
-        runs_command = not visit.checking or bool(verify and verify.command)
+        runs_command = _must_run_command(visit) or bool(verify and verify.command)
         if not runs_command or (run.definition.is_plain and not visit.holder):
             return True
         if visit.runner and not self._was_cut_short(run_id, visit):
             return False
         if not self._shell.allows_commands:
-            return visit.checking
+            return not _must_run_command(visit)
         start = StartCommand(visit.number, self._shell.runner, replacing=visit.runner)
         return bool(self._runs.execute(run_id, start, caller).events)
 
@@ -86,14 +89,15 @@ class Jobs:
         if visit.runner == self._shell.runner or self._shell.is_dead(visit.runner):
             return True
         limit = visit.instance.step.timeout or self._workspace.limits.verify_seconds
-        silence = silences(self._workspace, run_id).get(visit.instance.key)
+        silent = silences(self._workspace, run_id)
+        silence = silent.get(visit.instance.key) or silent.get(WHOLE_RUN)
         return silence is not None and silence.seconds > limit + GRACE_SECONDS
 
     def _work(self, run_id: str, run: Workflow, visit: Visit, job: Job, caller: Caller) -> None:
         """One job's end starts the next, whether or not a call is waiting."""
         try:
             try:
-                if result := self._result(run_id, run, visit, job.cancel):
+                if result := self._result(self._site(run_id, run), run, visit, job.cancel, caller):
                     self._runs.execute(run_id, result, caller)
             finally:
                 self._forget(run_id, visit.number)
@@ -105,18 +109,50 @@ class Jobs:
             if not job.done.done():
                 job.done.set_result(None)
 
-    def _result(self, run_id: str, run: Workflow, visit: Visit, cancel: Event) -> Command | None:
+    def _site(self, run_id: str, run: Workflow) -> Site:
+        folder = self._workspace.work_folders.of(run)
+        pinned = run.setting.run_dir if folder == run.folder else ""
+        return Site(run_id, folder, pinned or self._shell.run_dir(run_id))
+
+    def _result(
+        self, site: Site, run: Workflow, visit: Visit, cancel: Event, caller: Caller
+    ) -> Command | None:
         shell, number = self._shell, visit.number
+        code = self._workspace.work_folders.code(run, caller)
         if visit.checking:
-            found = shell.check(run_id, check_of(run, visit.instance, visit.work), cancel)
-            return RecordCheck(number, *found) if found else None
-        script, most = script_of(run, visit.instance), run.setting.max_output_bytes
-        if ran := shell.run(run_id, script, most, cancel):
-            return RecordCommand(number, shell.runner, ran.exit_code, ran.stdout, ran.problem)
+            found = self._check(site, run, visit, cancel)
+            return RecordCheck(number, *found, code) if found else None
+        try:
+            script = script_of(run, visit.instance)
+        except Fault as fault:
+            return RecordCommand(number, shell.runner, None, "", str(fault), code)
+        if ran := shell.run(site, script, run.setting.max_output_bytes, cancel):
+            return RecordCommand(number, shell.runner, ran.exit_code, ran.stdout, ran.problem, code)
         return None
+
+    def _check(
+        self, site: Site, run: Workflow, visit: Visit, cancel: Event
+    ) -> tuple[CheckResult, str] | None:
+        try:
+            checks = checks_of(run, visit)
+        except Fault as fault:  # what it reads was changed by a step beside it
+            return "failed", str(fault)
+        for check in checks:
+            found = self._shell.check(site, check, cancel)
+            if not found or found[0] != "passed":
+                break
+        return found
 
     def _forget(self, run_id: str, number: int) -> None:
         with self._lock:
             del self._running[run_id][number]
             if not self._running[run_id]:
                 del self._running[run_id]
+
+
+def _must_run_command(visit: Visit) -> bool:
+    """A step's first check may do without its command, and leave the step unverified."""
+    step = visit.instance.step
+    if not visit.kept:
+        return not visit.checking
+    return isinstance(step.action, RunCommand) or bool(step.verify and step.verify.command)

@@ -13,6 +13,8 @@ from waypost.projections.runs.overview import Overview
 RENEW_AFTER = 0.1
 """The share of a lease that must have passed before a sign of life is worth an event."""
 
+WHOLE_RUN = ""
+
 
 class Silence(NamedTuple):
     seconds: float
@@ -20,14 +22,15 @@ class Silence(NamedTuple):
 
 
 def silences(workspace: Workspace, run_id: str) -> dict[str, Silence]:
-    """By instance, for the steps that somebody is doing."""
+    """By instance, for the steps that somebody is doing, and for the `WHOLE_RUN`."""
     now = workspace.clock()
 
     def of_run(overview: Overview) -> dict[str, Silence]:
-        run = overview.runs.get(run_id)
-        return {
+        if (run := overview.runs.get(run_id)) is None:
+            return {}
+        return {WHOLE_RUN: Silence((now - run.last_at).total_seconds(), run.actor)} | {
             key: Silence((now - (visit.seen_at or visit.started_at)).total_seconds(), visit.actor)
-            for key, visit in (run.visits.at_work() if run else {}).items()
+            for key, visit in run.visits.at_work().items()
         }
 
     return workspace.overview.read(of_run)

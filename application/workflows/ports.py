@@ -16,6 +16,14 @@ class Ran(Struct, frozen=True):
     """Why it failed, if it did."""
 
 
+class Site(Struct, frozen=True):
+    """Where a run's jobs are done."""
+
+    run_id: str
+    folder: str
+    run_dir: str
+
+
 class Shell(Protocol):
     """A job that is cancelled, or cut short by shutdown, gives None."""
 
@@ -26,15 +34,15 @@ class Shell(Protocol):
     def is_dead(self, runner: str) -> bool:
         """Whether a process is known to have ended. Of another host's, nothing is known."""
 
-    def require_project(self) -> None:
-        """Refuse if the folder in which jobs are done is gone."""
+    def require_folder(self, folder: str) -> None:
+        """Refuse if a folder in which jobs are to be done is gone."""
 
     def run_dir(self, run_id: str) -> str:
         """The folder for a run's own files, which need not exist yet."""
 
-    def make_run_dir(self, run_id: str) -> None: ...
+    def make_run_dir(self, run_dir: str) -> None: ...
 
-    def check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+    def check(self, site: Site, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
         """The result, and the end of the output."""
 
-    def run(self, run_id: str, script: Script, max_bytes: int, cancel: Event) -> Ran | None: ...
+    def run(self, site: Site, script: Script, max_bytes: int, cancel: Event) -> Ran | None: ...

@@ -11,14 +11,15 @@ from waypost.application.runs.update import Decide, RunUpdate
 from waypost.application.workflows import timers
 from waypost.application.workflows.jobs import Jobs
 from waypost.application.workflows.ports import Shell
+from waypost.application.workflows.waiting import unkept
 from waypost.application.workspace import Workspace
 from waypost.domain import registry
 from waypost.domain.core import events
-from waypost.domain.core.errors import WaypostError
-from waypost.domain.core.run import Command
+from waypost.domain.core.errors import Refused, WaypostError
+from waypost.domain.core.run import Command, Finish
 from waypost.domain.workflow.commands import AskAgain
 from waypost.domain.workflow.events import CheckStarted
-from waypost.domain.workflow.flow.jobs import has_job
+from waypost.domain.workflow.flow.jobs import has_job, with_jobs
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
@@ -35,8 +36,8 @@ class FollowUp(NamedTuple):
     command: Command
     own: Visit | None = None
     """The caller's own step, if that is what holds it up."""
-    is_repeat: bool = False
-    """It is the call's own command again, which must not reach any other visit."""
+    repeat_while: Callable[[Workflow], object] | None = None
+    """For the call's own command again, the condition under which it still means the same."""
 
 
 Goal = Callable[[Workflow], FollowUp | None]
@@ -55,13 +56,11 @@ def next_step(repeating: Command | None = None) -> Goal:
 
     def goal(run: Workflow) -> FollowUp | None:
         own = run.held
-        if run.finished or (own and not (own.checking or own.waiting)):
+        if run.finished or (own and not own.held_up):
             return None
-        return (
-            FollowUp(repeating, own, True)
-            if own and repeating
-            else FollowUp(AskAgain(run.lead), own)
-        )
+        if own and repeating:
+            return FollowUp(repeating, own, lambda later: later.numbered(own.number))
+        return FollowUp(AskAgain(run.lead), own)
 
     return goal
 
@@ -111,7 +110,7 @@ class Scheduler:
             if call.cancelled and call.cancelled.is_set():
                 break
             timers.fire(self._workspace, run_id, call.caller)
-            name = "checked" if follow_up.is_repeat else f"then{commands}"
+            name = "checked" if follow_up.repeat_while and not commands else f"then{commands}"
             request_id = call.request_id and f"{call.request_id[:190]}/{name}"
             later = self._runs.execute(
                 run_id, follow_up.command, call.caller, request_id, self._decider(follow_up), False
@@ -120,6 +119,23 @@ class Scheduler:
             update = RunUpdate(run_id, later.run, [*update.events, *later.events], later.version)
         if commands:
             self.attend(update, call.caller)
+        return update
+
+    def finish(self, run_id: str, command: Finish, call: Call) -> RunUpdate[Workflow]:
+        """End a run. A success waits for the kept checks that are due."""
+        update = self.execute(run_id, command, call)
+        passed = update.run.closed & ~update.run.failed
+
+        def none_failed(run: Workflow) -> bool:
+            return not passed & ~(run.closed & ~run.failed)
+
+        def goal(run: Workflow) -> FollowUp | None:
+            is_over = run.outcome or not none_failed(run)
+            return None if is_over else FollowUp(command, None, none_failed)
+
+        update = self.pursue(update, goal, call)
+        if update.run.outcome != command.outcome:
+            raise Refused("Kept check", unkept(update.run), run_id=run_id)
         return update
 
     def touch(self, run_id: str, caller: Caller) -> None:
@@ -140,24 +156,25 @@ class Scheduler:
 
     def attend(self, update: RunUpdate[Workflow], caller: Caller) -> None:
         """Start the jobs that an update calls for, and cancel those that it made needless."""
-        if self.jobs.is_under_way(update.run_id) or any(map(has_job, update.run.active.values())):
+        if self.jobs.is_under_way(update.run_id) or with_jobs(update.run):
             self.jobs.attend(update.run_id, caller)
 
     def patience(self, run: Workflow, own: Visit | None = None) -> float:
         """How long a call waits in any case: for its own step's job, or with none for any job."""
-        visits = [own] if own else run.visits()
+        visits = [own] if own and not own.deferred else with_jobs(run)
         busy = any(has_job(visit) and not self.jobs.lacks_permission(visit) for visit in visits)
         return self._patience if busy else 0
 
     def _decide(self, run: Workflow, command: Command) -> Sequence[events.Event]:
         decided = registry.decide(run, command)
         if CheckStarted in map(type, decided):
-            self.shell.require_project()
+            self.shell.require_folder(self._workspace.work_folders.of(run))
         return decided
 
     def _decider(self, follow_up: FollowUp) -> Decide:
-        def unless_moved_on(run: Workflow, command: Command) -> Sequence[events.Event]:
-            stays = follow_up.own and run.numbered(follow_up.own.number)
-            return self._decide(run, command) if stays else []
+        applies = follow_up.repeat_while
 
-        return unless_moved_on if follow_up.is_repeat else self._decide
+        def unless_moved_on(run: Workflow, command: Command) -> Sequence[events.Event]:
+            return self._decide(run, command) if not applies or applies(run) else []
+
+        return unless_moved_on

@@ -19,14 +19,16 @@ def waiting_for(visit: Visit) -> WaitingFor | None:
     """Why a step does not close, unless that is up to the agent that holds it."""
     if visit.waiting:
         return "approval"
+    if visit.checking or visit.deferred:
+        return "verification"
     if has_job(visit):
-        return "verification" if visit.checking else "command"
+        return "command"
     return "timer" if visit.instance.step.waits and not visit.submitted else None
 
 
 def awaited(run: Workflow) -> Visit | None:
     """What matters most to a caller that holds no step: a person first, then waypost's own work."""
-    visits = run.visits()
+    visits = [*filter(None, [run.kept_check]), *run.visits()]
     for matters in (_is_answered_cap, _is_waiting, has_job, waiting_for):
         if visit := next(filter(matters, visits), None):
             return visit
@@ -42,6 +44,9 @@ def explain(run_id: str, run: Workflow, visit: Visit, call: str) -> str | None:
                 f"{_request(run_id, run, visit)} Never run these yourself. "
                 f"Once they have answered, call {call} (with a new request_id, if any)."
             )
+        case "verification" if (run.kept_check and not visit.checking) or visit.kept:
+            kept = (run.kept_check or visit).instance.key
+            return f"The files have changed, so waypost is checking '{kept}' again. Call {call}."
         case "verification":
             return f"Waypost is still checking '{step}'. Call {call} to get the result."
         case "command":
@@ -75,6 +80,20 @@ def stop_and_ask(run: Workflow, visit: Visit) -> str:
     return (
         f"'{visit.instance.key}' has now failed {times(failures)}. Stop, tell the person what you "
         "tried, and ask them how to go on. "
+    )
+
+
+def unkept(run: Workflow) -> str:
+    """Why a run has not become the success that its caller named."""
+    if run.kept_check:
+        return (
+            f"The files have changed, so '{run.kept_check.instance.key}' is being checked again, "
+            "which needs --allow-verify. Repeat this call (with a new request_id, if any)."
+        )
+    why = next((v.feedback or v.work.note for v in run.visits() if v.feedback or v.capped), "")
+    return (
+        f"The run is no success, as a kept check failed: {in_quotes(why or run.reason)}. "
+        "get_status says how to go on."
     )
 
 
@@ -117,6 +136,10 @@ def _request(run_id: str, run: Workflow, visit: Visit) -> str:
     why = f"'{step}' has failed too often" if visit.capped else f"'{step}' needs approval"
     if visit.capped and run.endings[step].result == "passed":
         why = f"'{step}' has had all of its rounds"
+    if visit.unsettled:
+        why = f"The files changed during every check of '{step}'"
+    elif visit.approved:
+        why = f"The files changed after '{step}' was approved, so it needs approval again"
     return (
         f"{why}. Stop, and ask the person to run `waypost approve {run_id}{which}` or "
         f"`waypost reject {run_id}{which} --reason TEXT`."

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
+from waypost.domain.code import Code
 from waypost.domain.core.vocabulary import Evidence, Kind, Mode, Outcome, Result
 
 
@@ -63,6 +64,9 @@ class RunStarted(Event, frozen=True):
     mode: Mode
     task: str = ""
     rules: int = 1
+    folder: str = ""
+    """The work folder, if waypost can see it."""
+    code: Code | None = None
 
 
 class RunFinished(Event, frozen=True):
@@ -74,6 +78,7 @@ class RunFinished(Event, frozen=True):
     """The definition decided this outcome, not the caller."""
     after: tuple[str, ...] | None = None
     """As in `ActionClosed`."""
+    code: Code | None = None
 
 
 class OutcomeSet(Event, frozen=True):
@@ -140,6 +145,8 @@ class ActionClosed(Event, frozen=True):
     """With an `instance`, how often it has now been done. Each item and round starts from 1."""
     after: tuple[str, ...] | None = None
     """The latest steps of its own branch, where those are not simply the run's latest."""
+    code: Code | None = None
+    """What its command or its check began on."""
 
 
 class StepSkipped(Event, frozen=True):
@@ -233,13 +240,17 @@ class ModelFailed(Event, frozen=True):
     paid: Paid
 
 
+Asked = Literal["gate", "cap", "unsettled"]
+
+
 class ApprovalRequested(Event, frozen=True):
-    """The run waits for a person: at a gate, or because a loop reached its cap."""
+    """The run waits for a person: at a gate, at a loop's cap, or as a check never settled."""
 
     step: str
-    why: Literal["gate", "cap"]
+    why: Asked
     note: str = ""
     instance: str = ""
+    code: Code | None = None
 
 
 Answered = Literal["terminal", "flag", "elicitation", "api"]
@@ -253,6 +264,17 @@ class ApprovalGranted(Event, frozen=True):
     instance: str = ""
     comment: str = ""
     answer: str = ""
+    code: Code | None = None
+    """What the person was shown."""
+
+
+class ApprovalStale(Event, frozen=True):
+    """The files that a person `approved` had become `code` by the time the step was to close."""
+
+    step: str
+    instance: str
+    approved: Code
+    code: Code
 
 
 class ApprovalRejected(Event, frozen=True):
@@ -263,6 +285,7 @@ class ApprovalRejected(Event, frozen=True):
     reason: str
     instance: str = ""
     answer: str = ""
+    code: Code | None = None
 
 
 class SessionJoined(Event, frozen=True):

@@ -5,6 +5,7 @@ from typing import ClassVar, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from waypost.domain.code import Code
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.events import (
@@ -28,6 +29,10 @@ class Run(Struct, frozen=True, kw_only=True):
     mode: Mode
     task: str = ""
     rules: int = 1
+    folder: str = ""
+    """The work folder, if waypost can see it."""
+    code: Code | None = None
+    """The code at the start. None for a run that is about no code."""
     step: str | None = None
     finished: bool = False
     outcome: Outcome | None = None
@@ -37,11 +42,14 @@ class Run(Struct, frozen=True, kw_only=True):
         return False
 
 
-class Command(Struct, frozen=True, omit_defaults=True, tag_field="command"):
+class Command(Struct, frozen=True, omit_defaults=True, kw_only=True, tag_field="command"):
     """A caller's inputs. They are stored with the first event that they cause."""
 
     looked_up: ClassVar[tuple[str, ...]] = ()
     """The fields that waypost fills in and the caller does not, so a repeat may differ in them."""
+
+    code: Code | None = None
+    """The code as it is now. It is looked up only once the rules have raised `CodeWanted`."""
 
 
 class Finish(Command, frozen=True, tag="finish"):

@@ -4,6 +4,7 @@
 `visit` is the number of the stay at a step that the caller was shown.
 """
 
+from waypost.domain.code import Code
 from waypost.domain.core.events import Answered, Cost, Holder
 from waypost.domain.core.run import Command, Finish
 from waypost.domain.core.vocabulary import Result
@@ -104,6 +105,7 @@ class RecordCheck(Command, frozen=True, tag="record_check"):
     visit: int
     result: CheckResult
     output: str = ""
+    began_on: Code | None = None
 
 
 class StartCommand(Command, frozen=True, tag="start_command"):
@@ -122,6 +124,7 @@ class RecordCommand(Command, frozen=True, tag="record_command"):
     exit_code: int | None
     stdout: str = ""
     problem: str = ""
+    began_on: Code | None = None
 
 
 class Expire(Command, frozen=True, tag="expire"):
@@ -138,6 +141,8 @@ class Answer(Command, frozen=True, tag="answer"):
     via: Answered
     reason: str = ""
     value: str | None = None
+    shown: Code | None = None
+    looked_up = ("shown",)
 
 
 class Retry(Command, frozen=True, tag="retry"):

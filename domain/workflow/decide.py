@@ -1,5 +1,7 @@
 """From a command and a workflow's state to events."""
 
+from msgspec.structs import replace
+
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.events import Event
 from waypost.domain.core.run import Finish
@@ -15,6 +17,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
+    if command.code:
+        run = replace(run, given_code=command.code)
     decision = Decision(run)
     match command:
         case commands.Advance(context=context):

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from waypost.domain.code import Code
 from waypost.domain.core.events import Bookkeeping, Cost, Event
 from waypost.domain.core.vocabulary import Result
 from waypost.domain.expressions.tree import Json
@@ -69,6 +70,8 @@ class OutputGiven(Bookkeeping, frozen=True):
     output: Json = None
     cost: Cost | None = None
     exit_code: int | None = None
+    code: Code | None = None
+    """What its command began on."""
 
 
 class CheckStarted(Event, frozen=True):
@@ -77,6 +80,8 @@ class CheckStarted(Event, frozen=True):
     step: str
     note: str = ""
     instance: str = ""
+    again: bool = False
+    """The files have changed since its last check began."""
 
 
 class CheckFinished(Event, frozen=True):
@@ -86,6 +91,34 @@ class CheckFinished(Event, frozen=True):
     result: CheckResult
     output: str = ""
     instance: str = ""
+    code: Code | None = None
+    """What it began on."""
+
+
+class StepDeferred(Bookkeeping, frozen=True):
+    """A gate or an early success waits until the kept checks have been run again."""
+
+    step: str
+    instance: str
+    note: str = ""
+
+
+class KeptCheckStarted(Event, frozen=True):
+    """The files have changed since a step with `keep` passed, so it is checked again."""
+
+    step: str
+    instance: str
+
+
+class KeptCheckFinished(Event, frozen=True):
+    """A kept check ended."""
+
+    step: str
+    instance: str
+    result: CheckResult
+    output: str = ""
+    code: Code | None = None
+    """What it began on."""
 
 
 class GateWaived(Event, frozen=True):
@@ -129,10 +162,12 @@ class GroupEnded(Bookkeeping, frozen=True):
 
 
 class GroupResumed(Bookkeeping, frozen=True):
-    """A person retried a step in this group. What else was finished in it stands."""
+    """A step in this group is to be done again. What else was finished in it stands."""
 
     step: str
     instance: str
+    by_rule: bool = False
+    """A kept check failed. Otherwise a person asked, and the counts of its routes start afresh."""
 
 
 class RoundStarted(Bookkeeping, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from waypost.domain.core import events as core
 from waypost.domain.core import run as common
 from waypost.domain.workflow import events
-from waypost.domain.workflow.folds import flow, visits
+from waypost.domain.workflow.folds import flow, keeping, visits
 from waypost.domain.workflow.state import Workflow
 
 
@@ -27,7 +27,8 @@ def _finished(run: Workflow, event: core.RunFinished) -> Workflow:
 def _retried(run: Workflow, event: core.RunReopened) -> Workflow:
     held = (v for v in run.active.values() if v.turn and v.number == run.lead)
     step = next((visit.instance.step.name for visit in held), None)
-    return replace(common.evolve(run, event), step=step, failed_by_rule=False, reason="")
+    run = replace(common.evolve(run, event), kept_check=None, rechecks={})
+    return replace(run, step=step, failed_by_rule=False, reason="")
 
 
 _FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
@@ -40,4 +41,5 @@ _FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
     events.ProjectConfirmed: lambda run, _: replace(run, confirmed=True),
     **visits.FOLDS,
     **flow.FOLDS,
+    **keeping.FOLDS,
 }

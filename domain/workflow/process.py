@@ -72,6 +72,10 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
         return 1 if self.is_plain else 2
 
     @cached_property
+    def has_kept_checks(self) -> bool:
+        return any(node.step.keeps for node in self.nodes.values())
+
+    @cached_property
     def has_timers(self) -> bool:
         steps = (node.step for node in self.nodes.values())
         return any(step.timeout or isinstance(step.action, Wait) for step in steps)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.domain.core.events import Cost, Holder
+from waypost.domain.code import Code
+from waypost.domain.core.events import Asked, Cost, Holder
 from waypost.domain.core.vocabulary import START, Result
 from waypost.domain.expressions.tree import Json
 from waypost.domain.workflow.events import CheckResult, GroupStopped
@@ -22,6 +23,8 @@ class Work(Struct, frozen=True):
     output: Json = None
     cost: Cost | None = None
     exit_code: int | None = None
+    code: Code | None = None
+    """What its command began on."""
 
 
 class Visit(Struct, frozen=True):
@@ -44,7 +47,17 @@ class Visit(Struct, frozen=True):
     work: Work = Work()
     check: CheckResult | Literal["running"] | None = None
     check_output: str = ""
-    approval: Literal["pending", "granted", "rejected"] | None = None
+    checked: Code | None = None
+    rechecks: int = 0
+    """How often it has been checked again since a person was last asked."""
+    unsettled: bool = False
+    """The files changed under every check, so a person decides."""
+    kept: bool = False
+    """Its step has ended, and this is only its kept check."""
+    deferred: bool = False
+    """It waits for the kept checks of earlier steps."""
+    approval: Literal["pending", "granted", "rejected", "stale"] | None = None
+    approved: Code | None = None
     waiver: str = ""
     capped: bool = False
     comment: str = ""
@@ -54,11 +67,16 @@ class Visit(Struct, frozen=True):
     @property
     def submitted(self) -> bool:
         """Whether its work is over, leaving only a check or a person."""
-        return self.check is not None or self.approval is not None
+        return self.check is not None or self.approval is not None or self.deferred
 
     @property
     def waiting(self) -> bool:
         return self.approval == "pending"
+
+    @property
+    def asked(self) -> Asked:
+        """Why a person is or was asked."""
+        return "cap" if self.capped else "unsettled" if self.unsettled else "gate"
 
     @property
     def checking(self) -> bool:
@@ -67,7 +85,11 @@ class Visit(Struct, frozen=True):
     @property
     def decided(self) -> bool:
         """Whether what it waited for has come."""
-        return self.submitted and not self.waiting and not self.checking
+        return self.submitted and not self.held_up
+
+    @property
+    def held_up(self) -> bool:
+        return self.waiting or self.checking or self.deferred
 
 
 class Scope(Struct, frozen=True):
@@ -105,6 +127,8 @@ class Ending(Struct, frozen=True):
     scope: Scope | None = None
     trail: Trail = ()
     number: int = 0
+    code: Code | None = None
+    """What its command or its check last began on."""
 
 
 class Arrival(Struct, frozen=True):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import field
 from rpds import HashTrieMap, List
 
+from waypost.domain.code import Code, CodeWanted
 from waypost.domain.core import run as core
 from waypost.domain.core.vocabulary import START, Mode
 from waypost.domain.expressions.tree import Json
@@ -68,6 +69,18 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     failed_by_rule: bool = False
     reason: str = ""
     """Why it finished."""
+    kept_check: Visit | None = None
+    """The one that is being run again."""
+    rechecks: dict[str, int] = field(default_factory=dict)
+    """How often each kept check has passed since a step last closed or a person was asked."""
+    given_code: Code | None = None
+    """That of the command being decided. No event sets it."""
+
+    def code_now(self) -> Code | None:
+        """Taking a tree is slow, so a command comes without one until this is called."""
+        if self.folder and self.given_code is None:
+            raise CodeWanted
+        return self.given_code or self.code
 
     @property
     def held(self) -> Visit | None:
@@ -114,7 +127,8 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     def numbered(self, number: int) -> Visit | None:
         found = (v for v in self.active.values() if v.number == number and not v.ready)
-        return None if self.finished else next(found, None)
+        kept = self.kept_check if self.kept_check and self.kept_check.number == number else None
+        return None if self.finished else next(found, kept)
 
     def scope_of(self, group: Instance) -> Scope | None:
         """A group's scope, as it is or as it was when the group last ended."""

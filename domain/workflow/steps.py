@@ -134,6 +134,12 @@ class Step(Struct, frozen=True, omit_defaults=True):
         return self.action.steps if isinstance(self.action, Group | Use) else ()
 
     @property
+    def keeps(self) -> bool:
+        """Whether its command or its check must still hold later."""
+        kept_command = isinstance(self.action, RunCommand) and self.action.keep
+        return kept_command or bool(self.verify and self.verify.keep)
+
+    @property
     def ends(self) -> bool:
         return isinstance(self.action, End)
 

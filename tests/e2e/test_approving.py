@@ -130,14 +130,13 @@ def test_the_person_is_told_of_required_steps_that_the_agent_jumped_over(place):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_only_a_person_who_is_asked_may_leave_the_one_waiting_run_unnamed(place):
+def test_with_no_run_named_the_only_one_that_waits_is_taken_and_several_are_listed(place):
     define(place, step("review", approval="required"))
     assert "No run is waiting" in place.cli("approve", code=1).stderr
     first, second = Walk(place.open()), Walk(place.open())
     first.through(0, 1)
-    assert first.id[:8] in place.cli("approve", "--yes", code=2).stderr
     second.through(0, 1)
-    both = place.cli("approve", code=2).stderr
+    both = place.cli("approve", "--yes", code=2).stderr
     assert first.id[:8] in both and second.id[:8] in both
     first.answer(False, "Not yet")
     keyboard, terminal = os.openpty()

@@ -15,12 +15,14 @@ from waypost.domain.core.errors import Refused
 
 if TYPE_CHECKING:
     from waypost.adapters.bootstrap import App
+    from waypost.application.approvals.pending import Pending
     from waypost.domain.core.events import Answered
 
 
 step_option = click.option(
     "--step", metavar="ID", help="Which step, if several wait. An item's is written `code[2]`."
 )
+diff_option = click.option("--diff", is_flag=True, help="Page through the patch first.")
 yes_option = click.option(
     "--yes", is_flag=True, help="Do not ask. The log records that nobody was asked."
 )
@@ -34,12 +36,13 @@ def answer(
     approved: bool = True,
     reason: str | None = "",
     value: str | None = None,
+    diff: bool = False,
 ) -> None:
     app = opened()
-    pending = app.approvals.pending(run or _the_one_waiting(app, yes), step)
+    pending = app.approvals.pending(run or _the_one_waiting(app), step)
     if reason is None and not pending.options:
         raise click.UsageError("Missing option '--reason'.")
-    click.echo(pending.screen(shutil.get_terminal_size().columns), err=as_json)
+    show(app, pending, diff, err=as_json)
     verb = "Approve" if approved else "Reject"
     if not yes:
         confirm(f"{verb}?" if value is None else f"Answer {harmless(in_quotes(value))}?")
@@ -47,11 +50,28 @@ def answer(
     decision = app.approvals.answer(pending, approved, reason or "", via, value=value)
     if as_json:
         print_json(decision)
+    elif decision.stale:
+        say("The files changed while you read, so your answer is recorded as stale.", "yellow")
     else:
         ended = pending.why == "cap" and not approved
         then = "The run has ended as a failure" if ended else "Tell the agent to go on"
         did = "Answered" if value is not None else "Approved" if approved else "Rejected"
         say(f"{did}. {then}.", "bold")
+
+
+def show(app: App, pending: Pending, diff: bool = False, err: bool = False) -> None:
+    """The patch comes first, so that the question stays on the screen."""
+    from waypost.application.approvals.screen import screen
+
+    if diff and (patch := app.approvals.patch(pending)):
+        lines = (_coloured(harmless(line)) + "\n" for line in patch.removesuffix("\n").split("\n"))
+        click.echo("".join(lines), err=True) if err else click.echo_via_pager(lines)
+    click.echo(screen(pending, shutil.get_terminal_size().columns), err=err)
+
+
+def _coloured(line: str) -> str:
+    colour = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
+    return click.style(line, fg=colour, bold=line.startswith("diff ") or None)
 
 
 def confirm(question: str) -> None:
@@ -60,12 +80,11 @@ def confirm(question: str) -> None:
     click.confirm(question, abort=True, err=True)
 
 
-def _the_one_waiting(app: App, yes: bool) -> str:
-    """Only a person who is shown the run may leave it unnamed."""
+def _the_one_waiting(app: App) -> str:
     waiting = [r for r in app.runs.listing(open_only=True).runs if r.waiting_for == "approval"]
     if not waiting:
         raise Refused("Nothing to approve", "No run is waiting for a person.")
-    if len(waiting) > 1 or yes:
+    if len(waiting) > 1:
         lines = [
             one_line(f"{run.run_id[:8]} {run.definition} at '{run.current_step}' {run.task}")
             for run in waiting

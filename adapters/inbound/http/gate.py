@@ -79,7 +79,13 @@ class Gate:
             token = self._tokens.find(secret)
             if token is None:
                 return None
-            return Caller(token.name, "mcp", own_runs_only=True, read_only=token.read_only)
+            return Caller(
+                token.name,
+                "mcp",
+                own_runs_only=True,
+                read_only=token.read_only,
+                is_remote=self._shared,
+            )
         if self._shared or self._tokens.ever_issued():
             return None
         return Caller(self._settings.actor, "mcp", own_runs_only=True)

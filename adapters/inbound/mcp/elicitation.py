@@ -18,6 +18,8 @@ from pydantic import ValidationError
 from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.mcp.request_ids import with_own_request_id
 from waypost.application.approvals.pending import Pending
+from waypost.application.approvals.screen import screen
+from waypost.domain.code import tree_of
 from waypost.domain.core.errors import WaypostError
 
 PATIENCE_SECONDS = 30
@@ -64,8 +66,8 @@ async def with_approval(
         pending = await to_thread.run_sync(app.approvals.pending, reply["run_id"], step)
     except WaypostError:
         return result
-    asked = f"{pending.run_id}:{pending.visit}"
-    question, schema = pending.screen(most=MAX_SHOWN), _form(pending)
+    asked = f"{pending.run_id}:{pending.visit}:{tree_of(pending.code) or ''}"
+    question, schema = screen(pending, most=MAX_SHOWN), _form(pending)
     response: object = None
     if context.protocol_version < FIRST_STATELESS_REVISION:
         with anyio.move_on_after(PATIENCE_SECONDS), suppress(MCPError, ValidationError):

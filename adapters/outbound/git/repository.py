@@ -74,14 +74,16 @@ class Repository(Struct, frozen=True):
 
 def locate(folder: str | Path) -> Repository:
     git = Git(Path(os.path.realpath(folder)))
+    places = (git.folder, *git.folder.parents)
     try:
-        root = Path(git.line("rev-parse", "--show-toplevel"))
+        may_be_in_one = any(os.path.lexists(f"{place}/.git") for place in places)
+        root = Path(git.line("rev-parse", "--show-toplevel")) if may_be_in_one else None
     except RepositoryError as error:
         if "not a git repository (or any" not in error.message:
             raise
         root = None
     # Git passes over a repository that it cannot read, and may find one further up.
-    for place in (git.folder, *git.folder.parents):
+    for place in places:
         if place == root:
             return Repository(place, Path(git.line("rev-parse", "--absolute-git-dir")), git.folder)
         if any(os.path.lexists(place / ".git" / part) for part in ("HEAD", "objects", "refs")):

@@ -8,7 +8,7 @@ from threading import Event
 from waypost.adapters.outbound.jobs import runners
 from waypost.adapters.outbound.processes.command import Command, Completed, Output
 from waypost.adapters.outbound.processes.runner import ProcessRunner
-from waypost.application.workflows.ports import Ran
+from waypost.application.workflows.ports import Ran, Site
 from waypost.domain.core.errors import LimitExceeded, Refused
 from waypost.domain.core.limits import Limits
 from waypost.domain.workflow.events import CheckResult
@@ -40,37 +40,37 @@ class ProjectShell:
     def is_dead(self, runner: str) -> bool:
         return runners.is_dead(runner)
 
-    def require_project(self) -> None:
-        if not self._project.is_dir():
+    def require_folder(self, folder: str) -> None:
+        if not Path(folder).is_dir():
             raise Refused(
                 "Project is gone",
-                f"The project's folder {self._project} is gone, so the step cannot be checked. "
+                f"The project's folder {folder} is gone, so the step cannot be checked. "
                 "Put it back, or start the server where it now is, and repeat the call.",
             )
 
     def run_dir(self, run_id: str) -> str:
         return str(self._project / ".waypost" / "runs" / run_id)
 
-    def make_run_dir(self, run_id: str) -> None:
+    def make_run_dir(self, run_dir: str) -> None:
         """A project that cannot be written, such as a team server's, does without."""
-        folder = Path(self.run_dir(run_id))
+        folder = Path(run_dir)
         with suppress(OSError):
-            if self._project.is_dir() and not folder.is_dir():
+            if folder.parents[2].is_dir() and not folder.is_dir():
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder.parent / ".gitignore").write_text("*\n", "utf-8")
 
-    def check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
-        found = self._check(run_id, check, cancel)
+    def check(self, site: Site, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+        found = self._check(site, check, cancel)
         if found and found[0] == "failed":
-            self.require_project()
+            self.require_folder(site.folder)
         return found
 
-    def run(self, run_id: str, script: Script, max_bytes: int, cancel: Event) -> Ran | None:
-        self.make_run_dir(run_id)
+    def run(self, site: Site, script: Script, max_bytes: int, cancel: Event) -> Ran | None:
+        self.make_run_dir(site.run_dir)
         try:
-            completed = self._run(run_id, script, cancel, max_bytes, merge_stderr=False)
+            completed = self._run(site, script, cancel, max_bytes, merge_stderr=False)
         except (OSError, ValueError) as error:
-            self.require_project()
+            self.require_folder(site.folder)
             return Ran(None, "", f"`{script.command[:200]}` could not be started: {error}.")
         if completed.cancelled:
             return None
@@ -82,19 +82,19 @@ class ProjectShell:
             problem = "\n".join(filter(None, [problem, *tails]))
         return Ran(completed.exit_code, _marked(completed.stdout), problem)
 
-    def _check(self, run_id: str, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
-        if missing := [file for file, pattern in check.files.items() if not self._has(pattern)]:
+    def _check(self, site: Site, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
+        if missing := [file for file, pattern in check.files.items() if not _has(site, pattern)]:
             return "failed", f"Not found in the project: {', '.join(missing)}"
         if (script := check.script) is None:
             return "passed", ""
         if not self.allows_commands:
             return "unverified", ""
         if "WAYPOST_RUN_DIR" in script.command:
-            self.make_run_dir(run_id)
+            self.make_run_dir(site.run_dir)
         try:
-            completed = self._run(run_id, script, cancel, TAIL_BYTES, merge_stderr=True)
+            completed = self._run(site, script, cancel, TAIL_BYTES, merge_stderr=True)
         except (OSError, ValueError) as error:
-            self.require_project()
+            self.require_folder(site.folder)
             why = f"`{script.command[:200]}` could not be started: {error}."
             raise Refused("Check not started", f"{why} The step is still open.") from error
         if completed.cancelled:
@@ -104,26 +104,14 @@ class ProjectShell:
         tail = completed.stdout.text.strip()
         return ("failed", f"{failure}\n{tail}".strip()) if failure else ("passed", tail)
 
-    def _has(self, pattern: str) -> bool:
-        """`Path.glob` takes no absolute pattern, and an author may write `{{ run.dir }}/…`."""
-        matches = glob.iglob(pattern, root_dir=self._project, recursive=True, include_hidden=True)  # noqa: PTH207
-        with suppress(ValueError):
-            return any(map(self._is_inside, matches))
-        return False
-
-    def _is_inside(self, file: str) -> bool:
-        with suppress(OSError, RuntimeError):
-            return (self._project / file).resolve(strict=True).is_relative_to(self._project)
-        return False
-
     def _run(
-        self, run_id: str, script: Script, cancel: Event, keep_bytes: int, merge_stderr: bool
+        self, site: Site, script: Script, cancel: Event, keep_bytes: int, merge_stderr: bool
     ) -> Completed:
         command = Command(
             [script.shell, "-c", script.command] if script.shell else script.command,
-            self._project,
+            Path(site.folder),
             script.timeout or self._limits.verify_seconds,
-            script.env | {"WAYPOST_RUN_ID": run_id, "WAYPOST_RUN_DIR": self.run_dir(run_id)},
+            script.env | {"WAYPOST_RUN_ID": site.run_id, "WAYPOST_RUN_DIR": site.run_dir},
             keep_bytes=keep_bytes,
             max_output_bytes=self._limits.verify_output_bytes,
             merge_stderr=merge_stderr,
@@ -140,6 +128,21 @@ class ProjectShell:
             what = f"The output of {line}"
             return LimitExceeded("verify_output_bytes", limits.verify_output_bytes, what).message
         return ""
+
+
+def _has(site: Site, pattern: str) -> bool:
+    """`Path.glob` takes no absolute pattern, and an author may write `{{ run.dir }}/…`."""
+    matches = glob.iglob(pattern, root_dir=site.folder, recursive=True, include_hidden=True)  # noqa: PTH207
+    with suppress(ValueError):
+        return any(_is_inside(site, file) for file in matches)
+    return False
+
+
+def _is_inside(site: Site, file: str) -> bool:
+    with suppress(OSError, RuntimeError):
+        found = Path(site.folder, file).resolve(strict=True)
+        return any(found.is_relative_to(Path(own).resolve()) for own in (site.folder, site.run_dir))
+    return False
 
 
 def _exit(script: Script, completed: Completed) -> str:

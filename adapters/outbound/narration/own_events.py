@@ -35,6 +35,12 @@ def _of_workflow(event: Event) -> Words | None:
             return "The person confirmed the project", ""
         case workflow.InstructionsFetched(step):
             return f"Fetched the instructions for '{step}'", ""
+        case workflow.CheckStarted(step, again=True) | workflow.KeptCheckStarted(step):
+            return f"Began to check '{step}' again, as the files had changed", ""
+        case workflow.KeptCheckFinished(step, _, result, output):
+            return f"The kept check of '{step}' {result}", output
+        case workflow.StepDeferred(step, _, note):
+            return f"'{step}' waits for the kept checks", note
         case workflow.CheckStarted(step, note):
             return f"Began to check '{step}'", note
         case workflow.CheckFinished(step, "unverified", output):

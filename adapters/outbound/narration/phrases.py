@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from waypost.adapters.outbound.narration.own_events import words_for
 from waypost.application.wording import duration, in_quotes, money, one_line
+from waypost.domain.code import tree_of
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
 from waypost.domain.core.vocabulary import END
@@ -16,6 +17,11 @@ QUOTED = 200
 _RULES = re.compile(r"[-=_*]{10,}")
 """Lines drawn across a program's output, which would fill a short quotation of it."""
 
+_ASKED = {
+    "gate": "to approve",
+    "cap": "to allow more rounds of",
+    "unsettled": "since the files changed during every check of",
+}
 _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned": " as abandoned"}
 
 
@@ -24,7 +30,9 @@ def phrase(event: Event) -> str:
     if instance := getattr(event, "instance", "") if hasattr(event, "step") else "":
         event = replace(event, step=instance)
     text = _of_step(event) or _of_work(event) or _of_run(event) or _saying(*words_for(event))
-    return one_line(text, 3 * QUOTED)
+    tree = tree_of(getattr(event, "code", None))
+    what, colon, words = text.partition(": ")
+    return one_line(f"{what} [tree {tree[:8]}]{colon}{words}" if tree else text, 3 * QUOTED)
 
 
 def _of_step(event: Event) -> str | None:
@@ -54,8 +62,9 @@ def _of_step(event: Event) -> str | None:
             cost = money(paid.cost.usd if paid.cost else None)
             return _saying(f"Got no answer from the model (cost {cost})", reason)
         case events.ApprovalRequested(step, why, note):
-            cause = "to approve" if why == "gate" else "to allow more rounds of"
-            return _saying(f"Waited for a person {cause} '{step}'", note)
+            return _saying(f"Waited for a person {_ASKED[why]} '{step}'", note)
+        case events.ApprovalStale(step):
+            return f"The approval of '{step}' is stale, as the files have changed"
         case events.ApprovalGranted(step, via, answer=answer) if answer:
             return _saying(f"Answered '{step}' (by {via})", answer)
         case events.ApprovalGranted(step, via, comment=comment):

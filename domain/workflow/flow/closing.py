@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
-from waypost.domain.core.events import ActionClosed, ApprovalRequested
-from waypost.domain.core.vocabulary import Evidence
+from waypost.domain.core.events import ActionClosed
+from waypost.domain.core.vocabulary import Evidence, Mode
 from waypost.domain.expressions.schemas import Misfit
 from waypost.domain.workflow.events import CheckStarted, GateWaived, GroupEnded, OutputGiven
 from waypost.domain.workflow.flow.conditions import Fault, is_surely_false, is_true, why_false
 from waypost.domain.workflow.flow.decision import Decision
 from waypost.domain.workflow.flow.following import follow
+from waypost.domain.workflow.flow.freshness import ask, mark_if_stale, recheck
 from waypost.domain.workflow.flow.jobs import check_of
 from waypost.domain.workflow.folds.trails import trail_to
 from waypost.domain.workflow.folds.visits import attempt_key
@@ -27,7 +28,8 @@ def conclude(decision: Decision, visit: Visit, work: Work, fetched: bool = True)
     work, evidence = _weighed(visit, work)
     if work.result == "passed":
         try:
-            if visit.waiting or visit.checking or _held_back(decision, visit, work):
+            is_deferred = visit.deferred and decision.run.kept_check
+            if visit.waiting or visit.checking or is_deferred or _held_back(decision, visit, work):
                 return
         except Fault as fault:
             work = replace(work, result="failed", note=str(fault))
@@ -52,13 +54,14 @@ def close(
     if not instance.is_leaf:
         decision.record(GroupEnded(step.name, key, work.result, work.note))
         return
+    visit = run.active.get(instance.key)
     closed = ActionClosed(
         step.name, work.result, evidence, work.note,
         step.outputs if work.result == "passed" else (), work.cost,
         instructions_fetched=fetched, instance=key, output=work.output, exit_code=work.exit_code,
+        code=work.code or (visit.checked if visit else None),
     )  # fmt: skip
     if key:
-        visit = run.active.get(key)
         trail = (visit and visit.trail) or trail_to(run, instance)
         after = None if run.definition.is_linear or trail == run.trail else trail
         attempt = run.attempts.get(attempt_key(run, instance), 0) + 1
@@ -78,7 +81,8 @@ def _weighed(visit: Visit, work: Work) -> tuple[Work, Evidence]:
         return replace(work, result="failed", note=note), evidence
     if visit.check == "failed":
         return replace(work, result="failed", note=visit.check_output), "verified"
-    return work, "verified" if visit.check == "passed" and work.result == "passed" else evidence
+    holds = visit.check == "passed" and not visit.unsettled
+    return work, "verified" if holds and work.result == "passed" else evidence
 
 
 def _held_back(decision: Decision, visit: Visit, work: Work) -> bool:
@@ -93,25 +97,31 @@ def _held_back(decision: Decision, visit: Visit, work: Work) -> bool:
     if step.until:
         is_true("until", step.until, Names(run, instance, as_ending(run, instance, work)))
     if step.verify and visit.check is None:
-        check_of(run, instance, work)
-        _keep(decision, visit, work)
+        check_of(run, instance, as_ending(run, instance, work))
+        _hold_on_to(decision, visit, work)
         decision.record(CheckStarted(step.name, work.note, key))
         return True
-    if visit.approval is None and run.is_gate(instance.node):
+    if recheck(decision, visit, work.note):
+        return True
+    if not run.is_gate(instance.node):
+        return False
+    if visit.approval is None:
         names = Names(run, instance, as_ending(run, instance, work))
         if step.approval_when and is_surely_false(step.approval_when, names):
             decision.record(GateWaived(step.name, key, why_false(step.approval_when, names)))
             return False
-        _keep(decision, visit, work)
-        decision.record(ApprovalRequested(step.name, "gate", work.note, key))
-        return True
-    return False
+        _hold_on_to(decision, visit, work)
+    elif visit.approval != "stale" and not (
+        mark_if_stale(decision, visit) and run.mode is Mode.ENFORCE
+    ):
+        return False
+    ask(decision, instance, "gate", work.note)
+    return True
 
 
-def _keep(decision: Decision, visit: Visit, work: Work) -> None:
-    given = work.output is not None or work.cost is not None or work.exit_code is not None
-    if given and (work.output, work.cost, work.exit_code) != (
-        visit.work.output, visit.work.cost, visit.work.exit_code,
-    ):  # fmt: skip
+def _hold_on_to(decision: Decision, visit: Visit, work: Work) -> None:
+    """Record what came of a step that cannot close yet, if that is more than its note."""
+    given = replace(work, result="passed", note="")
+    if given not in (Work(), replace(visit.work, note="")):
         name, key = visit.instance.step.name, decision.key(visit.instance)
-        decision.record(OutputGiven(name, key, work.output, work.cost, work.exit_code))
+        decision.record(OutputGiven(name, key, work.output, work.cost, work.exit_code, work.code))

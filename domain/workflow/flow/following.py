@@ -1,10 +1,16 @@
 """What follows a step's ending: the next step, another round, a route, or a stop."""
 
-from waypost.domain.core.events import ApprovalRequested
-from waypost.domain.workflow.events import GroupStopped, RoundStarted, RouteTaken, StepsReopened
+from waypost.domain.workflow.events import (
+    GroupResumed,
+    GroupStopped,
+    RoundStarted,
+    RouteTaken,
+    StepsReopened,
+)
 from waypost.domain.workflow.flow import policy
 from waypost.domain.workflow.flow.conditions import Fault, is_true
 from waypost.domain.workflow.flow.decision import Decision, Task
+from waypost.domain.workflow.flow.freshness import ask
 from waypost.domain.workflow.flow.gates import unanswered
 from waypost.domain.workflow.folds.clearing import dependents
 from waypost.domain.workflow.folds.flow import leads_back, route_key
@@ -37,6 +43,20 @@ def reopen(decision: Decision, target: Instance, feedback: str = "") -> None:
     for instance in (target, *dependents(decision.run, target)):
         decision.withdraw(instance, f"'{target.key}' was reopened")
     decision.record(StepsReopened(target.step.name, target.key, feedback))
+
+
+def resume_groups(decision: Decision, group: Instance, by_rule: bool = False) -> None:
+    """Bring a group and those around it under way again, voiding what came after each."""
+    for each in reversed(list(group.lineage())):
+        scope = decision.run.scopes.get(each.key)
+        if scope is None:
+            if decision.run.scope_of(each) is None:
+                return
+            for dependent in dependents(decision.run, each):
+                decision.withdraw(dependent, f"'{each.key}' was reopened")
+        if scope is None or scope.stops or each.key in decision.run.active:
+            decision.record(GroupResumed(each.step.name, each.key, by_rule))
+        decision.then(Task.WAKE, each)
 
 
 def stop(decision: Decision, by: Instance, reason: str, goto: str = "") -> None:
@@ -135,7 +155,4 @@ def _again(decision: Decision, instance: Instance, why: str) -> None:
 
 
 def _cap(decision: Decision, ending: Ending) -> None:
-    instance = ending.instance
-    decision.record(
-        ApprovalRequested(instance.step.name, "cap", ending.note, decision.key(instance))
-    )
+    ask(decision, ending.instance, "cap", ending.note)

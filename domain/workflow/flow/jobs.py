@@ -10,7 +10,7 @@ from waypost.domain.workflow.flow.conditions import Fault
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.names import Names
 from waypost.domain.workflow.outputs import as_ending
-from waypost.domain.workflow.progress import Visit, Work
+from waypost.domain.workflow.progress import Ending, Visit
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import RunCommand
 
@@ -43,6 +43,26 @@ def has_job(visit: Visit) -> bool:
     return visit.checking or needs_command(visit)
 
 
+def with_jobs(run: Workflow) -> list[Visit]:
+    kept = [run.kept_check] if run.kept_check and not run.finished else []
+    return [visit for visit in run.visits() if has_job(visit)] + kept
+
+
+def checks_of(run: Workflow, visit: Visit) -> list[Check]:
+    """What must pass for a visit that is being checked. Raises `Fault`."""
+    if visit.kept:
+        return kept_checks(run, run.endings[visit.instance.key])
+    return [check_of(run, visit.instance, as_ending(run, visit.instance, visit.work))]
+
+
+def kept_checks(run: Workflow, ending: Ending) -> list[Check]:
+    """Raises `Fault`."""
+    instance, step = ending.instance, ending.instance.step
+    keeps_command = isinstance(step.action, RunCommand) and step.action.keep
+    checks = [Check({}, script_of(run, instance), False)] if keeps_command else []
+    return checks + ([check_of(run, instance, ending)] if step.verify and step.verify.keep else [])
+
+
 def script_of(run: Workflow, instance: Instance) -> Script:
     """Raises `Fault`."""
     step = instance.step
@@ -51,11 +71,11 @@ def script_of(run: Workflow, instance: Instance) -> Script:
     return Script(step.action.command, env, step.timeout, step.action.shell)
 
 
-def check_of(run: Workflow, instance: Instance, work: Work) -> Check:
+def check_of(run: Workflow, instance: Instance, ending: Ending) -> Check:
     """Raises `Fault`."""
     verify = instance.step.verify
     assert verify
-    names, files = Names(run, instance, as_ending(run, instance, work)), {}
+    names, files = Names(run, instance, ending), {}
     for file in verify.files:
         if template := verify.templates.get(file):
             files[_text("verify", template, names)] = _glob(template, names)

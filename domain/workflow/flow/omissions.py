@@ -61,6 +61,10 @@ def _of_ending(run: Workflow, ending: Ending) -> Iterator[Omission]:
 def _of_visit(visit: Visit) -> Iterator[Omission]:
     if visit.check == "unverified":
         yield Omission(visit.instance.key, _NO_PERMISSION)
+    if visit.unsettled and not visit.waiting:
+        yield Omission(visit.instance.key, "was let through, though its check never settled")
+    if visit.approval == "stale":
+        yield Omission(visit.instance.key, "was approved for files that then changed")
     if visit.waiver:
         yield Omission(visit.instance.key, "needed no approval", visit.waiver)
 

@@ -5,6 +5,7 @@ from typing import Literal
 from waypost.domain.expressions.tree import paths
 from waypost.domain.workflow.flow.conditions import is_true
 from waypost.domain.workflow.flow.gates import unanswered
+from waypost.domain.workflow.flow.keeping import MAX_RECHECKS
 from waypost.domain.workflow.names import Names
 from waypost.domain.workflow.progress import Ending
 from waypost.domain.workflow.state import Workflow
@@ -27,6 +28,8 @@ def response(run: Workflow, failure: Ending) -> Response:
     if was_rejected(failure):
         return "again"
     visit = failure.visit
+    if visit and visit.kept:
+        return Route(step.name, MAX_RECHECKS)
     if step.on_failure == "continue":
         return instead_of_passing_gate(failure) if unanswered(run, instance) else "continue"
     if step.on_failure == "stop":

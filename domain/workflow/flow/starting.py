@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from waypost.domain.core.events import ActionOpened, ApprovalRequested, TimerSet
+from waypost.domain.core.events import ActionOpened, TimerSet
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate, render
 from waypost.domain.expressions.schemas import Misfit, bind
 from waypost.domain.expressions.tree import Expression, Json
@@ -10,12 +10,14 @@ from waypost.domain.workflow.events import GroupStarted, GroupStopped, StepReady
 from waypost.domain.workflow.flow.closing import close, conclude
 from waypost.domain.workflow.flow.conditions import Fault
 from waypost.domain.workflow.flow.decision import Decision, Task
+from waypost.domain.workflow.flow.freshness import ask, defer
 from waypost.domain.workflow.flow.gates import unanswered_inside
 from waypost.domain.workflow.flow.jobs import script_of
+from waypost.domain.workflow.flow.regressions import may_succeed
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.names import Names
 from waypost.domain.workflow.outputs import accepted
-from waypost.domain.workflow.progress import Work
+from waypost.domain.workflow.progress import Visit, Work
 from waypost.domain.workflow.steps import Ask, Compute, End, Group, RunCommand, Use, Wait
 
 
@@ -39,7 +41,7 @@ def start(decision: Decision, instance: Instance) -> None:
             _open(decision, instance)
         case Ask():
             _open(decision, instance)
-            decision.record(ApprovalRequested(step.name, "gate", instance=key))
+            ask(decision, instance, "gate")
         case Wait(seconds):
             decision.record(ActionOpened(step.name, instance=key))
             decision.record(TimerSet(step.name, key, min(seconds, step.timeout or seconds), True))
@@ -50,8 +52,23 @@ def start(decision: Decision, instance: Instance) -> None:
                 raise Fault("value", misfit) from None
             _open(decision, instance)
             conclude(decision, decision.run.active[key], Work(output=value))
-        case End() as end:
-            _end_early(decision, instance, end)
+        case End(outcome):
+            playbook = _playbook_of(instance)
+            if outcome == "success" and (gate := unanswered_inside(run, playbook, cautious=False)):
+                raise Fault("finish", f"'{gate.key}' needs a person's answer before a success")
+            decision.record(ActionOpened(step.name, instance=key))
+            _end_early(decision, instance, outcome)
+
+
+def take_up(decision: Decision, deferred: Visit) -> None:
+    """Go on with a step that waited for the kept checks."""
+    match deferred.instance.step.action:
+        case Ask():
+            ask(decision, deferred.instance, "gate")
+        case End(outcome):
+            _end_early(decision, deferred.instance, outcome)
+        case _:
+            conclude(decision, deferred, Work())
 
 
 def set_timer(decision: Decision, instance: Instance) -> None:
@@ -91,18 +108,22 @@ def _inputs(decision: Decision, instance: Instance) -> dict[str, Json] | None:
         raise Fault("with", misfit) from None
 
 
-def _end_early(decision: Decision, instance: Instance, end: End) -> None:
+def _playbook_of(instance: Instance) -> Instance:
+    return next(each for each in instance.lineage() if each.node is instance.node.playbook)
+
+
+def _end_early(decision: Decision, instance: Instance, outcome: str) -> None:
     """End the playbook that holds this step, which inside `uses` is not the run."""
-    run = decision.run
-    playbook = next(each for each in instance.lineage() if each.node is instance.node.playbook)
-    if end.outcome == "success" and (gate := unanswered_inside(run, playbook, cautious=False)):
-        raise Fault("finish", f"'{gate.key}' needs a person's answer before a success")
-    decision.record(ActionOpened(instance.step.name, instance=instance.key))
+    playbook = _playbook_of(instance)
+    if outcome == "success" and not playbook.key and not may_succeed(decision):
+        if instance.key in decision.run.active:
+            defer(decision, instance)
+        return
     reason = decision.run.active[instance.key].prompt
-    work = Work("passed" if end.outcome == "success" else "failed", reason)
+    work = Work("passed" if outcome == "success" else "failed", reason)
     close(decision, instance, work, "verified")
     why = f"'{instance.key}' ended the playbook"
-    if end.outcome == "success":
+    if outcome == "success":
         decision.record(
             GroupStopped(playbook.step.name, playbook.key, instance.key, reason, "passed")
         )

@@ -9,7 +9,8 @@ from waypost.domain.workflow.flow.conditions import Fault
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.following import follow
 from waypost.domain.workflow.flow.outcomes import ending_of
-from waypost.domain.workflow.flow.starting import start, value_of
+from waypost.domain.workflow.flow.regressions import may_succeed
+from waypost.domain.workflow.flow.starting import start, take_up, value_of
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.names import Names
 from waypost.domain.workflow.progress import Scope, Visit, Work, has
@@ -22,7 +23,7 @@ MAX_EVENTS = 200_000
 
 def settle(decision: Decision) -> None:
     agenda = decision.agenda
-    while agenda and not decision.finish:
+    while not decision.finish and (agenda or _take_up_deferred(decision)):
         task, instance = agenda.pop()
         if len(decision.events) > MAX_EVENTS:
             reason = f"It recorded {MAX_EVENTS:,} events without once waiting for anyone."
@@ -31,6 +32,16 @@ def settle(decision: Decision) -> None:
             _wake(decision, instance)
         else:
             _begin(decision, instance, task)
+
+
+def _take_up_deferred(decision: Decision) -> bool:
+    run = decision.run
+    if not run.definition.has_kept_checks or run.kept_check:
+        return False
+    if visit := next((visit for visit in run.visits() if visit.deferred), None):
+        decision.then(Task.WAKE, visit.instance.parent)
+        take_up(decision, visit)
+    return visit is not None
 
 
 def _wake(decision: Decision, group: Instance) -> None:
@@ -112,7 +123,8 @@ def _start_loop(decision: Decision, loop: Instance) -> None:
 def _end(decision: Decision, group: Instance, scope: Scope, unfinished: bool) -> None:
     run = decision.run
     if group.node.parent is None:
-        decision.finish = ending_of(run)
+        if scope.stops or may_succeed(decision):
+            decision.finish = ending_of(run)
         return
     stop = scope.stops[0] if scope.stops else None
     if stop:

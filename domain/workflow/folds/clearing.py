@@ -110,6 +110,8 @@ def without(mapping: dict[str, T], key: str) -> dict[str, T]:
 
 
 def _forget_one(run: Workflow, instance: Instance) -> Workflow:
+    if run.kept_check and run.kept_check.checking and run.kept_check.instance == instance:
+        run = replace(run, kept_check=None)
     if instance.key in run.sizes:
         run = replace(run, sizes=run.sizes.remove(instance.key))
     if (ending := run.endings.get(instance.key)) is None:

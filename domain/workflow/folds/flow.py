@@ -48,13 +48,14 @@ def _group_stopped(run: Workflow, event: events.GroupStopped) -> Workflow:
 def _group_ended(run: Workflow, event: events.GroupEnded) -> Workflow:
     """A group whose list or inputs could not be worked out ends without having started."""
     group = run.definition.instance(event.step, event.instance)
-    scope = run.scopes.get(group.key)
+    scope, visit = run.scopes.get(group.key), run.active.get(group.key)
     ending = Ending(
         group,
         event.result,
         event.note,
         group_output(run, group) if scope else None,
-        visit=run.active.get(group.key),
+        visit=visit,
+        code=visit.checked if visit else None,
         scope=scope,
         trail=trail_out_of(run, group) if scope else trail_to(run, group),
     )
@@ -69,7 +70,8 @@ def _group_resumed(run: Workflow, event: events.GroupResumed) -> Workflow:
         run = reopen(run, dependents(run, group))
         run = replace(run, endings=run.endings.remove(group.key), scopes=marked(run, group, False))
     run = replace(run, counter=run.counter + 1, active=without(run.active, group.key))
-    return with_scope(run, group.key, replace(scope, number=run.counter, stops=()))
+    number = scope.number if event.by_rule else run.counter
+    return with_scope(run, group.key, replace(scope, number=number, stops=()))
 
 
 def _round_started(run: Workflow, event: events.RoundStarted) -> Workflow:

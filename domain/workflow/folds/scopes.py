@@ -24,6 +24,10 @@ def end(run: Workflow, ending: Ending, **changes: object) -> Workflow:
     instance = ending.instance
     key = instance.key
     visit = run.active.get(key)
+    if run.kept_check and run.kept_check.instance == instance:
+        ending, run = replace(ending, visit=run.kept_check), replace(run, kept_check=None)
+    if run.rechecks:
+        run = replace(run, rechecks={})
     return replace(
         run,
         step=None if visit and visit.turn and visit.number == run.lead else run.step,

@@ -87,13 +87,14 @@ def _closed(run: Workflow, event: core.ActionClosed) -> Workflow:
         trail = extended(trail, event.step, event.result)
         ending = Ending(
             instance, event.result, event.note, output, event.exit_code,
-            visit=visit, trail=trail, number=number,
+            visit=visit, trail=trail, number=number, code=event.code,
         )  # fmt: skip
         run = _with_variables(run, ending)
         attempts = run.attempts.insert(attempt_key(run, instance), event.attempt)
         run = replace(run, attempts=attempts, trail=trail)
     else:
-        ending = Ending(instance, event.result, event.note if failed else "", visit=visit)
+        note = event.note if failed else ""
+        ending = Ending(instance, event.result, note, visit=visit, code=event.code)
     return end(
         run,
         ending,
@@ -144,20 +145,39 @@ def _during(run: Workflow, event: Any, **changes: object) -> Workflow:
     return _begin(run, replace(Visit(instance, number), **changes), counter=number)
 
 
-def _with_note(run: Workflow, event: events.CheckStarted | core.ApprovalRequested) -> Work:
+def _with_note(
+    run: Workflow, event: events.CheckStarted | events.StepDeferred | core.ApprovalRequested
+) -> Work:
     visit = run.active.get(event.instance or event.step)
     return replace(visit.work if visit else Work(), note=event.note)
 
 
+def _check_started(run: Workflow, event: events.CheckStarted) -> Workflow:
+    rechecks = run.active[event.instance or event.step].rechecks + 1 if event.again else 0
+    return _during(
+        run, event, check="running", runner="", work=_with_note(run, event),
+        rechecks=rechecks, unsettled=False, deferred=False,
+    )  # fmt: skip
+
+
+def _command_started(run: Workflow, event: core.CommandStarted) -> Workflow:
+    if run.kept_check and run.kept_check.instance.key == event.instance:
+        return replace(run, kept_check=replace(run.kept_check, runner=event.runner))
+    return _during(run, event, runner=event.runner)
+
+
 def _asked(run: Workflow, event: core.ApprovalRequested) -> Workflow:
-    work, capped = _with_note(run, event), event.why == "cap"
-    return _during(run, event, approval="pending", capped=capped, work=work)
+    return _during(
+        replace(run, rechecks={}), event, approval="pending", work=_with_note(run, event),
+        capped=event.why == "cap", unsettled=event.why == "unsettled", rechecks=0, deferred=False,
+    )  # fmt: skip
 
 
 def _granted(run: Workflow, event: core.ApprovalGranted) -> Workflow:
     if not event.instance and run.active[event.step].capped:
         run = replace(run, failures=run.failures.insert(event.step, 1))
-    return _during(run, event, approval="granted", comment=event.comment, answer=event.answer)
+    said = {"comment": event.comment, "answer": event.answer}
+    return _during(run, event, approval="granted", approved=event.code, **said)
 
 
 def _observed(run: Workflow, event: core.ToolObserved) -> Workflow:
@@ -186,15 +206,17 @@ FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
         run, run.definition.instance(e.step, e.instance), e.reason
     ),
     core.ToolObserved: _observed,
-    core.CommandStarted: lambda run, e: _during(run, e, runner=e.runner),
+    core.CommandStarted: _command_started,
     events.InstructionsFetched: lambda run, e: _during(run, e, fetched=True),
     events.OutputGiven: lambda run, e: _during(
-        run, e, work=Work(output=e.output, cost=e.cost, exit_code=e.exit_code)
+        run, e, work=Work(output=e.output, cost=e.cost, exit_code=e.exit_code, code=e.code)
     ),
-    events.CheckStarted: lambda run, e: _during(
-        run, e, check="running", runner="", work=_with_note(run, e)
+    events.CheckStarted: _check_started,
+    events.CheckFinished: lambda run, e: _during(
+        run, e, check=e.result, check_output=e.output, checked=e.code
     ),
-    events.CheckFinished: lambda run, e: _during(run, e, check=e.result, check_output=e.output),
+    events.StepDeferred: lambda run, e: _during(run, e, deferred=True, work=_with_note(run, e)),
+    core.ApprovalStale: lambda run, e: _during(run, e, approval="stale"),
     events.GateWaived: lambda run, e: _during(run, e, waiver=e.reason),
     core.ApprovalRequested: _asked,
     core.ApprovalGranted: _granted,

@@ -24,13 +24,13 @@ def answer(decision: Decision, given: Answer) -> list[Event]:
             "The run is not waiting for this answer. `waypost runs` shows which runs wait.",
         )
     name, key = visit.instance.step.name, decision.key(visit.instance)
-    value = _value(decision.run, visit, given)
+    value, code = _value(decision.run, visit, given), given.shown or decision.run.code_now()
     if value.lower() == "reject" if options else not given.approved:
-        decision.record(ApprovalRejected(name, given.via, given.reason, key, value))
+        decision.record(ApprovalRejected(name, given.via, given.reason, key, value, code))
         if visit.capped:
             decision.finish = RunFinished("failure", given.reason, by_rule=bool(key))
     else:
-        decision.record(ApprovalGranted(name, given.via, key, given.reason, value))
+        decision.record(ApprovalGranted(name, given.via, key, given.reason, value, code))
     if key and not visit.turn and not decision.finish:
         resume(decision, decision.run.active[key])
     return done(decision)

@@ -2,13 +2,14 @@
 
 from waypost.domain.core import run as core
 from waypost.domain.core.errors import Refused
-from waypost.domain.core.events import Event, StepSkipped
+from waypost.domain.core.events import Event, RunFinished, StepSkipped
 from waypost.domain.core.vocabulary import END
 from waypost.domain.workflow.commands import Skip
 from waypost.domain.workflow.flow import skipping
 from waypost.domain.workflow.flow.conditions import is_surely_false, why_false
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.gates import gate_holds, unanswered
+from waypost.domain.workflow.flow.regressions import may_succeed
 from waypost.domain.workflow.flow.turns import settle
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.by_ticket import leave, ticketed
@@ -31,6 +32,8 @@ def skip(run: Workflow, command: Skip) -> list[Event]:
     if decision.finish:
         return done(decision)
     run = decision.run
+    if not run.active:
+        raise Refused("Not yours to skip", "Only the kept checks are left, which waypost runs.")
     visit = run.held or next(iter(run.ready()), None) or run.visit
     if visit.holder:
         raise Refused("Step is held", f"A worker holds '{visit.instance.key}'. Use its ticket.")
@@ -40,7 +43,7 @@ def skip(run: Workflow, command: Skip) -> list[Event]:
 def finish(run: Workflow, command: core.Finish) -> list[Event]:
     """End the run. Calling it a success skips whatever is left, on the usual terms."""
     if command.outcome != "success":
-        return core.finish(run, command)
+        return _finish(run, command)
     if capped := next((visit for visit in run.active.values() if visit.capped), None):
         raise gate_holds(run, capped.instance, END)
     if run.failed_by_rule:
@@ -60,7 +63,15 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
     left = [e.step for e in events if isinstance(e, StepSkipped) and e.by == "caller"]
     required = any(run.definition.nodes[name].step.required for name in left)
     verdict = core.judge(run, (left[0],), END) if required else []
-    return [*events, *verdict, *core.finish(run, command)]
+    if not run.finished and not may_succeed(checking := Decision(run)):
+        return done(checking)
+    return [*events, *verdict, *_finish(run, command)]
+
+
+def _finish(run: Workflow, command: core.Finish) -> list[Event]:
+    if run.finished:
+        return core.finish(run, command)
+    return [RunFinished(command.outcome, command.reason, code=run.code_now())]
 
 
 def _skip(decision: Decision, visit: Visit, reason: str) -> list[Event]:

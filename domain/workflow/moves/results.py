@@ -3,12 +3,15 @@
 from math import inf
 
 from waypost.domain.core.events import CommandStarted, Event, TimerEnded
+from waypost.domain.core.vocabulary import Result
 from waypost.domain.expressions.schemas import Misfit
 from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
-from waypost.domain.workflow.events import CheckFinished
+from waypost.domain.workflow.events import CheckFinished, KeptCheckFinished
 from waypost.domain.workflow.flow.closing import conclude, fail
-from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.jobs import has_job, needs_command
+from waypost.domain.workflow.flow.regressions import regress
+from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.taking import done, resume
 from waypost.domain.workflow.outputs import parsed
 from waypost.domain.workflow.progress import Work
@@ -22,10 +25,23 @@ def record_check(decision: Decision, check: RecordCheck) -> list[Event]:
         return []
     instance = visit.instance
     key = decision.key(instance)
-    decision.record(CheckFinished(instance.step.name, check.result, check.output, key))
+    if visit.kept:
+        _record_kept_check(decision, instance, check)
+        return done(decision)
+    name = instance.step.name
+    decision.record(CheckFinished(name, check.result, check.output, key, check.began_on))
     if not visit.turn:
         resume(decision, decision.run.active[key])
     return done(decision)
+
+
+def _record_kept_check(decision: Decision, instance: Instance, check: RecordCheck) -> None:
+    name, code = instance.step.name, check.began_on
+    decision.record(KeptCheckFinished(name, instance.key, check.result, check.output, code))
+    decision.then(Task.WAKE, decision.run.definition.root.only)
+    if check.result == "failed":
+        note = f"It had passed, but fails on the files as they are now. {check.output}"
+        regress(decision, instance, Work("failed", note.strip(), code=code))
 
 
 def start_command(decision: Decision, command: StartCommand) -> list[Event]:
@@ -46,7 +62,8 @@ def record_command(decision: Decision, ended: RecordCommand) -> list[Event]:
         output = parsed(visit.instance.step, ended.stdout)
     except Misfit as misfit:
         problem = problem or f"Its output does not fit `returns`: {misfit}."
-    work = Work("failed" if problem else "passed", problem, output, exit_code=ended.exit_code)
+    result: Result = "failed" if problem else "passed"
+    work = Work(result, problem, output, exit_code=ended.exit_code, code=ended.began_on)
     conclude(decision, visit, work)
     return done(decision)
 

@@ -1,15 +1,11 @@
 """A person's retry of a failed run, which keeps what was finished."""
 
-from typing import Literal
-
 from waypost.domain.core.errors import NotFound, Refused
 from waypost.domain.core.events import ApprovalRequested, Event, RunReopened, TimerSet
 from waypost.domain.core.vocabulary import START
-from waypost.domain.workflow.events import GroupResumed
 from waypost.domain.workflow.flow.decision import Decision, Task
-from waypost.domain.workflow.flow.following import reopen
+from waypost.domain.workflow.flow.following import reopen, resume_groups
 from waypost.domain.workflow.flow.outcomes import endings, left_failed
-from waypost.domain.workflow.folds.clearing import dependents
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.taking import done
 from waypost.domain.workflow.state import Workflow
@@ -32,10 +28,10 @@ def retry(decision: Decision, step: str) -> list[Event]:
     trail = run.trail[1:] if run.trail[0] == START else run.trail
     decision.record(RunReopened(run.definition.name, trail))
     for group in stopped:
-        _resume_groups(decision, group)
+        resume_groups(decision, group)
     for instance in sorted(failed, key=lambda each: each.order, reverse=True):
         if decision.run.scope_of(instance.parent):  # or else it was reopened with its group
-            _resume_groups(decision, instance.parent)
+            resume_groups(decision, instance.parent)
             reopen(decision, instance, _why(run, instance))
     _wait_again(decision)
     if run.definition.is_plain and failed:
@@ -51,8 +47,9 @@ def _wait_again(decision: Decision) -> None:
     for visit in run.visits():
         if visit.waiting:
             name, key = visit.instance.step.name, decision.key(visit.instance)
-            why: Literal["gate", "cap"] = "cap" if visit.capped else "gate"
-            decision.record(ApprovalRequested(name, why, visit.work.note, key))
+            decision.record(
+                ApprovalRequested(name, visit.asked, visit.work.note, key, run.code_now())
+            )
     for _, timed in run.timers.values():
         if timed.step.timeout:
             decision.record(TimerSet(timed.step.name, timed.key, timed.step.timeout))
@@ -74,20 +71,6 @@ def _stopped(run: Workflow, group: Instance) -> tuple[list[Instance], list[Insta
         elif child.key in causes:
             steps.append(child)
     return groups, steps
-
-
-def _resume_groups(decision: Decision, group: Instance) -> None:
-    """Bring a group and those around it under way again, voiding what came after each."""
-    for each in reversed(list(group.lineage())):
-        scope = decision.run.scopes.get(each.key)
-        if scope is None:
-            if decision.run.scope_of(each) is None:
-                return
-            for dependent in dependents(decision.run, each):
-                decision.withdraw(dependent, f"'{each.key}' was reopened")
-        if scope is None or scope.stops or each.key in decision.run.active:
-            decision.record(GroupResumed(each.step.name, each.key))
-        decision.then(Task.WAKE, each)
 
 
 def _named(run: Workflow, key: str) -> Instance:

@@ -1,5 +1,7 @@
 """Handing a step to an agent, and the verdict on the move that led there."""
 
+from msgspec.structs import replace
+
 from waypost.domain.core.errors import Departure, InvalidInput
 from waypost.domain.core.events import (
     ActionOpened,
@@ -99,7 +101,9 @@ def hand_out(decision: Decision, among: list[Visit], holder: Holder | None = Non
 
 def done(decision: Decision) -> list[Event]:
     settle(decision)
-    return [*decision.events, decision.finish] if decision.finish else decision.events
+    if not decision.finish:
+        return decision.events
+    return [*decision.events, replace(decision.finish, code=decision.run.code_now())]
 
 
 def require_skippable(run: Workflow, events: list[Event], attempted: str) -> None:

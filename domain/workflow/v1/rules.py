@@ -26,6 +26,7 @@ def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
 
 def _as_then(run: Workflow) -> old.Workflow:
     now = run.visit
+    assert now.approval != "stale"
     visit = old.Visit(
         now.number, now.feedback, now.fetched, now.observed, now.work.note,
         now.check, now.check_output, now.approval, now.capped, now.comment,

@@ -135,8 +135,6 @@ def test_no_argument_gets_round_a_failing_check_under_enforce_or_hides_that_it_d
         if mode == "enforce":
             assert "ship" not in {event.step for event in of_type(events, "ActionOpened")}, seed
         elif walk.state.waiting_for == "approval" and walk.state.current_step == "ship":
-            assert re.search(
-                "^Caution: '(lint|all)' ", app.approvals.pending(walk.id).screen(), re.M
-            )
+            assert re.search("^Caution: '(lint|all)' ", screen(place, walk.id), re.M)
             dodged += 1
     assert dodged > 5

@@ -51,7 +51,9 @@ def _step(random, names, depth, ids, n, outer, may_use):
     if kind != "ask" and sometimes(0.15):
         step["approval"] = random.choice(["required", {"when": "inputs.no"}])
     if kind in ("prompt", "steps") and sometimes(0.15):
-        step["verify"] = {"command": "true"}
+        step["verify"] = {"command": "true", "keep": sometimes(0.6)}
+    if kind == "run" and sometimes(0.4):
+        step["keep"] = True
     if sometimes(0.1):
         step["timeout"] = "2h"
     if kind == "prompt" and sometimes(0.2):
@@ -97,10 +99,13 @@ class Referee:
         root = Place({"id": "", "steps": book["steps"]}, None, "", inner)
         self.places = {place.name: place for place in root.walk()}
         self.ended, self.answered = set(), set()
-        self.may_reopen = False
+        self.checked, self.code, self.may_reopen = {}, None, False
 
-    def watch(self, command, events):
-        self.may_reopen = type(command).__name__ in ("Retry", "Advance")
+    def watch(self, command, events, code):
+        self.code = code
+        self.may_reopen = type(command).__name__ in ("Retry", "Advance") or any(
+            "the files changed during each" in getattr(event, "note", "") for event in events
+        )
         for event in events:
             if look := getattr(self, f"_{type(event).__name__}", None):
                 name, *items = getattr(event, "instance", "").replace("]", "").split("[")
@@ -119,7 +124,20 @@ class Referee:
         self._ActionOpened(event, place, items)
         self._clear(place, items)
 
+    def _CheckFinished(self, event, place, items):
+        self.checked[place.name, items] = event.code
+
+    def _KeptCheckFinished(self, event, place, items):
+        self.checked[place.name, items] = event.code
+        self.may_reopen |= event.result == "failed"
+
+    def _ApprovalRequested(self, event, place, items):
+        if event.why == "unsettled":
+            self.checked[place.name, items] = None
+
     def _ActionClosed(self, event, place, items):
+        if "verify" in place.step and event.result == "passed" and len(items) == place.loops:
+            assert self.checked[place.name, items] in (self.code, None), f"{event} is stale"
         assert (place.name, items) not in self.ended, f"{event} was recorded twice"
         self.ended.add((place.name, items))
         self.may_reopen |= event.result == "failed"

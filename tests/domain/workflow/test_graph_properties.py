@@ -9,15 +9,18 @@ from contextlib import suppress
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 import waypost
 from tests.domain.workflow.random_graphs import Referee, playbook
 from waypost.adapters.outbound.narration.phrases import phrase
 from waypost.application.audit.service import audit
+from waypost.domain.code import CodeVersion
 from waypost.domain.core.events import Holder
 from waypost.domain.core.run import Finish
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.flow.jobs import needs_command
+from waypost.domain.workflow.flow.keeping import kept
 from waypost.domain.workflow.moves.by_position import next_number
 
 SEEDS = int(os.environ.get("WAYPOST_TEST_SEEDS", 100))
@@ -29,6 +32,9 @@ class Game:
 
     def __init__(self, apps, referee, random):
         self.apps, self.referee, self.random = apps, referee, random
+        self.code = CodeVersion("0", None, None, apps[0].settings.project)
+        for app in apps:
+            app.workspace.work_folders.trees = self
         mode = random.choice(["advise", "enforce"])
         self.id = apps[0].playbooks.select("book", mode=mode).run_id
         self.given, self.story = [], []
@@ -37,6 +43,13 @@ class Game:
     def run(self):
         return self.apps[0].workspace.runs.current(self.id).run
 
+    def snapshot(self, folder):
+        return self.code
+
+    def edit(self):
+        self.code = replace(self.code, tree=str(len(self.story)))
+        self.story.append("The files change")
+
     def give(self, command):
         app = self.random.choice(self.apps)
         self.given.append(command)
@@ -44,22 +57,26 @@ class Game:
         with suppress(waypost.Refused, waypost.NotFound, waypost.InvalidInput):
             events = app.workspace.runs.execute(self.id, command, app.caller).events
             self.story += [f"    {phrase(event)}" for event in events]
-            self.referee.watch(command, events)
+            self.referee.watch(command, events, self.code)
+            if events and getattr(events[-1], "code", None) and self.run.outcome == "success":
+                assert {ending.code for ending in kept(self.run)} <= {self.code}
 
     def helpful_moves(self, well=True):
         """What would get the run further. Unless all goes `well`, these are failures."""
         run, result = self.run, "passed" if well else "failed"
-        for visit in run.visits():
+        for visit in [*run.visits(), *filter(None, [run.kept_check])]:
             number = visit.number
             if visit.waiting:
                 yield commands.Answer(number, well != visit.capped, "api", "Because")
             elif visit.checking:
-                yield commands.RecordCheck(number, result)
+                yield commands.RecordCheck(number, result, "", self.code)
+            elif visit.deferred:
+                continue
             elif visit.decided:
                 yield commands.AskAgain(number if visit.holder else run.lead, bool(visit.holder))
             elif needs_command(visit) and visit.runner:
                 yield commands.RecordCommand(
-                    number, visit.runner, int(not well), "", "No" * (not well)
+                    number, visit.runner, int(not well), "", "No" * (not well), self.code
                 )
             elif needs_command(visit):
                 yield commands.StartCommand(number, "runner")
@@ -67,7 +84,7 @@ class Game:
                 yield commands.Submit(number, result=result)
             elif visit.instance.step.waits:
                 yield commands.Expire(run.timers[visit.instance.key][0])
-        if not run.held and (run.ready() or not run.active):
+        if not run.held and (run.ready() or not (run.active or run.kept_check)):
             yield commands.AskAgain(run.lead)
 
     def other_moves(self):
@@ -85,12 +102,14 @@ class Game:
             yield Finish(random.choice(["success", "success", "failure"]))
 
     def play(self):
-        random = self.random
+        random, restlessness = self.random, self.random.choice([0, 0.2, 0.9])
         for _ in range(random.randrange(70)):
             if self.run.finished:
                 self.give(Finish("success"))
                 self.give(commands.Retry(random.choice(["", "", *self.run.endings.keys()][:4])))
                 continue
+            if random.random() < restlessness:
+                self.edit()
             moves = self.other_moves() if random.random() < 0.3 else None
             moves = list(moves or self.helpful_moves(random.random() < 0.7))
             assert moves, "the run is stuck"

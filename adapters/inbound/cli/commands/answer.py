@@ -1,6 +1,6 @@
 import click
 
-from waypost.adapters.inbound.cli.answering import answer, step_option, yes_option
+from waypost.adapters.inbound.cli.answering import answer, diff_option, step_option, yes_option
 from waypost.adapters.inbound.cli.options import for_a_person, json_option, project_options
 
 
@@ -9,10 +9,13 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 @click.argument("value")
 @step_option
 @click.option("--comment", default="", help="What to keep with the answer, as the step's note.")
+@diff_option
 @yes_option
 @json_option
 @project_options
 @for_a_person
-def command(run: str, value: str, step: str | None, comment: str, yes: bool, as_json: bool) -> None:
+def command(
+    run: str, value: str, step: str | None, comment: str, diff: bool, yes: bool, as_json: bool
+) -> None:
     """Answer the question at which a run waits."""
-    answer(run, step, yes, as_json, reason=comment, value=value)
+    answer(run, step, yes, as_json, reason=comment, value=value, diff=diff)

@@ -1,6 +1,6 @@
 import click
 
-from waypost.adapters.inbound.cli.answering import answer, step_option, yes_option
+from waypost.adapters.inbound.cli.answering import answer, diff_option, step_option, yes_option
 from waypost.adapters.inbound.cli.options import for_a_person, json_option, project_options
 
 
@@ -11,15 +11,16 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
     "--reason",
     help="What to change. The agent is told. Only a question with options needs none.",
 )
+@diff_option
 @yes_option
 @json_option
 @project_options
 @for_a_person
 def command(
-    run: str | None, step: str | None, reason: str | None, yes: bool, as_json: bool
+    run: str | None, step: str | None, reason: str | None, diff: bool, yes: bool, as_json: bool
 ) -> None:
     """Fail the step at which a run waits, and say why.
 
     With no RUN, it asks about the only one that waits.
     """
-    answer(run, step, yes, as_json, approved=False, reason=reason)
+    answer(run, step, yes, as_json, approved=False, reason=reason, diff=diff)

@@ -37,6 +37,8 @@ def command(run: str, to: int | None, at: datetime | None, as_json: bool) -> Non
 
 
 def show(state: Replay) -> None:
+    from waypost.domain.code import in_words
+
     status = f"waiting: {state.waiting_for}" if state.waiting_for else state.status
     outcome = f" ({state.outcome})" if state.outcome else ""
     say(f"{state.definition} {state.run_id} at version {state.version}: {status}{outcome}", "bold")
@@ -45,6 +47,7 @@ def show(state: Replay) -> None:
         "Started": f"{local(state.started_at)} by {state.actor}, under {state.mode}",
         "As of": local(state.last_at),
         "Pinned": f"version {state.digest[:8]} of the {state.kind}",
+        "Code": in_words(state.code) if state.code else "",
     }
     say("\n".join(f"{label + ':':9}{text}" for label, text in facts.items() if text) + "\n")
     # In a long definition, the steps not yet reached are the ones to leave out.

@@ -1,0 +1,45 @@
+"""The checks and commands whose results stand, each with the code that it was about."""
+
+from msgspec import Struct
+
+from waypost.domain.code import Code
+from waypost.domain.workflow.events import CheckResult
+from waypost.domain.workflow.flow.keeping import check_name
+from waypost.domain.workflow.flow.outcomes import endings
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.progress import Ending
+from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import RunCommand
+
+
+class Made(Struct, frozen=True):
+    instance: Instance
+    result: CheckResult
+    output: str
+    code: Code | None
+
+
+def checks_made(run: Workflow) -> list[Made]:
+    """In the written order. Of a loop's items that passed the very same check, only the latest."""
+    latest: dict[str, Made] = {}
+    for ending in sorted(endings(run), key=lambda ending: ending.number):
+        if ending.instance.key not in run.active and (made := _of(ending)):
+            passed = made.result == "passed"
+            latest[check_name(made.instance) if passed else f"{made.instance.key} "] = made
+    found = list(latest.values())
+    for visit in run.visits():
+        if visit.check not in (None, "running"):
+            found.append(Made(visit.instance, visit.check, visit.check_output, visit.checked))
+        elif visit.work.exit_code is not None:
+            found.append(Made(visit.instance, "passed", "", visit.work.code))
+    return sorted(found, key=lambda made: made.instance.order)
+
+
+def _of(ending: Ending) -> Made | None:
+    instance, visit = ending.instance, ending.visit
+    if visit and visit.check not in (None, "running"):
+        return Made(instance, visit.check, visit.check_output, ending.code)
+    is_command = isinstance(instance.step.action, RunCommand) and instance.is_leaf
+    if is_command and ending.result != "skipped":
+        return Made(instance, ending.result, ending.note, ending.code)
+    return None

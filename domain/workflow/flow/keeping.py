@@ -1,0 +1,68 @@
+"""Checks that must still hold, and which of them the files have left behind."""
+
+from waypost.domain.code import Code, has_changed
+from waypost.domain.workflow.events import KeptCheckStarted
+from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.progress import Ending, has
+from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import RunCommand
+
+MAX_RECHECKS = 3
+"""How often a check is made again in a row, if the files never stay as it found them."""
+
+
+def rerun_kept_checks(decision: Decision) -> bool:
+    """Start the next kept check that is due, and say whether one is running."""
+    run = decision.run
+    if run.kept_check or not run.definition.has_kept_checks:
+        return bool(run.kept_check)
+    for instance in (ending.instance for ending in outdated(run)):
+        if run.rechecks.get(instance.key, 0) < MAX_RECHECKS:
+            decision.record(KeptCheckStarted(instance.step.name, instance.key))
+            return True
+    return False
+
+
+def outdated(run: Workflow) -> list[Ending]:
+    endings = kept(run)
+    now: Code | None = run.code_now() if endings else None
+    return [ending for ending in endings if has_changed(ending.code, now)]
+
+
+def kept(run: Workflow) -> list[Ending]:
+    """In the written order. Where a loop's items would all run the same check, the latest does."""
+    if not run.definition.has_kept_checks:
+        return []
+    latest: dict[str, Ending] = {}
+    passed = (e for e in run.endings.values() if e.instance.step.keeps and _was_made(e))
+    for ending in sorted(passed, key=lambda e: (e.number, e.instance.order)):
+        if _stands(run, ending.instance):
+            latest[check_name(ending.instance)] = ending
+    return sorted(latest.values(), key=lambda ending: ending.instance.order)
+
+
+def check_name(instance: Instance) -> str:
+    """Instances that run the very same check share a name."""
+    step, verify = instance.step, instance.step.verify
+    commands = [verify.command] if verify else []
+    commands += [step.action.command] if isinstance(step.action, RunCommand) else []
+    varies = step.env or (verify and verify.templates) or "WAYPOST_STEP" in "".join(commands)
+    return instance.key if varies else step.name
+
+
+def _was_made(ending: Ending) -> bool:
+    unverified = ending.visit and ending.visit.check == "unverified"
+    return ending.result == "passed" and not ending.instance.is_loop and not unverified
+
+
+def _stands(run: Workflow, instance: Instance) -> bool:
+    """Whether its ending is of the current round, in groups that no failure has stopped."""
+    for each in list(instance.lineage())[:-1]:
+        scope = run.scope_of(each.parent)
+        if scope is None or not has(scope.ended if each == instance else scope.started, each.slot):
+            return False
+        is_live = each.parent.key in run.scopes
+        if any(is_live or stop.result == "failed" for stop in scope.stops):
+            return False
+    return True
