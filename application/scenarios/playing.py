@@ -129,6 +129,7 @@ class Play:
         if self._visits[instance.key] > MAX_VISITS:
             raise Halted(
                 f"The run does not end: '{instance.key}' was taken {MAX_VISITS:,} times. An entry "
-                "that is not in a list holds for every visit.",
+                "that is not in a list holds for every visit, and a step whose approval is "
+                "rejected is handed out again.",
                 ("steps",),
             )

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,7 @@ def show(suite: Suite) -> None:
         for problem in result.problems:
             say_problem(problem, indent=8)
         if result.path and not result.ok:
-            say(f"        The path was [{one_line(', '.join(result.path), MAX_PATH)}].")
+            say(f"        The path was [{one_line(_path(result.path), MAX_PATH)}].")
     for problem in suite.problems:
         say_problem(problem)
     for playbook in suite.untaken():
@@ -74,3 +75,9 @@ def show(suite: Suite) -> None:
     broken = len({problem.path for problem in suite.problems if problem.severity == "error"})
     files = f" Files with errors: {broken:,}." if broken else ""
     say(f"Scenarios: {len(suite.results):,}. Failed: {failed:,}.{files}")
+
+
+def _path(steps: list[str]) -> str:
+    """A step that was taken over and over is named once."""
+    repeats = [(step, len(list(same))) for step, same in groupby(steps)]
+    return ", ".join(f"{s} ({n:,} times)" if n > 9 else ", ".join([s] * n) for s, n in repeats)

@@ -120,6 +120,8 @@ def _converted(node: nodes.Node, level: int) -> Node:
             return tree.If(part(test), part(then), part(otherwise or nodes.Const(None)))
         case nodes.Filter(node=nodes.Expr() as of, args=arguments):
             return tree.Filter(part(of), _filter(node), tuple(map(part, arguments)))
+        case nodes.Call(node=nodes.Name(name="range")):
+            raise BadExpression("To take a step N times, write `until: loop.index >= N` and `max`.")
     raise BadExpression(_LACKING.get(type(node), "There is no arithmetic. Use a `run` step."))
 
 

@@ -30,6 +30,7 @@ def mistakes_in(process: Process, allow_brackets: bool = False) -> Iterator[Mist
         yield from given_inputs(each.step)
         yield from references.mistakes_of(each)
     yield from risks.conditional_guards(own, named)
+    yield from risks.unheeded_refusals(own)
     if not disorder:
         yield from structure.unreachable(own)
         yield from risks.jumps(own, named)

@@ -28,6 +28,29 @@ def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[
             )
 
 
+def unheeded_refusals(own: list[Placed]) -> Iterator[Mistake]:
+    """Any option passes its question, so a `reject` that nothing reads stops nothing."""
+    read = {
+        path[1]
+        for each in own
+        for reading in readings(each)
+        for path in paths(reading.expression)
+        if path[0] == "steps" and path[1:]
+    }
+    for each in own:
+        step = each.step
+        can_refuse = isinstance(step.action, Ask) and "reject" in map(
+            str.lower, step.action.options
+        )
+        if can_refuse and read.isdisjoint(around.step.name for around in each.lineage):
+            yield warning(
+                f"The run goes on after `reject`, since any option passes '{step.name}' and no "
+                "step reads its answer. Without `options`, a rejection fails the step.",
+                step.name,
+                "options",
+            )
+
+
 class Influence:
     """Which values come from an agent, directly or by way of other steps."""
 

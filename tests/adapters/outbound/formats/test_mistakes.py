@@ -34,6 +34,12 @@ CASES = {
         - {id: i, value: inputs.slgu}  # error: Did you mean 'slug'?
         - {id: j, ask: "{{ inputs.colour }}?"}  # error: Declare it under `inputs`.
         """,
+    "habits from other tools": """
+        - {id: a, ask: Go on, options: [approve, Reject]}  # warning: goes on after `reject`
+        - {id: b, ask: Go on, options: [approve, reject]}
+        - {id: c, finish: failure, when: steps.b.output == 'reject'}
+        - {id: d, prompt: x, for_each: range(inputs.size)}  # error: write `until: loop.index >= N`
+        """,
     "the line inside a long prompt": """
         - id: a
           prompt: |
