@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from waypost.application.dialogues.handlers import Handlers
     from waypost.application.dialogues.service import Dialogues
     from waypost.application.eventstore.subscription import VerifiedSubscription
+    from waypost.application.evidence.attesting import Attester
+    from waypost.application.evidence.commits import CommitChecker
     from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.guidance.service import Guidance
     from waypost.application.playbooks.service import Playbooks
@@ -184,6 +186,25 @@ class App:
         from waypost.application.approvals.service import Approvals
 
         return Approvals(self.workspace, self.caller)
+
+    @cached_property
+    def attestations(self) -> Attester:
+        from waypost.adapters.outbound.attestations import AttestationFolder
+        from waypost.adapters.outbound.signatures import SshSignatures
+        from waypost.application.evidence.attesting import Attester
+
+        return Attester(self.workspace, self.caller, AttestationFolder(), SshSignatures())
+
+    @cached_property
+    def commits(self) -> CommitChecker:
+        from waypost.adapters.outbound.git.definitions import GitDefinitions
+        from waypost.adapters.outbound.git.revisions import GitRevisions
+        from waypost.adapters.outbound.signatures import SshSignatures
+        from waypost.application.evidence.commits import CommitChecker
+
+        revisions = GitRevisions(self.settings.store)
+        definitions = GitDefinitions(self.settings, revisions)
+        return CommitChecker(self.workspace, revisions, definitions, SshSignatures())
 
     def priors(self, definition: str, after: Sequence[str] = ()) -> Forecast:
         from waypost.application.analytics.forecasts import forecast

@@ -104,6 +104,12 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
     return settings
 
 
+def configured_definitions(project: Path) -> tuple[str, ...]:
+    """Where a project's own file puts its definitions, whatever the flags and variables say."""
+    values = {"definitions": [f"{HOME}/definitions"]} | _config(project)
+    return tuple(map(str, _anchored(values, project)["definitions"]))
+
+
 def find_project(start: Path, within_repository: bool = False) -> Path:
     """The nearest folder upward with `.waypost/`, else `start`."""
     start = start.resolve()

@@ -13,6 +13,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import DamagedRun, NotFound
 from waypost.domain.core.vocabulary import Mode
+from waypost.domain.workflow.process import Process
 from waypost.projections.runs.summary import RunSummary
 
 
@@ -55,7 +56,7 @@ def diff(
     for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
         found = survey.found.get(run.definition)
         if found is None or found.definition.kind != run.kind:
-            if definition or not _only_observed(workspace, run):
+            if definition or not _never_had_a_file(workspace, run):
                 result.undefined[run.definition] = result.undefined.get(run.definition, 0) + 1
         else:
             _compare(workspace, run, found.definition, mode, result)
@@ -69,10 +70,12 @@ def diff(
     return result
 
 
-def _only_observed(workspace: Workspace, run: RunSummary) -> bool:
-    """Such a run never had a file, so none is missing."""
+def _never_had_a_file(workspace: Workspace, run: RunSummary) -> bool:
+    """Of a run that was only observed, or that refreshed another, no file is missing."""
     try:
-        return run.mode is Mode.OBSERVE and not workspace.pinned.get(run.digest).outline.stages
+        pinned = workspace.pinned.get(run.digest)
+        is_refresh = isinstance(pinned, Process) and bool(pinned.refreshes)
+        return is_refresh or (run.mode is Mode.OBSERVE and not pinned.outline.stages)
     except DamagedRun:
         return False
 

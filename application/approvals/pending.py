@@ -33,7 +33,7 @@ class Changes(Struct, frozen=True):
     """What differs between `base` and the files that are shown."""
 
     base: str
-    since: Literal["start", "answer"]
+    since: Literal["start", "answer", "refreshed"]
     files: tuple[Change, ...] = ()
     problem: str = ""
     """Why they could not be compared."""
@@ -105,6 +105,7 @@ def pending_at(
 
 def _state(made: Made, code: Code | None) -> CheckState:
     step, then, now = made.instance.step, tree_of(made.code), tree_of(code)
-    is_red = bool(step.verify and step.verify.expect == "fail")
     holds = then == now if then and now else None
-    return CheckState(made.instance.key, made.result, made.output, holds, step.keeps, is_red)
+    return CheckState(
+        made.instance.key, made.result, made.output, holds, step.keeps, step.expects_failure
+    )

@@ -16,7 +16,11 @@ MAX_LISTED = 40
 """Of files, of checks and of cautions."""
 
 _LABEL = 9
-_SINCE = {"start": "since the run began", "answer": "since your last answer"}
+_SINCE = {
+    "start": "since the run began",
+    "answer": "since your last answer",
+    "refreshed": "since the earlier run ended",
+}
 
 Line = tuple[str, str, str]
 """A label, waypost's own words, and words to quote below them."""
@@ -39,7 +43,7 @@ def screen(pending: Pending, width: int = 80, most: int | None = None) -> str:
 
 def verdict_on(check: CheckState) -> str:
     if check.result == "unverified":
-        return "was not run"
+        return "is unverified"
     if check.expects_failure and check.result == "passed":
         return "failed, as it had to at that step"
     if check.holds is None:

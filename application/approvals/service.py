@@ -98,15 +98,18 @@ class Approvals:
         return Retried(run_id, [visit.instance.key for visit in run.visits()])
 
     def _changes(self, run_id: str, run: Workflow, code: Code | None) -> Changes | None:
-        start = tree_of(run.code)
         if not isinstance(code, CodeVersion):
             return None
-        answered = self._last_answered(run_id)
-        if not (base := answered or start):
+        if answered := self._last_answered(run_id):
+            changes = Changes(answered, "answer")
+        elif earlier := run.definition.refreshes:
+            changes = Changes(earlier.tree, "refreshed")
+        elif start := tree_of(run.code):
+            changes = Changes(start, "start")
+        else:
             return None
-        changes = Changes(base, "answer" if answered else "start")
         try:
-            files = self._workspace.work_folders.trees.changes(code.folder, base, code.tree)
+            files = self._workspace.work_folders.trees.changes(code.folder, changes.base, code.tree)
         except (RepositoryError, NotFound) as error:
             return replace(changes, problem=error.message)
         return replace(changes, files=tuple(files))

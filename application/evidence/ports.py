@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from waypost.application.ports import Survey
 from waypost.domain.code import CodeVersion, Untied
 from waypost.domain.core.errors import WaypostError
 
@@ -91,3 +92,22 @@ class Signatures(Protocol):
 
     def verify(self, message: bytes, signature: str, allowed_signers: bytes) -> str:
         """Who signed, as that list in git's allowed-signers format names them, or `Refused`."""
+
+
+class AttestationFiles(Protocol):
+    """The files of `.waypost/attestations/` in a work folder."""
+
+    def read(self, folder: str, name: str) -> bytes | None: ...
+
+    def write(self, folder: str, name: str, content: bytes) -> str:
+        """Give the file's path."""
+
+    def remove(self, folder: str, name: str) -> None: ...
+
+
+class CommittedDefinitions(Protocol):
+    def survey(self, revision: str, whole: bool) -> Survey:
+        """The project's definitions at a revision.
+
+        Unless it is read `whole`, a definition may lack a file from outside its own folder.
+        """

@@ -21,6 +21,13 @@ class Stage(Struct, frozen=True, omit_defaults=True):
     on_completion: tuple[str, ...] = ()
 
 
+class Refreshed(Struct, frozen=True):
+    """An earlier run, and the tree that it finished on."""
+
+    run_id: str
+    tree: str
+
+
 class Process(Definition, frozen=True, kw_only=True, dict=True):
     steps: tuple[Step, ...]
     stages: tuple[Stage, ...] = ()
@@ -43,6 +50,8 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     state_file: str = ""
     inputs: dict[str, Schema] = field(default_factory=dict)
     """Each input's schema. One that has no `default` is required."""
+    refreshes: Refreshed | None = None
+    """Set only by waypost, on a workflow that repeats another run's evidence."""
 
     @cached_property
     def root(self) -> Node:

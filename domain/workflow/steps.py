@@ -140,6 +140,10 @@ class Step(Struct, frozen=True, omit_defaults=True):
         return kept_command or bool(self.verify and self.verify.keep)
 
     @property
+    def expects_failure(self) -> bool:
+        return bool(self.verify and self.verify.expect == "fail")
+
+    @property
     def ends(self) -> bool:
         return isinstance(self.action, End)
 

@@ -99,6 +99,8 @@ def test_the_demo_tells_its_story_and_touches_no_real_store(place, monkeypatch):
         "a script, not a model",
         "Back to fix",
         "kill -9",
+        "build[2]: Task 2 of 2",
+        "subagent claims design",
         "verified",
         "waits for a person",
         "Adherence",

@@ -25,6 +25,8 @@ PARTS = (
     "runs",
     "approvals",
     "statistics",
+    "attestations",
+    "commits",
 )
 INTERNAL = {(f"app.{part}", method) for part in PARTS[:5] for method in ("resume", "finish")}
 """How `app.runs` reaches each kind."""

@@ -18,13 +18,17 @@ _DATABASE_URL = re.compile(r"postgres(ql)?:(/\S*|/.*@.*|\S*@\S*)")
 """Mistyped ones too, but not a step such as `postgres:failed`."""
 
 
+def _name(module: str) -> str:
+    return module.rstrip("_").replace("_", "-")
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(_name(module.name) for module in pkgutil.iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module in pkgutil.iter_modules(commands.__path__):
-            if module.name.rstrip("_") == cmd_name:
+            if _name(module.name) == cmd_name:
                 command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
                 # Left to itself, click cuts the line short in the list of commands.
                 command.short_help = command.get_short_help_str(limit=200)

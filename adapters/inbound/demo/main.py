@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from waypost.adapters.inbound.cli.output import say
-from waypost.adapters.inbound.demo import bug, habits, other_kinds
+from waypost.adapters.inbound.demo import bug, feature, habits, other_kinds
 from waypost.adapters.inbound.demo.stage import Stage, act
 
 
 async def play(project: Path) -> None:
     say("The agent here is a script, not a model. The server, the client and the log are real.")
     stage = Stage(project)
-    for scene in (bug, habits, other_kinds):
+    for scene in (bug, feature, habits, other_kinds):
         scene.prepare(stage)
 
     act("A false claim of success")
@@ -20,6 +20,8 @@ async def play(project: Path) -> None:
         agent.kill_server()
     async with stage.server() as agent:
         await bug.resume_and_fix(agent)
+        act("A loop over tasks, and parallel reviews")
+        await feature.build(agent)
         act("A catalog, a dialogue and a routine")
         await other_kinds.investigate(agent)
         await other_kinds.converse(agent)

@@ -1,5 +1,6 @@
 """The demo's project, and the means to act in it as an agent or as a person."""
 
+import json
 import os
 import shlex
 import signal
@@ -41,6 +42,11 @@ class Stage:
         copy.write_bytes((files("waypost.adapters.starters") / path).read_bytes())
         return copy
 
+    def add_starter_with_tests(self, path: str) -> None:
+        """The demo's tests need only Python itself."""
+        playbook, command = self.add_starter(path), json.dumps(f'"{sys.executable}" -B -m unittest')
+        playbook.write_text(playbook.read_text("utf-8").replace("pytest -q", command), "utf-8")
+
     @asynccontextmanager
     async def server(self) -> AsyncIterator["Agent"]:
         arguments = [
@@ -72,6 +78,13 @@ class Agent:
         reply: dict[str, Any] = result.structured_content
         if result.is_error:
             raise Refused(reply["error"], f"The demo's call of {tool} failed: {reply['message']}")
+        return reply
+
+    async def close(self, ticket: str, **arguments: object) -> dict[str, Any]:
+        """Close a step, and wait for any check of it."""
+        reply = await self.call("get_next_step", ticket=ticket, **arguments)
+        while reply.get("waiting_for") == "verification":
+            reply = await self.call("get_next_step", ticket=reply["ticket"])
         return reply
 
     def kill_server(self) -> None:

@@ -24,7 +24,7 @@ steps:
     prompt: |
       Look for the same mistake elsewhere, then run the whole test suite.
       If anything fails, report the result as failed and say what.
-    verify: {command: *tests}
+    verify: {command: *tests, keep: true}  # They run again if the code changes later.
     on_failure: {goto: fix, max: 3}
 
   - id: review

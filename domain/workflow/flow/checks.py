@@ -38,6 +38,8 @@ def checks_made(run: Workflow) -> list[Made]:
 def _of(ending: Ending) -> Made | None:
     instance, visit = ending.instance, ending.visit
     if visit and visit.check not in (None, "running"):
+        if visit.unsettled:
+            return Made(instance, "unverified", visit.check_output, None)
         return Made(instance, visit.check, visit.check_output, ending.code)
     is_command = isinstance(instance.step.action, RunCommand) and instance.is_leaf
     if is_command and ending.result != "skipped":

@@ -8,6 +8,7 @@ from waypost.domain.expressions.values import brief
 from waypost.domain.workflow.names import Names
 
 MAX_VALUES_SHOWN = 5
+IS_FALSE = "Condition is false: "
 
 
 class Fault(Exception):
@@ -37,7 +38,7 @@ def why_false(condition: Expression, names: Names) -> str:
     values = ", ".join(
         f"{'.'.join(path)} is {brief(_value(names, path))}" for path in read[:MAX_VALUES_SHOWN]
     )
-    return f"Condition is false: {condition.source.strip()}" + (values and f" ({values})")
+    return IS_FALSE + condition.source.strip() + (values and f" ({values})")
 
 
 def _value(names: Names, path: tuple[str, ...]) -> Any:

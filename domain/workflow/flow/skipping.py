@@ -1,17 +1,33 @@
 """Which steps the rules pass over, given what is known when each has its turn."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec.structs import replace
 
 from waypost.domain.core.events import StepSkipped
 from waypost.domain.core.vocabulary import Mode
-from waypost.domain.workflow.flow.conditions import is_surely_false, is_true, why_false
+from waypost.domain.workflow.flow.conditions import IS_FALSE, is_surely_false, is_true, why_false
 from waypost.domain.workflow.graph import Instance, Node
 from waypost.domain.workflow.names import Names
-from waypost.domain.workflow.progress import has
+from waypost.domain.workflow.progress import Ending, has
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import Step
+
+SkippedBy = Literal["caller", "condition", "route", "flag", "context"]
+"""An author chose a `condition`, a `route` or a `flag`. The caller says what `context` it has."""
+
+_FLAG = "Skip condition met: "
+
+
+def skipped_by(skipped: Ending) -> SkippedBy:
+    if skipped.by_caller:
+        return "caller"
+    if skipped.note.startswith(IS_FALSE):
+        return "condition"
+    if skipped.note.startswith(_FLAG):
+        return "flag"
+    return "route" if skipped.note.startswith("'") else "context"
 
 
 def by_condition(run: Workflow, instance: Instance) -> StepSkipped | None:
@@ -48,7 +64,7 @@ def objections(
         return [], ()
     may_lack = not (run.mode is Mode.ENFORCE and node.holds_required_check)
     missing = _blocking(run, step) if step.needs and may_lack else ()
-    reasons = [f"Skip condition met: {flag}" for flag in step.skip_flags if flag in run.context]
+    reasons = [_FLAG + flag for flag in step.skip_flags if flag in run.context]
     if run.servers is not None and may_lack:
         reasons += [f"Missing MCP server: {s}" for s in step.servers if s not in run.servers]
     reasons += [f"Missing context: {name}" for name in missing]

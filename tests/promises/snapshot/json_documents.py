@@ -5,6 +5,7 @@ from contextlib import closing
 
 from pyarrow import parquet
 
+from tests.fixtures.git import Repo
 from tests.promises.recordings.command_line import run_json
 from tests.promises.snapshot.keys import keys
 
@@ -54,6 +55,14 @@ def visit(place, open_runs):
     yield from run("test", "cases.yml", "absent.yml", code=1)
     yield from run("doctor", "--client", "cursor", code=1)
     yield from run("init", "--client", "cursor", "--no-instructions", "--dry-run")
+    repo = Repo.create(place.folder, {".gitignore": "/*\n!/.waypost\n.waypost/events.db*\n"})
+    asked = _at_a_question(place)
+    yield from run("answer", asked, "now", "--yes")
+    yield from run("attest", asked, "--with-notes")
+    repo.commit()
+    yield from run("check-commit", "--playbook", "graph")
+    yield from run("check-commit", "--playbook", "playbook", code=1)
+    yield from run("release-trees")
     place.define("broken.yml", "name: Broken\nsteps: [{id: one, prompt: A}, {id: one, prompt: B}]")
     yield from run("check", code=1)
     yield from run("backup", "backup.db")

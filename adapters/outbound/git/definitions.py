@@ -1,0 +1,36 @@
+"""A project's definitions as a revision holds them, whatever the checkout has."""
+
+import os
+from pathlib import Path
+
+from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.adapters.outbound.git.repository import opened
+from waypost.adapters.settings import HOME, Settings, configured_definitions
+from waypost.application.evidence.ports import Revisions
+from waypost.application.ports import Survey
+
+
+class GitDefinitions:
+    def __init__(self, settings: Settings, revisions: Revisions) -> None:
+        self._settings = settings
+        self._revisions = revisions
+        self._project = settings.project
+
+    def survey(self, revision: str, whole: bool) -> Survey:
+        paths = self._paths(revision)
+        with opened(self._project) as repository:
+            root = repository.root
+        paths = [
+            p for p in paths if Path(os.path.normpath(Path(self._project, p))).is_relative_to(root)
+        ]
+        wanted = [os.path.relpath(root, self._project)] if whole else paths
+        with self._revisions.export(self._project, revision, wanted) as copy:
+            there = [os.path.normpath(Path(copy, path)) for path in paths]
+            return FileLibrary(there, self._settings.limits, Path(copy, HOME), keep=False).survey()
+
+    def _paths(self, revision: str) -> list[str]:
+        """The revision's own setting counts, unless a flag or a variable overrides it."""
+        if self._settings.definitions != configured_definitions(Path(self._project)):
+            return [os.path.relpath(path, self._project) for path in self._settings.definitions]
+        with self._revisions.export(self._project, revision, [f"{HOME}/config.toml"]) as copy:
+            return [os.path.relpath(path, copy) for path in configured_definitions(Path(copy))]

@@ -1,0 +1,81 @@
+"""Whether an attestation shows that a playbook was followed."""
+
+from collections.abc import Iterator
+
+from waypost.application.evidence.statement import Predicate, Statement
+from waypost.domain.workflow.graph import Node
+from waypost.domain.workflow.process import Process
+
+_AGAIN = "Run the playbook again"
+
+
+def shortcomings(statement: Statement, playbook: Process, needs_approval: bool) -> Iterator[str]:
+    """What the run had to do is read from `playbook`, never from the attestation."""
+    told = statement.predicate
+    run = (told.refreshes or told.run).id
+    if told.playbook.digest != playbook.digest:
+        yield (
+            f"Run {run} followed another version of '{playbook.name}' than the base has "
+            f"({told.playbook.digest[:8]}, not {playbook.digest[:8]}). {_AGAIN} as the base has "
+            "it. Merge an edit of the playbook first, on its own."
+        )
+        return
+    for each in filter(None, (told.refreshes, told.run)):
+        if each.outcome is None:
+            yield (
+                f"The outcome of run {each.id} is unknown. Give it with `waypost finish {each.id} "
+                "--outcome success`, and attest again."
+            )
+        elif each.outcome != "success":
+            yield f"Run {each.id} ended as a {each.outcome}. Retry it, or run it again."
+            return
+    yield from _skips(told, playbook)
+    for node in playbook.nodes.values():
+        if node.step.keeps:
+            yield from _kept(statement, node)
+    approvals = (each for each in told.approvals if each.approved and each.why != "cap")
+    if needs_approval and statement.tree not in {each.tree for each in approvals}:
+        has_gate = playbook.root.holds_gate or told.approvals
+        remedy = f"`waypost attest {run} --refresh` asks again." if has_gate else "Add a gate."
+        yield f"No person approved this very tree. {remedy}"
+
+
+def _skips(told: Predicate, playbook: Process) -> Iterator[str]:
+    for step in told.steps:
+        node = playbook.nodes.get(step.id)
+        if node and step.skipped_by == "caller" and node.step.required:
+            yield f"The agent skipped the required step '{step.instance}'. {_AGAIN}, with it."
+        elif node and step.skipped_by == "context" and node.holds_required_check:
+            yield (
+                f"The required check of '{step.instance}' was skipped ({step.reason}). {_AGAIN}, "
+                "with what it lacked."
+            )
+    for check in told.checks:
+        node = playbook.nodes.get(check.id)
+        if node and check.result == "unverified" and node.step.required and not node.step.keeps:
+            yield _unverified(check.instance)
+
+
+def _kept(statement: Statement, node: Node) -> Iterator[str]:
+    told, name = statement.predicate, node.step.name
+    checks = [check for check in told.checks if check.id == name]
+    around = {each.step.name for each in node.lineage()}
+    ruled_out = (
+        s.id in around and (s.skipped_by == "condition" or s.items == 0) for s in told.steps
+    )
+    if not checks and not any(ruled_out):
+        yield f"The kept check of '{name}' was never made. {_AGAIN}, with that step."
+    for check in checks:
+        if check.result == "unverified":
+            yield _unverified(check.instance)
+        elif check.result != "passed":
+            yield f"The kept check of '{check.instance}' failed. {_AGAIN}, and get it to pass."
+        elif check.tree != statement.tree:
+            yield (
+                f"The kept check of '{check.instance}' passed on other files. "
+                f"`waypost attest {told.run.id} --refresh` repeats it."
+            )
+
+
+def _unverified(instance: str) -> str:
+    return f"The check of '{instance}' verified nothing. {_AGAIN}, on a server with --allow-verify."

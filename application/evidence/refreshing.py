@@ -1,0 +1,82 @@
+"""The short way back after a rebase or a late fix: a linked run that repeats the evidence."""
+
+from itertools import count
+
+from waypost.application.caller import Caller
+from waypost.application.evidence.telling import statement_of
+from waypost.application.runs.update import RunUpdate
+from waypost.application.workflows.scheduler import (
+    MAX_WAIT_SECONDS,
+    Call,
+    FollowUp,
+    Scheduler,
+)
+from waypost.application.workspace import Workspace
+from waypost.domain.code import Untied, tree_of
+from waypost.domain.core.errors import Refused
+from waypost.domain.core.vocabulary import Mode
+from waypost.domain.workflow.commands import AskAgain, Select
+from waypost.domain.workflow.events import Setting
+from waypost.domain.workflow.flow.jobs import with_jobs
+from waypost.domain.workflow.process import Refreshed
+from waypost.domain.workflow.refresh import refresh_of
+from waypost.domain.workflow.state import Workflow
+
+
+class Refresher:
+    def __init__(self, workspace: Workspace, caller: Caller, scheduler: Scheduler) -> None:
+        self._runs = workspace.runs
+        self._folders = workspace.work_folders
+        self._caller = caller
+        self._scheduler = scheduler
+
+    def refresh(self, run_id: str) -> RunUpdate[Workflow]:
+        """Take a run's refresh as far as it goes without a person.
+
+        One that is open is gone on with, and one that succeeded on these very files is enough.
+        """
+        statement = statement_of(self._runs, self._runs.resolve(run_id))
+        first = (statement.predicate.refreshes or statement.predicate.run).id
+        ids = (self._runs.id_for("refresh", first, str(n)) for n in count())
+        latest = first
+        while self._runs.exists(unused := next(ids)):
+            latest = unused
+        update: RunUpdate[Workflow] = self._runs.current(latest)
+        if update.run.finished and not self._is_current(update):
+            update = self._start(first, unused)
+        while with_jobs(update.run):
+            update = self._scheduler.pursue(
+                update, _jobs_done, Call(self._caller, None, MAX_WAIT_SECONDS)
+            )
+        return update
+
+    def _is_current(self, update: RunUpdate[Workflow]) -> bool:
+        now = self._folders.code(update.run, self._caller)
+        if isinstance(now, Untied):
+            raise Refused("Nothing is tied", f"Nothing can be tied to the code. {now.reason}")
+        is_success = update.run.outcome == "success"
+        return is_success and statement_of(self._runs, update.run_id).tree == tree_of(now)
+
+    def _start(self, first: str, run_id: str) -> RunUpdate[Workflow]:
+        run: Workflow = self._runs.current(first).run
+        statement = statement_of(self._runs, first)
+        if run.outcome != "success":
+            raise Refused("Not a success", f"Run {first} is no success, so it cannot be refreshed.")
+        gates = [each.instance for each in statement.predicate.approvals if each.why == "gate"]
+        process = refresh_of(run, Refreshed(first, statement.tree), gates[-1] if gates else None)
+        if not process.steps:
+            raise Refused(
+                "Nothing to repeat",
+                f"Run {first} had no kept check and no gate, so a refresh would prove nothing. "
+                "Run the playbook again.",
+            )
+        setting = Setting(run_id, self._scheduler.shell.run_dir(first))
+        update: RunUpdate[Workflow] = self._runs.start(
+            process, Select(begin=True, setting=setting), self._caller, mode=Mode.ENFORCE,
+            task=run.task, run_id=run_id, folder=self._folders.of(run),
+        )  # fmt: skip
+        return update
+
+
+def _jobs_done(run: Workflow) -> FollowUp | None:
+    return FollowUp(AskAgain(run.lead)) if with_jobs(run) else None
