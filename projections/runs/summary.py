@@ -47,6 +47,14 @@ class RunSummary(Struct, array_like=True):
     damaged: bool = False
     timed: bool = False
     """Whether it has ever set a timer."""
+    waits: tuple[str, ...] = ()
+    """The instances at which it waits for a person."""
+    led_to: dict[str, int] = field(default_factory=dict)
+    """Steps that it took as recommended and has not done yet, and how many of each."""
+    strayed_to: str | None = None
+    """Where its latest departure led, until a step is done."""
+    counted_at: tuple[str, bool] | None = None
+    """Its `place` when the totals last looked."""
 
     @property
     def step(self) -> str | None:
@@ -59,6 +67,15 @@ class RunSummary(Struct, array_like=True):
     @property
     def last_at(self) -> datetime:
         return self.visits.last_at
+
+    @property
+    def place(self) -> tuple[str, bool] | None:
+        """Where it would be said to have stalled, and whether that step is in hand."""
+        if self.finished or self.waiting_for is not None:
+            return None
+        if step := self.step:
+            return step, True
+        return (self.last_step, False) if self.last_step else None
 
     def status(self, now: datetime) -> Status:
         if self.damaged:

@@ -5,13 +5,14 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
-from waypost.domain.core.vocabulary import Kind
+from waypost.domain.core.vocabulary import Kind, Mode
 from waypost.projections.statistics.durations import Durations
 
 MAX_NAMES = 20_000
 MAX_PATHS = 200_000
 MAX_REASONS = 20
 MAX_ROUNDS = 20
+MAX_STRAYS = 100
 MAX_DAYS = 1_000
 MAX_VERSIONS = 50
 OTHER = "(other)"
@@ -76,6 +77,9 @@ class StepTotals(Struct, array_like=True):
     capped: int = 0
     rejected: int = 0
     approvals: Durations = field(default_factory=Durations)
+    in_hand: int = 0
+    last_done: int = 0
+    """With `in_hand`, the open runs that stand at this step and wait for nothing."""
 
     def add_arrival(self, missing: tuple[str, ...]) -> None:
         self.reached += 1
@@ -172,6 +176,15 @@ class Totals(Struct, array_like=True):
     refused_turns: dict[str, StepTotals] = field(default_factory=dict)
     """A model's turns that were paid for and became no step, by the step that they asked for."""
 
+    strays: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The moves from one step (or START) to another (or END) that were departures."""
+
+    changes: list[tuple[datetime, int]] = field(default_factory=list)
+    """When runs went over to another version, and its number. A revert is one too."""
+
+    mode: Mode = Mode.ADVISE
+    """That of the latest run."""
+
     def step(self, name: str) -> StepTotals:
         totals = self.steps.get(name)
         if totals is None:
@@ -190,6 +203,7 @@ class Totals(Struct, array_like=True):
         return (day, version.tally) if version else (day,)
 
     def add_run(self, kind: Kind, digest: str, at: datetime) -> None:
+        changed = not self.runs or digest != self.digest
         self.kind, self.digest, self.runs = kind, digest, self.runs + 1
         if digest not in self.versions:
             latest = next(reversed(self.versions.values()), None)
@@ -197,6 +211,8 @@ class Totals(Struct, array_like=True):
             if len(self.versions) > MAX_VERSIONS:
                 del self.versions[next(iter(self.versions))]
         self.versions[digest].runs += 1
+        if changed:
+            self.changes = [*self.changes[-MAX_DAYS:], (at, self.versions[digest].number)]
 
     def add_path(self, before: str | None, step: str) -> None:
         followers = self.first_steps if before is None else self.step(before).followers
@@ -204,6 +220,10 @@ class Totals(Struct, array_like=True):
             step = step if self.paths < MAX_PATHS else OTHER
             self.paths += step not in followers
         followers[step] = followers.get(step, 0) + 1
+
+    def add_stray(self, before: str, step: str, by: int = 1) -> None:
+        if before in self.steps or not before:
+            count(self.strays.setdefault(before, {}), step, by, MAX_STRAYS)
 
     def add_refused_turn(self, paid: Paid) -> None:
         fits = paid.step in self.refused_turns or len(self.refused_turns) < MAX_NAMES
@@ -213,16 +233,18 @@ class Totals(Struct, array_like=True):
         if paid.duration_ms is not None:
             turns.time.add(paid.duration_ms)
 
-    def add_verdict(self, verdict: Verdict, followed: bool, step: str | None) -> None:
-        """Count a verdict, and hold it to the account of `step` if the move concerned one."""
+    def add_verdict(self, verdict: Verdict, followed: bool, step: str | None, undoes: bool) -> None:
+        """Count a verdict, and hold it to the account of `step` if the move concerned one.
+
+        Leaving a step undone `undoes` having gone to it, so for that step the two are one verdict.
+        """
         self.eligible += 1
         self.followed += followed
         if not verdict.shown:
             self.never_shown += 1
         if step is not None:
             totals = self.step(step)
-            totals.eligible += 1
-            if followed:
-                totals.followed += 1
-            else:
+            totals.eligible += not undoes
+            totals.followed += followed - undoes
+            if not followed:
                 count(totals.instead, verdict.taken, most=MAX_REASONS)

@@ -28,8 +28,10 @@ ADDED_SENTENCES = [
 
 _CHECK_DODGED = "Under enforce, `strict` skipped a required step that has a check."
 _REQUEST_FORGOTTEN = "A request that changed nothing left no event, so its repeat was decided anew."
+_SKIP_FOLLOWED = "A step that was handed out and then skipped counted as followed, and as ignored."
 
 CORRECTIONS = [
+    Correction("0.1.0", "resumed", "playbook-042", 1, _SKIP_FOLLOWED),
     Correction("0.1.0", "calls", "bot-001", 29, _REQUEST_FORGOTTEN),
     *(Correction("0.1.0", "calls", f"check-00{n}", 7, _REQUEST_FORGOTTEN) for n in (0, 1, 5, 6, 8)),
     Correction("0.1.0", "calls", "playbook-004", 1, _CHECK_DODGED),
