@@ -54,7 +54,7 @@ class RunSummary(Struct, array_like=True):
     strayed_to: str | None = None
     """Where its latest departure led, until a step is done."""
     counted_at: tuple[str, bool] | None = None
-    """Its `place` when the totals last looked."""
+    """Its `standing` when the totals last looked."""
 
     @property
     def step(self) -> str | None:
@@ -69,7 +69,7 @@ class RunSummary(Struct, array_like=True):
         return self.visits.last_at
 
     @property
-    def place(self) -> tuple[str, bool] | None:
+    def standing(self) -> tuple[str, bool] | None:
         """Where it would be said to have stalled, and whether that step is in hand."""
         if self.finished or self.waiting_for is not None:
             return None

@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
-from waypost.domain.core.vocabulary import Kind, Mode
+from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.durations import Durations
 
 MAX_NAMES = 20_000
@@ -179,12 +179,6 @@ class Totals(Struct, array_like=True):
     strays: dict[str, dict[str, int]] = field(default_factory=dict)
     """The moves from one step (or START) to another (or END) that were departures."""
 
-    changes: list[tuple[datetime, int]] = field(default_factory=list)
-    """When runs went over to another version, and its number. A revert is one too."""
-
-    mode: Mode = Mode.ADVISE
-    """That of the latest run."""
-
     def step(self, name: str) -> StepTotals:
         totals = self.steps.get(name)
         if totals is None:
@@ -203,7 +197,6 @@ class Totals(Struct, array_like=True):
         return (day, version.tally) if version else (day,)
 
     def add_run(self, kind: Kind, digest: str, at: datetime) -> None:
-        changed = not self.runs or digest != self.digest
         self.kind, self.digest, self.runs = kind, digest, self.runs + 1
         if digest not in self.versions:
             latest = next(reversed(self.versions.values()), None)
@@ -211,8 +204,6 @@ class Totals(Struct, array_like=True):
             if len(self.versions) > MAX_VERSIONS:
                 del self.versions[next(iter(self.versions))]
         self.versions[digest].runs += 1
-        if changed:
-            self.changes = [*self.changes[-MAX_DAYS:], (at, self.versions[digest].number)]
 
     def add_path(self, before: str | None, step: str) -> None:
         followers = self.first_steps if before is None else self.step(before).followers

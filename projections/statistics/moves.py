@@ -1,0 +1,43 @@
+"""Counting how a run goes from step to step, and where it stands."""
+
+from waypost.domain.core.events import ActionClosed, RecommendationFollowed, Verdict
+from waypost.domain.core.vocabulary import START, last_of
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.statistics.totals import Totals, count
+
+
+def count_verdict(run: RunSummary, totals: Totals, verdict: Verdict, about: str | None) -> None:
+    followed = type(verdict) is RecommendationFollowed
+    undoes = not followed and about is not None and _take_one(run.led_to, about)
+    if not followed:
+        run.strayed_to = verdict.taken
+    elif about is not None:
+        count(run.led_to, about)
+    totals.add_verdict(verdict, followed, about, undoes)
+
+
+def count_path(run: RunSummary, totals: Totals, closed: ActionClosed) -> None:
+    """A path is a departure if the run's own version of the definition judged it one."""
+    before = run.last_step if closed.after is None else last_of(closed.after)
+    totals.add_path(before, closed.step)
+    if run.strayed_to is not None and (closed.after is None or run.strayed_to == closed.step):
+        run.strayed_to = None
+        totals.add_stray(before or START, closed.step)
+    if run.led_to:
+        _take_one(run.led_to, closed.step)
+
+
+def count_standing(run: RunSummary, totals: Totals) -> None:
+    was, run.counted_at = run.counted_at, run.standing
+    for standing, by in ((was, -1), (run.counted_at, 1)):
+        if standing and standing[1]:
+            totals.step(standing[0]).in_hand += by
+        elif standing:
+            totals.step(standing[0]).last_done += by
+
+
+def _take_one(counts: dict[str, int], name: str) -> bool:
+    had = counts.pop(name, 0)
+    if had > 1:
+        counts[name] = had - 1
+    return had > 0
