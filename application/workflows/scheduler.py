@@ -135,7 +135,8 @@ class Scheduler:
 
         update = self.pursue(update, goal, call)
         if update.run.outcome != command.outcome:
-            raise Refused("Kept check", unkept(update.run), run_id=run_id)
+            barred = any(map(self.jobs.lacks_permission, with_jobs(update.run)))
+            raise Refused("Kept check", unkept(update.run, barred), run_id=run_id)
         return update
 
     def touch(self, run_id: str, caller: Caller) -> None:

@@ -83,12 +83,13 @@ def stop_and_ask(run: Workflow, visit: Visit) -> str:
     )
 
 
-def unkept(run: Workflow) -> str:
+def unkept(run: Workflow, lacks_permission: bool) -> str:
     """Why a run has not become the success that its caller named."""
     if run.kept_check:
+        needs = ", which needs --allow-verify" * lacks_permission
         return (
-            f"The files have changed, so '{run.kept_check.instance.key}' is being checked again, "
-            "which needs --allow-verify. Repeat this call (with a new request_id, if any)."
+            f"The files have changed, so '{run.kept_check.instance.key}' is being checked again"
+            f"{needs}. Repeat this call (with a new request_id, if any)."
         )
     why = next((v.feedback or v.work.note for v in run.visits() if v.feedback or v.capped), "")
     return (
@@ -111,6 +112,9 @@ def unverified(run: Workflow, events: Sequence[Event]) -> str:
         if type(event) is ActionClosed and event.result == "passed":
             verify = run.definition.nodes[event.step].step.verify
             if verify and event.evidence != "verified":
+                ending = run.endings.get(event.instance or event.step)
+                if ending and ending.visit and ending.visit.unsettled:
+                    return f"'{event.step}' is unverified: the files changed during every check. "
                 return f"'{event.step}' is unverified: its command runs only with --allow-verify. "
     return ""
 

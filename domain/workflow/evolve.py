@@ -19,16 +19,15 @@ def evolve(run: Workflow, event: core.Event) -> Workflow:
 def _finished(run: Workflow, event: core.RunFinished) -> Workflow:
     ruled = event.by_rule and event.outcome == "failure"
     trail = event.after or run.trail
-    return replace(
-        common.evolve(run, event), failed_by_rule=ruled, reason=event.reason, trail=trail
-    )
+    run = replace(common.evolve(run, event), ended_on=event.code)
+    return replace(run, failed_by_rule=ruled, reason=event.reason, trail=trail)
 
 
 def _retried(run: Workflow, event: core.RunReopened) -> Workflow:
     held = (v for v in run.active.values() if v.turn and v.number == run.lead)
     step = next((visit.instance.step.name for visit in held), None)
     run = replace(common.evolve(run, event), kept_check=None, rechecks={})
-    return replace(run, step=step, failed_by_rule=False, reason="")
+    return replace(run, step=step, failed_by_rule=False, reason="", ended_on=None)
 
 
 _FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {

@@ -69,6 +69,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     failed_by_rule: bool = False
     reason: str = ""
     """Why it finished."""
+    ended_on: Code | None = None
     kept_check: Visit | None = None
     """The one that is being run again."""
     rechecks: dict[str, int] = field(default_factory=dict)

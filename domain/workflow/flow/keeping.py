@@ -1,6 +1,6 @@
 """Checks that must still hold, and which of them the files have left behind."""
 
-from waypost.domain.code import Code, has_changed
+from waypost.domain.code import tree_of
 from waypost.domain.workflow.events import KeptCheckStarted
 from waypost.domain.workflow.flow.decision import Decision
 from waypost.domain.workflow.graph import Instance
@@ -25,9 +25,10 @@ def rerun_kept_checks(decision: Decision) -> bool:
 
 
 def outdated(run: Workflow) -> list[Ending]:
+    """The kept checks that are not known to hold for the files, or for those the run ended on."""
     endings = kept(run)
-    now: Code | None = run.code_now() if endings else None
-    return [ending for ending in endings if has_changed(ending.code, now)]
+    now = endings and tree_of(run.ended_on if run.finished else run.code_now())
+    return [ending for ending in endings if now and ending.code and tree_of(ending.code) != now]
 
 
 def kept(run: Workflow) -> list[Ending]:

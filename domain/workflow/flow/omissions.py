@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from waypost.domain.workflow.flow.checks import checks_made
 from waypost.domain.workflow.flow.outcomes import endings
 from waypost.domain.workflow.graph import Node
 from waypost.domain.workflow.progress import Ending, Visit
@@ -28,7 +29,18 @@ def omissions(run: Workflow) -> list[Omission]:
         found += _of_ending(run, ending)
     for visit in run.visits():
         found += _of_visit(visit)
-    return found
+    return [*found, *_reopened_checks(run)]
+
+
+def _reopened_checks(run: Workflow) -> Iterator[Omission]:
+    """A gate in another branch may come while a kept check's failure is being mended."""
+    if not run.definition.has_kept_checks:
+        return
+    told = {made.instance.step.name for made in checks_made(run)}
+    failed = {name for key in run.failures for name in (key, key.partition("[")[0])}
+    for name, node in run.definition.nodes.items():
+        if node.step.keeps and name in failed and name not in told:
+            yield Omission(name, "failed earlier, and has yet to be done again")
 
 
 def _taken_over(run: Workflow) -> Iterator[Omission]:

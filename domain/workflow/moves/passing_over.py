@@ -9,6 +9,7 @@ from waypost.domain.workflow.flow import skipping
 from waypost.domain.workflow.flow.conditions import is_surely_false, why_false
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.gates import gate_holds, unanswered
+from waypost.domain.workflow.flow.keeping import outdated
 from waypost.domain.workflow.flow.regressions import may_succeed
 from waypost.domain.workflow.flow.turns import settle
 from waypost.domain.workflow.graph import Instance
@@ -54,6 +55,13 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
         )
     if run.scopes[""].stops and not run.finished:
         raise Refused("Run failed", "A step has stopped this run, so it cannot be a success.")
+    if run.finished and run.outcome != "success" and (unkept := outdated(run)):
+        raise Refused(
+            "Kept check",
+            f"The files had changed since '{unkept[0].instance.key}' passed when this run was "
+            "ended, so it cannot be a success. Start a new run, or have a person reopen a failed "
+            "one with `waypost retry`.",
+        )
     decision, root = Decision(run), run.definition.root
     for node in [] if run.scopes[""].stops else root.children:
         if not has(decision.run.scopes[""].ended, node.slot):

@@ -98,7 +98,9 @@ def test_a_check_that_never_settles_waits_for_a_person_and_verifies_nothing(tied
     assert walk.to(1, request_id="r").waiting_for == "approval"
     assert tied.read("code.txt") == "good" + "\n" * 4
     assert "have git ignore" in in_process(tied.place, "approve", "--yes").stdout
-    assert walk.to(1).closed.evidence == "claimed"
+    reply = walk.to(1)
+    assert reply.closed.evidence == "claimed"
+    assert "unverified: the files changed during every check" in reply.message
 
 
 def test_a_kept_check_runs_again_before_a_gate_and_before_the_end_if_the_files_changed(tied):
@@ -207,3 +209,51 @@ def test_the_screen_shows_what_changed_and_which_checks_still_hold(tied):
     shown = in_process(tied.place, "approve", "--yes").stdout
     assert "1 file since your last answer\n         > modified code.txt" in shown
     assert "'test' passed, but the files have changed since" in shown
+
+
+@pytest.mark.parametrize("first", ["abandoned", "failure"])
+def test_ending_a_run_otherwise_first_is_no_way_round_a_kept_check(tied, first):
+    text = f"steps: [{{id: t, run: {SUITE}, keep: true}}, {{id: z, prompt: Z, required: false}}]"
+    sound, broken = tied.begin(text), tied.begin()
+    sound.app.runs.finish(sound.id, first)
+    tied.edit("broken")
+    broken.app.runs.finish(broken.id, first)
+    assert sound.app.runs.finish(sound.id, "success").outcome == "success"
+    tied.edit("good")
+    with pytest.raises(waypost.Refused, match="changed since 't' passed"):
+        broken.app.runs.finish(broken.id, "success")
+
+
+def test_a_person_who_finishes_a_run_can_permit_its_kept_checks(tied):
+    text = f"steps: [{{id: t, run: {SUITE}, keep: true}}, {{id: z, prompt: Z, required: false}}]"
+    finish = ("finish", tied.begin(text).id, "--outcome", "success")
+    tied.edit("good enough")
+    assert "needs --allow-verify" in in_process(tied.place, *finish).stderr
+    assert in_process(tied.place, *finish, "--allow-verify").stdout.endswith(": success\n")
+
+
+def test_a_kept_check_that_passed_while_git_was_out_of_order_is_run_again(tied):
+    agent = tied.begin()
+    agent.close()
+    (tied.path / ".git/objects").rename(tied.path / ".git/aside")
+    assert agent.close() == "review"
+    (tied.path / ".git/aside").rename(tied.path / ".git/objects")
+    tied.edit("broken")
+    assert agent.close() == "fix"
+
+
+def test_a_gate_in_another_branch_is_told_that_a_kept_check_has_failed(tied):
+    agent = tied.begin(
+        f"""
+        steps:
+          - {{id: fix, prompt: Fix it.}}
+          - {{id: test, run: {SUITE}, keep: true, on_failure: {{goto: fix}}}}
+          - {{id: docs, needs: [], prompt: Write them., approval: required}}
+        """
+    )
+    assert agent.close() == "docs"
+    agent.app.playbooks.claim(agent.id, wait_s=0.01)
+    tied.edit("broken")
+    assert agent.close() == "waiting"
+    shown = in_process(tied.place, "approve", "--yes").stdout
+    assert "Caution: 'test' failed earlier, and has yet to be done again" in shown

@@ -10,6 +10,7 @@ from waypost.adapters.inbound.cli.options import (
     json_option,
     opened,
     project_options,
+    setting,
     span,
 )
 from waypost.adapters.inbound.cli.output import print_json, say
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 )
 @click.option("--reason", default="", help="Why.")
 @click.option("--idle", type=span, metavar="14d", help="Every open run idle for this long.")
+@setting("--allow-verify", is_flag=True, help="Run the kept checks that a success needs.")
 @json_option
 @project_options
 @for_a_person
