@@ -66,6 +66,8 @@ class Pending(Struct, frozen=True):
     code: Code | None = None
     changes: Changes | None = None
     checks: tuple[CheckState, ...] = ()
+    refreshes: str = ""
+    """The earlier run, if this one is its refresh, which no agent walks."""
 
     @property
     def question(self) -> str:
@@ -100,6 +102,7 @@ def pending_at(
         tuple(run.named(run.missed)), key, is_question(visit), options_of(visit), visit.work.output,
         tuple(omissions(run)), bool(last.turn), bool(ending and ending.result == "passed"),
         code, changes, tuple(_state(made, code) for made in checks_made(run)),
+        run.definition.refreshes.run_id if run.definition.refreshes else "",
     )  # fmt: skip
 
 

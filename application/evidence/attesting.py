@@ -1,5 +1,6 @@
 """Writing a run's attestation, and signing it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -7,11 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from waypost.application.caller import Caller
+from waypost.application.evidence.policy import last_gate, shortcomings, way_back
 from waypost.application.evidence.ports import AttestationFiles, Signatures
 from waypost.application.evidence.statement import Statement
 from waypost.application.evidence.telling import statement_of
 from waypost.application.workspace import Workspace
 from waypost.domain.code import tree_of
+from waypost.domain.core.run import Run
 
 
 class Attested(Struct, frozen=True):
@@ -47,7 +50,8 @@ class Attester:
         else:
             untracked = self._folders.trees.untracked(folder, statement.tree)
             statement, signature = with_untracked(statement, untracked), None
-            content = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
+        # Not the bytes that were read, to which a checkout may have given other line endings.
+        content = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
         if key:
             signature = self._signatures.sign(content, key).encode()
         if signature:
@@ -55,8 +59,25 @@ class Attester:
         else:
             self._files.remove(folder, f"{name}.sig")
         path = self._files.write(folder, name, content)
-        warnings = _warnings(statement, tree_of(self._folders.code(run, self._caller)))
+        warnings = [*self._warnings(statement, run)]
         return Attested(run_id, path, statement.tree, bool(signature), warnings, statement)
+
+    def _warnings(self, statement: Statement, run: Run) -> Iterator[str]:
+        told = statement.predicate
+        playbook = self._runs.current((told.refreshes or told.run).id).run.definition
+        refused = [*shortcomings(statement, playbook, needs_approval=False)]
+        for each in shortcomings(statement, playbook, bool(last_gate(statement))):
+            yield f"`check-commit{' --approved' * (each not in refused)}` will refuse it. {each}"
+        if tree_of(self._folders.code(run, self._caller)) not in (None, statement.tree):
+            yield (
+                "The files have changed since the run finished, so a commit of them will be "
+                f"refused. Put them back, or {way_back(statement)}."
+            )
+        if store := self._folders.trees.unignored_store(self._folders.of(run)):
+            yield (
+                f"Git does not ignore the store, {store}, which holds every run's tasks and "
+                "notes. Keep it out of the commit. `waypost init` has git ignore it."
+            )
 
 
 def with_untracked(statement: Statement, untracked: list[str]) -> Statement:
@@ -69,20 +90,3 @@ def _if_alike(content: bytes, statement: Statement) -> Statement | None:
         written = msgspec.json.decode(content, type=Statement)
         return written if with_untracked(written, []) == statement else None
     return None
-
-
-def _warnings(statement: Statement, tree_now: str | None) -> list[str]:
-    run, warnings = statement.predicate.run, []
-    if run.outcome is None:
-        warnings.append(
-            "The run's outcome is unknown, so `check-commit` will refuse it. Give it with "
-            f"`waypost finish {run.id} --outcome success`, then attest again."
-        )
-    elif run.outcome != "success":
-        warnings.append(f"The run's outcome is {run.outcome}, so `check-commit` will refuse it.")
-    if tree_now not in (None, statement.tree):
-        warnings.append(
-            "The files have changed since the run finished, so a commit of them will be refused. "
-            f"`waypost attest {run.id} --refresh` checks them as they are."
-        )
-    return warnings

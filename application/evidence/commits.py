@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from waypost.application.evidence.attesting import with_untracked
-from waypost.application.evidence.policy import shortcomings
+from waypost.application.evidence.policy import last_word, shortcomings, way_back
 from waypost.application.evidence.ports import (
     CommittedDefinitions,
     Revisions,
@@ -97,7 +97,8 @@ class CommitChecker:
             problems += self._against_log(each.statement) if use_store else ()
             run_id = each.statement.predicate.run.id
             told = [Problem(message) for message in dict.fromkeys(problems)]
-            warnings = [] if told else self._edits(commit, process)
+            warnings = [] if told else self._edits(commit, base, process)
+            warnings += _choice(each.statement) if approved and not told else []
             verdicts.append(Verdict(not told, told, commit, base, tree, run_id, signer, warnings))
         return min(verdicts, key=lambda verdict: len(verdict.problems))
 
@@ -135,12 +136,20 @@ class CommitChecker:
         if problem := next(broken, None):
             where = f"{Path(problem.path).name}:{problem.line}"
             return f"The base's '{name}' cannot be read: {where}: {problem.message}"
+        others = f"It has: {_some(list(survey.found))}."
+        if not survey.found:
+            others = f"It has none in {self._project}. Name another folder with --project."
         return (
-            f"The base, {revision[:12]}, has no playbook '{name}'. Merge it first, on its own. "
-            f"It has: {', '.join(list(survey.found)[:MAX_NAMED]) or 'none'}."
+            f"The base, {revision[:12]}, has no playbook '{name}'. {others} A new playbook must "
+            "be merged first, on its own."
         )
 
-    def _edits(self, commit: str, at_base: Process) -> list[str]:
+    def _edits(self, commit: str, base: str, at_base: Process) -> list[str]:
+        if commit == base:
+            return [
+                "The commit is its own base, so an edit of the playbook or of the signers would "
+                "go unnoticed. Name the commit before the change with --base."
+            ]
         now = self._playbook(commit, at_base.name, {at_base.digest})
         if isinstance(now, Process) and now.digest == at_base.digest:
             return []
@@ -161,7 +170,7 @@ class CommitChecker:
             hint = f" They differ in: {_some([change.path for change in changes])}."
         return (
             f"The commit's files are not those that run {run_id} finished on.{hint} Commit exactly "
-            f"those, or run `waypost attest {run_id} --refresh` and commit the new attestation."
+            f"those, or {way_back(latest)}."
         )
 
     def _signer(self, each: Committed, base: str, signers: str) -> tuple[str | None, list[str]]:
@@ -194,7 +203,18 @@ class CommitChecker:
         if logged != with_untracked(statement, []):
             yield f"The attestation differs from the log. Run `waypost attest {told.run.id}` again."
         elif (outcome := runs.current(told.run.id).run.outcome) != told.run.outcome:
-            yield f"The log now gives run {told.run.id} the outcome {outcome or 'unknown'}."
+            yield (
+                f"The log now gives run {told.run.id} the outcome {outcome or 'unknown'}. Once "
+                "it is a success, attest it again."
+            )
+
+
+def _choice(statement: Statement) -> list[str]:
+    """Any option of a question passes it, though it may read as a no."""
+    answer = last_word(statement)
+    if not answer or answer.option.lower() in ("", "approve"):
+        return []
+    return [f"What counts as the approval is the answer '{answer.option}' to '{answer.instance}'."]
 
 
 def _some(paths: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from waypost.application.evidence.statement import Predicate, Statement
+from waypost.application.evidence.statement import ApprovalRecord, Predicate, Statement
 from waypost.domain.workflow.graph import Node
 from waypost.domain.workflow.process import Process
 
@@ -26,18 +26,53 @@ def shortcomings(statement: Statement, playbook: Process, needs_approval: bool) 
                 f"The outcome of run {each.id} is unknown. Give it with `waypost finish {each.id} "
                 "--outcome success`, and attest again."
             )
+        elif each.outcome == "failure":
+            yield f"Run {each.id} ended as a failure. Retry it, or run it again."
+            return
         elif each.outcome != "success":
-            yield f"Run {each.id} ended as a {each.outcome}. Retry it, or run it again."
+            yield f"Run {each.id} was {each.outcome}. {_AGAIN}."
             return
     yield from _skips(told, playbook)
     for node in playbook.nodes.values():
         if node.step.keeps:
             yield from _kept(statement, node)
-    approvals = (each for each in told.approvals if each.approved and each.why != "cap")
-    if needs_approval and statement.tree not in {each.tree for each in approvals}:
-        has_gate = playbook.root.holds_gate or told.approvals
-        remedy = f"`waypost attest {run} --refresh` asks again." if has_gate else "Add a gate."
-        yield f"No person approved this very tree. {remedy}"
+    answer = last_word(statement)
+    if needs_approval and not (answer and answer.approved):
+        what = "No person approved this very tree."
+        if answer:
+            what = f"A person's last answer about this tree rejected '{answer.instance}'."
+        if last_gate(statement):
+            yield f"{what} `waypost attest {run} --refresh` asks again."
+        else:
+            yield f"{what} The run met no gate, so the playbook needs one that always applies."
+
+
+def last_word(statement: Statement) -> ApprovalRecord | None:
+    """The latest answer about the attested files. One at a cap is only about more rounds."""
+    answers = reversed(statement.predicate.approvals)
+    return next((a for a in answers if a.tree == statement.tree and a.why != "cap"), None)
+
+
+def last_gate(statement: Statement) -> str | None:
+    answers = reversed(statement.predicate.approvals)
+    return next((answer.instance for answer in answers if answer.why == "gate"), None)
+
+
+def is_behind(statement: Statement) -> bool:
+    """Whether a kept check or the last gate was about other files than the run finished on."""
+    passed = (c for c in statement.predicate.checks if c.kept and c.result == "passed")
+    answer = last_word(statement)
+    unapproved = last_gate(statement) and not (answer and answer.approved)
+    return bool(unapproved) or any(check.tree != statement.tree for check in passed)
+
+
+def way_back(statement: Statement) -> str:
+    """What to do about files that are not the attested ones, as the end of a sentence."""
+    told = statement.predicate
+    has_evidence = last_gate(statement) or any(check.kept for check in told.checks)
+    if told.run.outcome in ("success", None) and has_evidence:
+        return f"run `waypost attest {told.run.id} --refresh` and commit the new attestation"
+    return "run the playbook again"
 
 
 def _skips(told: Predicate, playbook: Process) -> Iterator[str]:
@@ -78,4 +113,7 @@ def _kept(statement: Statement, node: Node) -> Iterator[str]:
 
 
 def _unverified(instance: str) -> str:
-    return f"The check of '{instance}' verified nothing. {_AGAIN}, on a server with --allow-verify."
+    return (
+        f"The check of '{instance}' verified nothing. {_AGAIN}, on a server with --allow-verify, "
+        "and have git ignore any files that the check writes."
+    )

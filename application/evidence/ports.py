@@ -46,6 +46,9 @@ class Trees(Protocol):
     def untracked(self, folder: str, tree: str) -> list[str]:
         """The files that the tree holds and the user's index does not."""
 
+    def unignored_store(self, folder: str) -> str | None:
+        """The store's path from the repository's root, if `git add -A` would take it."""
+
     def kept(self, folder: str) -> set[str]:
         """The trees kept in this repository, by any of its projects and worktrees."""
 

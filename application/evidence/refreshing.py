@@ -3,6 +3,7 @@
 from itertools import count
 
 from waypost.application.caller import Caller
+from waypost.application.evidence.policy import is_behind, last_gate, shortcomings
 from waypost.application.evidence.telling import statement_of
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.scheduler import (
@@ -54,16 +55,19 @@ class Refresher:
         now = self._folders.code(update.run, self._caller)
         if isinstance(now, Untied):
             raise Refused("Nothing is tied", f"Nothing can be tied to the code. {now.reason}")
-        is_success = update.run.outcome == "success"
-        return is_success and statement_of(self._runs, update.run_id).tree == tree_of(now)
+        if update.run.outcome != "success":
+            return False
+        statement = statement_of(self._runs, update.run_id)
+        has_all = statement.predicate.refreshes is not None or not is_behind(statement)
+        return has_all and statement.tree == tree_of(now)
 
     def _start(self, first: str, run_id: str) -> RunUpdate[Workflow]:
         run: Workflow = self._runs.current(first).run
         statement = statement_of(self._runs, first)
         if run.outcome != "success":
-            raise Refused("Not a success", f"Run {first} is no success, so it cannot be refreshed.")
-        gates = [each.instance for each in statement.predicate.approvals if each.why == "gate"]
-        process = refresh_of(run, Refreshed(first, statement.tree), gates[-1] if gates else None)
+            why = next(shortcomings(statement, run.definition, needs_approval=False))
+            raise Refused("Not a success", f"Only a success can be refreshed. {why}")
+        process = refresh_of(run, Refreshed(first, statement.tree), last_gate(statement))
         if not process.steps:
             raise Refused(
                 "Nothing to repeat",

@@ -17,7 +17,7 @@ _NOTHING = Compute(Expression("none", Constant(None)))
 
 def refresh_of(run: Workflow, link: Refreshed, last_gate: str | None) -> Process:
     """Each kept check under its instance's name and with the values that it had, then the gate."""
-    steps = [_repeat(run, ending) for ending in kept(run)]
+    steps = [_repeat(run, ending) for ending in kept(run, lapsed=True)]
     if last_gate:
         name = f"{last_gate}.approval" if any(s.name == last_gate for s in steps) else last_gate
         prompt = f"The files have changed since run {link.run_id} ended. Do you approve them now?"

@@ -55,6 +55,9 @@ def answer(
     else:
         ended = pending.why == "cap" and not approved
         then = "The run has ended as a failure" if ended else "Tell the agent to go on"
+        if pending.refreshes and not ended:
+            again = f"Now run `waypost attest {pending.refreshes} --refresh` again"
+            then = again if approved else "The refresh has failed"
         did = "Answered" if value is not None else "Approved" if approved else "Rejected"
         say(f"{did}. {then}.", "bold")
 

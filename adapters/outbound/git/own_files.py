@@ -26,11 +26,9 @@ class OwnFiles:
         patterns = [rb"(?:.*/)?" + pattern for pattern in _ANYWHERE]
         patterns.append(re.escape(os.fsencode(repository.prefix)) + _BOT_STATE)
         hints = [b".waypost", b"_state.json"]
-        if store and "://" not in store:
-            place = Path(os.path.realpath(store))
-            if place.is_relative_to(repository.root):
-                hints.append(os.fsencode(place.relative_to(repository.root).as_posix()))
-                patterns.append(re.escape(hints[-1]) + _BESIDE_STORE)
+        if path := store_in(repository, store):
+            hints.append(path)
+            patterns.append(re.escape(path) + _BESIDE_STORE)
         self._pattern = re.compile(b"|".join(patterns), re.DOTALL)
         self._hints = hints
 
@@ -41,6 +39,15 @@ class OwnFiles:
         """Those in the output of `ls-files -s -z` or `ls-tree -z`."""
         paths = (record.partition(b"\t")[2] for record in containing(listing, self._hints))
         return {path for path in paths if path in self}
+
+
+def store_in(repository: Repository, store: str | None) -> bytes | None:
+    """The store's path from the repository's root, if it is a file inside that."""
+    if store and "://" not in store:
+        place = Path(os.path.realpath(store))
+        if place.is_relative_to(repository.root):
+            return os.fsencode(place.relative_to(repository.root).as_posix())
+    return None
 
 
 def is_attestation(path: bytes) -> bool:

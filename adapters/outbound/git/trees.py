@@ -1,9 +1,11 @@
 """Taking, comparing and keeping the trees that evidence is tied to."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from waypost.adapters.outbound.git import keeping
+from waypost.adapters.outbound.git.own_files import store_in
 from waypost.adapters.outbound.git.program import records, shown
 from waypost.adapters.outbound.git.repository import opened, require_visible
 from waypost.adapters.outbound.git.working_tree import GITLINK, working_tree
@@ -44,6 +46,16 @@ class GitTrees:
                 "--ignore-submodules=none", repository.require_tree(tree), "--",
             )  # fmt: skip
         return [shown(path) for path in records(only_in_tree)]
+
+    def unignored_store(self, folder: str) -> str | None:
+        with opened(folder) as repository:
+            if not (store := store_in(repository, self._store)):
+                return None
+            listed = repository.git.run(
+                "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--",
+                f":(top,literal){os.fsdecode(store)}",
+            )  # fmt: skip
+        return shown(store) if listed else None
 
     def kept(self, folder: str) -> set[str]:
         with opened(folder) as repository:

@@ -3,6 +3,7 @@
 from waypost.domain.code import tree_of
 from waypost.domain.workflow.events import KeptCheckStarted
 from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.flow.outcomes import endings
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.progress import Ending, has
 from waypost.domain.workflow.state import Workflow
@@ -26,19 +27,23 @@ def rerun_kept_checks(decision: Decision) -> bool:
 
 def outdated(run: Workflow) -> list[Ending]:
     """The kept checks that are not known to hold for the files, or for those the run ended on."""
-    endings = kept(run)
-    now = endings and tree_of(run.ended_on if run.finished else run.code_now())
-    return [ending for ending in endings if now and ending.code and tree_of(ending.code) != now]
+    made = kept(run)
+    now = made and tree_of(run.ended_on if run.finished else run.code_now())
+    return [ending for ending in made if now and ending.code and tree_of(ending.code) != now]
 
 
-def kept(run: Workflow) -> list[Ending]:
-    """In the written order. Where a loop's items would all run the same check, the latest does."""
+def kept(run: Workflow, lapsed: bool = False) -> list[Ending]:
+    """In the written order. Where a loop's items would all run the same check, the latest does.
+
+    `lapsed` adds those that the run no longer keeps, because their group failed.
+    """
     if not run.definition.has_kept_checks:
         return []
     latest: dict[str, Ending] = {}
-    passed = (e for e in run.endings.values() if e.instance.step.keeps and _was_made(e))
+    ended = endings(run) if lapsed else run.endings.values()
+    passed = (e for e in ended if e.instance.step.keeps and _was_made(e))
     for ending in sorted(passed, key=lambda e: (e.number, e.instance.order)):
-        if _stands(run, ending.instance):
+        if lapsed or _stands(run, ending.instance):
             latest[check_name(ending.instance)] = ending
     return sorted(latest.values(), key=lambda ending: ending.instance.order)
 

@@ -23,11 +23,13 @@ def _finished(run: Workflow, event: events.KeptCheckFinished) -> Workflow:
     if visit and event.result == "failed":
         failed = replace(visit, check="failed", check_output=event.output, checked=event.code)
         return replace(run, kept_check=failed)
+    ending = run.endings[key]
+    settled = ending.visit and replace(ending.visit, unsettled=False)
     return replace(
         run,
         kept_check=None,
         rechecks=run.rechecks | {key: run.rechecks.get(key, 0) + 1},
-        endings=run.endings.insert(key, replace(run.endings[key], code=event.code)),
+        endings=run.endings.insert(key, replace(ending, code=event.code, visit=settled)),
     )
 
 

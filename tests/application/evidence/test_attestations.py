@@ -292,3 +292,92 @@ def test_the_manuals_screen_is_what_a_person_sees(tied):
     [expected] = blocks("docs/code-versions.md", "text")
     assert shown.replace(tied.tree[:12], "9d41be07a2c3").startswith(expected)
     assert agent.close() == "fix"
+
+
+def warnings(tied, *arguments):
+    return " ".join(json.loads(cli(tied, *arguments, "--json").stdout)["warnings"])
+
+
+def refreshed(tied, run_id):
+    cli(tied, "attest", run_id, "--refresh", code=1)
+    assert f"attest {run_id} --refresh` again" in cli(tied, "approve", "--yes").stdout
+    return attested(tied, run_id, "--refresh")
+
+
+def test_a_refresh_asks_again_if_the_files_changed_between_the_approval_and_the_end(tied):
+    agent = on_a_branch(tied)
+    agent.walk(), agent.app.approvals.answer(agent.app.approvals.pending(agent.id))
+    tied.edit("good, after the approval")
+    agent.close()
+    assert "--approved` will refuse it. No person" in warnings(tied, "attest", agent.id)
+    refreshed(tied, agent.id)
+    assert refusals(tied, "--approved") == ""
+
+
+def test_a_rejection_of_the_same_files_takes_an_approval_back(tied):
+    agent = on_a_branch(tied, CHANGE + "  - {id: ship, ask: Ship?, options: [approve, reject]}")
+    agent.walk(), agent.answer()
+    assert (agent.answer(False), agent.reply.outcome) == ("finished", "success")
+    attested(tied, agent.id)
+    assert "rejected 'ship'" in refusals(tied, "--approved")
+    refreshed(tied, agent.id)
+    assert refusals(tied, "--approved") == ""
+
+
+def test_an_option_that_stands_for_the_approval_is_named(tied):
+    agent = on_a_branch(tied, "steps: [{id: ship, ask: Ship?, options: [now, never]}]")
+    agent.answer(value="never")
+    attested(tied, agent.id)
+    told = warnings(tied, "check-commit", "--playbook", "book", "--approved")
+    assert "the answer 'never' to 'ship'" in told
+
+
+def test_a_refresh_repeats_a_kept_check_whose_group_failed(tied):
+    steps = f"[{{id: t, run: {SUITE}, keep: true}}, {{id: f, run: 'false'}}]"
+    book = f"steps: [{{id: g, steps: {steps}, on_failure: continue}}, {{id: z, prompt: Z}}]"
+    run_id = finish(on_a_branch(tied, book))
+    attested(tied, run_id)
+    assert "--refresh` repeats it" in refusals(tied)
+    attested(tied, run_id, "--refresh")
+    assert refusals(tied) == ""
+
+
+def test_a_kept_check_that_settles_late_counts(tied):
+    noisy = "test -e quiet || echo >> code.txt"
+    agent = on_a_branch(tied, CHANGE.replace(SUITE, noisy))
+    agent.walk()
+    assert agent.answer() == "review"
+    tied.write({"quiet": ""})
+    attested(tied, finish(agent))
+    assert refusals(tied, "--approved") == ""
+
+
+def test_a_refresh_is_advised_only_where_it_can_help(tied):
+    book = "steps: [{id: a, prompt: A, approval: {when: \"run.task == 'risky'\"}}]"
+    attested(tied, finish(on_a_branch(tied, book)))
+    assert "The run met no gate" in refusals(tied, "--approved")
+    tied.commit({"code.txt": "later"})
+    assert refusals(tied).endswith("or run the playbook again.")
+
+
+def test_a_signature_fits_the_file_as_git_stores_it(tied, key):
+    agent = on_a_branch(tied, signers=f"ada {key.with_suffix('.pub').read_text()}")
+    tied.git("config", "core.autocrlf", "true")
+    path = attested(tied, finish(agent))
+    path.unlink(), tied.git("checkout", "--", path)
+    assert b"\r\n" in path.read_bytes()
+    attested(tied, agent.id, "--sign", key)
+    assert refusals(tied, "--signers", tied.path / "signers") == ""
+
+
+def test_a_commit_that_is_its_own_base_passes_with_a_warning(tied):
+    attested(tied, finish(on_a_branch(tied)))
+    assert warnings(tied, "check-commit", "--playbook", "book") == ""
+    tied.git("branch", "-f", "main")
+    assert "its own base" in warnings(tied, "check-commit", "--playbook", "book")
+
+
+def test_a_store_that_would_be_committed_is_pointed_out(tied):
+    assert warnings(tied, "attest", finish(on_a_branch(tied))) == ""
+    tied.write({".gitignore": "*.log\n"})
+    assert "not ignore the store" in warnings(tied, "attest", finish(tied.begin()))

@@ -67,6 +67,9 @@ def _refreshed(app: App, run_id: str) -> str:
         click.confirm("Approve?", abort=True, err=True)
         app.approvals.answer(pending, via="terminal")
     if update.run.outcome != "success":
-        message = f"The refresh, run {update.run_id}, failed. {update.run.reason}"
+        message = (
+            f"The refresh, run {update.run_id}, failed. Mend the files, then refresh again. "
+            f"{update.run.reason}"
+        )
         raise Refused("Refresh failed", message, run_id=update.run_id)
     return update.run_id
