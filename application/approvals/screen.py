@@ -19,7 +19,7 @@ _LABEL = 9
 _SINCE = {
     "start": "since the run began",
     "answer": "since your last answer",
-    "refreshed": "since the earlier run ended",
+    "refreshed": "since the earlier run's last gate",
 }
 
 Line = tuple[str, str, str]

@@ -48,6 +48,10 @@ class Committed(NamedTuple):
     statement: Statement
     signature: str | None
 
+    @property
+    def playbook(self) -> str:
+        return self.statement.predicate.playbook.name
+
 
 class CommitChecker:
     def __init__(
@@ -79,8 +83,8 @@ class CommitChecker:
             default = revisions.resolve(project, revisions.default_branch(project))
             base = revisions.merge_base(project, commit, default)
         base, tree = revisions.resolve(project, base), revisions.tree(project, commit)
-        found, unreadable = self._attestations(commit, playbook)
-        matching = [each for each in found if each.statement.tree == tree]
+        found, unreadable = self._attestations(commit)
+        matching = [e for e in found if e.statement.tree == tree and e.playbook == playbook]
         digests = {each.statement.predicate.playbook.digest for each in matching}
         process = self._playbook(base, playbook, digests)
         if isinstance(process, str) or not matching:
@@ -102,8 +106,8 @@ class CommitChecker:
             verdicts.append(Verdict(not told, told, commit, base, tree, run_id, signer, warnings))
         return min(verdicts, key=lambda verdict: len(verdict.problems))
 
-    def _attestations(self, commit: str, playbook: str) -> tuple[list[Committed], list[str]]:
-        """Those of a playbook, the latest first, and a complaint for each file that is none."""
+    def _attestations(self, commit: str) -> tuple[list[Committed], list[str]]:
+        """The latest first, and a complaint for each file that is none."""
         found, unreadable = [], []
         with self._revisions.export(self._project, commit, [FOLDER]) as copy:
             for path in sorted(Path(copy, FOLDER).glob("*.json")):
@@ -120,8 +124,7 @@ class CommitChecker:
                 signed = signature.read_text("ascii", "replace") if signature.is_file() else None
                 found.append(Committed(name, content, statement, signed))
         found.sort(key=lambda each: -each.statement.predicate.run.finished_at.timestamp())
-        own = [each for each in found if each.statement.predicate.playbook.name == playbook]
-        return own, unreadable
+        return found, unreadable
 
     def _playbook(self, revision: str, name: str, digests: set[str]) -> Process | str:
         """The playbook at a revision, or why there is none. Few need more than their folder."""
@@ -157,11 +160,13 @@ class CommitChecker:
 
     def _why_none(self, found: list[Committed], playbook: str, base: str, tree: str) -> str:
         earlier = self._revisions.files(self._project, base, FOLDER)
-        latest = next((each.statement for each in found if each.name not in earlier), None)
-        if latest is None:
+        new = (e.statement for e in found if e.playbook == playbook and e.name not in earlier)
+        if (latest := next(new, None)) is None:
+            others = sorted({f"'{e.playbook}'" for e in found if e.statement.tree == tree})
+            only = f", only of {_some(others)}" if others else ""
             return (
-                f"The commit holds no attestation of '{playbook}' for its files. Run the playbook, "
-                f"then `waypost attest RUN`, and commit {FOLDER}/."
+                f"The commit holds no attestation of '{playbook}' for its files{only}. Run the "
+                f"playbook, then `waypost attest RUN`, and commit {FOLDER}/."
             )
         run_id, untracked = latest.predicate.run.id, latest.predicate.untracked
         hint = f" Those included the untracked {_some(untracked)}." if untracked else ""

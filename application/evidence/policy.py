@@ -53,9 +53,9 @@ def last_word(statement: Statement) -> ApprovalRecord | None:
     return next((a for a in answers if a.tree == statement.tree and a.why != "cap"), None)
 
 
-def last_gate(statement: Statement) -> str | None:
+def last_gate(statement: Statement) -> ApprovalRecord | None:
     answers = reversed(statement.predicate.approvals)
-    return next((answer.instance for answer in answers if answer.why == "gate"), None)
+    return next((answer for answer in answers if answer.why == "gate"), None)
 
 
 def is_behind(statement: Statement) -> bool:

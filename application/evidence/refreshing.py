@@ -67,7 +67,9 @@ class Refresher:
         if run.outcome != "success":
             why = next(shortcomings(statement, run.definition, needs_approval=False))
             raise Refused("Not a success", f"Only a success can be refreshed. {why}")
-        process = refresh_of(run, Refreshed(first, statement.tree), last_gate(statement))
+        gate = last_gate(statement)
+        link = Refreshed(first, (gate and gate.tree) or statement.tree)
+        process = refresh_of(run, link, gate.instance if gate else None)
         if not process.steps:
             raise Refused(
                 "Nothing to repeat",

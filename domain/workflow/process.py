@@ -22,7 +22,7 @@ class Stage(Struct, frozen=True, omit_defaults=True):
 
 
 class Refreshed(Struct, frozen=True):
-    """An earlier run, and the tree that it finished on."""
+    """An earlier run, and the tree that its last gate was shown, or else that it finished on."""
 
     run_id: str
     tree: str

@@ -20,7 +20,7 @@ def refresh_of(run: Workflow, link: Refreshed, last_gate: str | None) -> Process
     steps = [_repeat(run, ending) for ending in kept(run, lapsed=True)]
     if last_gate:
         name = f"{last_gate}.approval" if any(s.name == last_gate for s in steps) else last_gate
-        prompt = f"The files have changed since run {link.run_id} ended. Do you approve them now?"
+        prompt = f"This refreshes run {link.run_id}. Do you approve the files as they are now?"
         steps.append(Step(name, prompt=prompt, action=Ask()))
     return Process(
         kind="playbook", name=f"{run.definition.name}.refresh", mode=Mode.ENFORCE,

@@ -23,7 +23,8 @@ def checks_made(run: Workflow) -> list[Made]:
     """In the written order. Of a loop's items that passed the very same check, only the latest."""
     latest: dict[str, Made] = {}
     for ending in sorted(endings(run), key=lambda ending: ending.number):
-        if ending.instance.key not in run.active and (made := _of(ending)):
+        again = run.active.get(ending.instance.key)
+        if (again is None or again.capped) and (made := _of(ending)):
             passed = made.result == "passed"
             latest[check_name(made.instance) if passed else f"{made.instance.key} "] = made
     found = list(latest.values())

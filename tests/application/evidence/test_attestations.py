@@ -300,8 +300,10 @@ def warnings(tied, *arguments):
 
 def refreshed(tied, run_id):
     cli(tied, "attest", run_id, "--refresh", code=1)
-    assert f"attest {run_id} --refresh` again" in cli(tied, "approve", "--yes").stdout
-    return attested(tied, run_id, "--refresh")
+    shown = cli(tied, "approve", "--yes").stdout
+    assert f"attest {run_id} --refresh` again" in shown
+    attested(tied, run_id, "--refresh")
+    return shown
 
 
 def test_a_refresh_asks_again_if_the_files_changed_between_the_approval_and_the_end(tied):
@@ -310,7 +312,7 @@ def test_a_refresh_asks_again_if_the_files_changed_between_the_approval_and_the_
     tied.edit("good, after the approval")
     agent.close()
     assert "--approved` will refuse it. No person" in warnings(tied, "attest", agent.id)
-    refreshed(tied, agent.id)
+    assert "1 file since the earlier run's last gate" in refreshed(tied, agent.id)
     assert refusals(tied, "--approved") == ""
 
 
@@ -381,3 +383,9 @@ def test_a_store_that_would_be_committed_is_pointed_out(tied):
     assert warnings(tied, "attest", finish(on_a_branch(tied))) == ""
     tied.write({".gitignore": "*.log\n"})
     assert "not ignore the store" in warnings(tied, "attest", finish(tied.begin()))
+
+
+def test_an_attestation_of_another_playbook_is_named(tied):
+    tied.place.define("light.yml", "steps: [{id: a, value: '1'}]")
+    attested(tied, Lead(on_a_branch(tied).app, "light").id)
+    assert "for its files, only of 'light'" in refusals(tied)

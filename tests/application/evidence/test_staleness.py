@@ -257,3 +257,13 @@ def test_a_gate_in_another_branch_is_told_that_a_kept_check_has_failed(tied):
     assert agent.close() == "waiting"
     shown = in_process(tied.place, "approve", "--yes").stdout
     assert "Caution: 'test' failed earlier, and has yet to be done again" in shown
+
+
+@pytest.mark.parametrize("does", [f"run: {SUITE}", f"prompt: T, verify: {{command: {SUITE}}}"])
+def test_the_screen_at_a_cap_shows_the_check_that_failed(tied, does):
+    tied.edit("broken")
+    route = "on_failure: {goto: a, max: 1}"
+    agent = tied.begin(f"steps: [{{id: a, prompt: A}}, {{id: t, {does}, {route}}}]")
+    agent.walk()
+    shown = in_process(tied.place, "approve", "--yes").stdout
+    assert shown.count("Check:") == shown.count("Check:   't' failed on these very files") == 1
