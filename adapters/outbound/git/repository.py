@@ -76,8 +76,9 @@ def locate(folder: str | Path) -> Repository:
     git = Git(Path(os.path.realpath(folder)))
     places = (git.folder, *git.folder.parents)
     try:
-        may_be_in_one = any(os.path.lexists(f"{place}/.git") for place in places)
-        root = Path(git.line("rev-parse", "--show-toplevel")) if may_be_in_one else None
+        # Git is also asked about a folder that is gone, which it then reports.
+        must_ask = not git.folder.is_dir() or any(os.path.lexists(p / ".git") for p in places)
+        root = Path(git.line("rev-parse", "--show-toplevel")) if must_ask else None
     except RepositoryError as error:
         if "not a git repository (or any" not in error.message:
             raise

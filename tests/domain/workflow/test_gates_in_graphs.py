@@ -4,6 +4,7 @@ import pytest
 
 import waypost
 from tests.fixtures.playbooks import lead
+from waypost.application.approvals.screen import screen
 
 pytestmark = pytest.mark.usefixtures("audited")
 
@@ -54,7 +55,7 @@ def test_a_gate_behind_a_false_condition_is_shown_to_later_approvers(place):
     agent.close("low"), agent.close()
     pending = agent.app.approvals.pending(agent.id)
     assert pending.step == "last"
-    assert 'steps.rate.output is "low"' in " ".join(pending.screen(200).split())
+    assert 'steps.rate.output is "low"' in " ".join(screen(pending, 200).split())
 
 
 @pytest.mark.parametrize("move", ["fail", "skip"])
