@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from waypost.application.evidence.attesting import Attester
     from waypost.application.evidence.commits import CommitChecker
     from waypost.application.evidence.work_folders import WorkFolders
+    from waypost.application.experiments.service import Experiments
     from waypost.application.guidance.service import Guidance
     from waypost.application.playbooks.service import Playbooks
     from waypost.application.routines.ports import Bridge
@@ -205,6 +206,13 @@ class App:
         revisions = GitRevisions(self.settings.store)
         definitions = GitDefinitions(self.settings, revisions)
         return CommitChecker(self.workspace, revisions, definitions, SshSignatures())
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        from waypost.adapters.outbound.formats.playbook_files import ProjectPlaybookFiles
+        from waypost.application.experiments.service import Experiments
+
+        return Experiments(self.workspace, self.caller, ProjectPlaybookFiles(self.settings))
 
     def priors(self, definition: str, after: Sequence[str] = ()) -> Forecast:
         from waypost.application.analytics.forecasts import forecast

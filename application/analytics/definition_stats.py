@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from waypost.application.analytics.adherence import known_sum, skip_rate
 from waypost.application.analytics.findings.rules import Case, Finding, findings
+from waypost.application.analytics.results import Success, success_of
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.intervals import Interval, of_rate, rate
 from waypost.projections.statistics.totals import StepTotals, Tally, Version
@@ -53,6 +54,9 @@ class StepStats(Rates, frozen=True):
     priced: int
     """How many of `done` came with a cost."""
 
+    input_tokens: int | None
+    output_tokens: int | None
+
     run_success_rate: float | None
     """How often runs that took this step succeeded. It is a correlation, not an effect."""
 
@@ -63,7 +67,17 @@ class DayStats(Rates, frozen=True):
     skipped: int
 
 
-class VersionStats(Rates, frozen=True):
+class RunRates(Success, frozen=True, kw_only=True):
+    """`Rates`, for whole runs. A struct cannot have two bases."""
+
+    eligible: int
+    followed: int
+    adherence: float | None
+    interval: Interval | None
+    skip_rate: float | None
+
+
+class VersionStats(RunRates, frozen=True):
     version: int
     digest: str
     first_at: datetime
@@ -71,7 +85,7 @@ class VersionStats(Rates, frozen=True):
     completion_rate: float | None
 
 
-class DefinitionStats(Rates, frozen=True):
+class DefinitionStats(RunRates, frozen=True):
     definition: str
     kind: Kind
     runs: int
@@ -89,6 +103,9 @@ class DefinitionStats(Rates, frozen=True):
     findings: list[Finding]
     observed_only: bool
     """The runs were on no process, so adherence, skips and completion say nothing of them."""
+
+    current_version: int | None
+    """The one that the findings are about."""
 
 
 def describe(case: Case) -> DefinitionStats:
@@ -111,6 +128,8 @@ def describe(case: Case) -> DefinitionStats:
         [_version(case, digest, version) for digest, version in totals.versions.items()],
         findings(case),
         case.observed_only,
+        current.number if (current := totals.versions.get(totals.digest)) else None,
+        **success_of(totals.results),
         **rates(totals.eligible, totals.followed, skip_rate(list(totals.steps.values()))),
     )
 
@@ -157,6 +176,8 @@ def _step(name: str, step: StepTotals) -> StepStats:
         suggested_timeout_ms=_timeout_for(step),
         cost_usd=step.cost_usd,
         priced=step.priced,
+        input_tokens=step.input_tokens or None,
+        output_tokens=step.output_tokens or None,
         run_success_rate=rate(succeeded, succeeded + step.outcomes.get("failure", 0)),
         **rates(step.eligible, step.followed, skip_rate([step])),
     )
@@ -167,9 +188,15 @@ def _day(ordinal: int, tally: Tally) -> DayStats:
 
 
 def _version(case: Case, digest: str, version: Version) -> VersionStats:
-    completed = _completion_rate(case, version.outcomes, version.runs)
+    completed = _completion_rate(case, version.results.outcomes, version.runs)
     return VersionStats(
-        version.number, digest, version.first_at, version.runs, completed, **rates_of(version.tally)
+        version.number,
+        digest,
+        version.first_at,
+        version.runs,
+        completed,
+        **rates_of(version.tally),
+        **success_of(version.results),
     )
 
 

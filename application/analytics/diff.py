@@ -7,7 +7,7 @@ from waypost.application.audit import deciders
 from waypost.application.audit.reading import RunReading
 from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
 from waypost.application.eventstore.aggregate import project
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import is_run
 from waypost.application.eventstore.paging import Progress, unwatched
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
@@ -52,7 +52,7 @@ def diff(
         raise unknown_definition(workspace, definition)
     # A run that has lost its first event is listed nowhere, and could be of any definition.
     unlisted = workspace.overview.rows(lambda overview: overview.damage).keys() - listed.keys()
-    result = Diff(damaged=sum(not run_id.startswith(DEFINITION_PREFIX) for run_id in unlisted))
+    result = Diff(damaged=sum(is_run(run_id) for run_id in unlisted))
     for done, run in enumerate(sorted(runs, key=lambda run: (run.started_at, run.run_id)), 1):
         found = survey.found.get(run.definition)
         if found is None or found.definition.kind != run.kind:

@@ -40,8 +40,8 @@ def definition_named(workspace: Workspace, definition: str) -> Definition:
     """From the file if there is one, else from the version that last ran."""
     if found := workspace.library.get(definition):
         return found
-    if totals := workspace.overview.read(lambda overview: overview.totals.get(definition)):
-        return workspace.pinned.get(totals.digest)
+    if eras := workspace.overview.read(lambda overview: overview.totals.get(definition)):
+        return workspace.pinned.get(eras.current.digest)
     raise unknown_definition(workspace, definition)
 
 

@@ -1,7 +1,9 @@
 """Adherence, time, cost and findings, read from the saved totals and never from the whole log."""
 
 from collections import Counter
+from collections.abc import Iterator
 from copy import deepcopy
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -12,7 +14,9 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import DamagedRun, NotFound
 from waypost.domain.core.vocabulary import END
+from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.story import tell
+from waypost.projections.statistics.eras import Eras
 from waypost.projections.statistics.totals import Totals
 
 
@@ -25,8 +29,9 @@ class Statistics:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def stats(self, definition: str | None = None) -> Stats:
-        return Stats([describe(case) for case in self.cases(definition)], self.warnings())
+    def stats(self, definition: str | None = None, since: datetime | None = None) -> Stats:
+        """With `since`, of the runs that began then or later, whose events are read again."""
+        return Stats([describe(case) for case in self.cases(definition, since)], self.warnings())
 
     def adherence(self, run_id: str | None = None, definition: str | None = None) -> Adherence:
         if not run_id:
@@ -37,34 +42,58 @@ class Statistics:
 
     def totals(self, definition: str | None = None) -> list[Totals]:
         """Copies, by name. A definition that is on disk but has no runs yet has empty totals."""
-        overview = self._workspace.overview
-        if not definition:
-            everything = overview.read(lambda _: deepcopy(overview.rows(lambda o: o.totals)))
-            return [everything[name] for name in sorted(everything)]
-        if totals := overview.read(lambda o: deepcopy(o.totals.get(definition))):
-            return [totals]
-        if found := self._workspace.library.get(definition):
-            return [Totals(found.name, found.kind, "")]
-        raise unknown_definition(self._workspace, definition)
+        return [eras.whole() for eras in self._eras(definition)]
 
-    def cases(self, definition: str | None = None) -> list[Case]:
-        return [self._case(totals) for totals in self.totals(definition)]
+    def cases(self, definition: str | None = None, since: datetime | None = None) -> list[Case]:
+        everything = self._eras(definition)
+        return [
+            self._case(eras) for eras in (self._since(since, everything) if since else everything)
+        ]
 
     def warnings(self) -> list[str]:
         return list(self._workspace.overview.rows(lambda o: o.damage).values())
 
-    def _case(self, totals: Totals) -> Case:
+    def _eras(self, definition: str | None) -> list[Eras]:
+        overview = self._workspace.overview
+        if not definition:
+            everything = overview.read(lambda _: deepcopy(overview.rows(lambda o: o.totals)))
+            return [everything[name] for name in sorted(everything)]
+        if eras := overview.read(lambda o: deepcopy(o.totals.get(definition))):
+            return [eras]
+        if found := self._workspace.library.get(definition):
+            return [Eras.of(found.name, found.kind, "")]
+        raise unknown_definition(self._workspace, definition)
+
+    def _since(self, since: datetime, everything: list[Eras]) -> Iterator[Eras]:
+        """Versions keep the numbers and the dates that they have in the whole log."""
+        workspace, recent = self._workspace, Overview()
+        names = {eras.current.definition for eras in everything}
+        runs = workspace.overview.rows(lambda overview: overview.runs).values()
+        for run in sorted(runs, key=lambda run: run.started_at):
+            if run.started_at >= since and run.definition in names and not run.damaged:
+                for record in workspace.runs.events(run.run_id):
+                    recent.apply(record)
+        for whole in (eras.whole() for eras in everything):
+            eras = recent.totals.get(whole.definition) or Eras.of(whole.definition, whole.kind, "")
+            for digest, version in (*eras.current.versions.items(), *eras.others.versions.items()):
+                first = whole.versions.get(digest, version)
+                version.number, version.first_at = first.number, first.first_at
+            yield eras
+
+    def _case(self, eras: Eras) -> Case:
         """A run that rests where it may end, as a conversation does, has not stalled."""
+        totals = eras.whole()
         definition, now = last_run_under(self._workspace, totals), self._workspace.clock()
         suggested = definition.outline.suggested if definition else {}
         stalled = Counter(
             step
             for run in self._workspace.open_runs(totals.definition).all()
             if run.status(now) == "stalled"
+            and run.digest == totals.digest
             and (step := run.step or run.last_step)
             and (run.step or END not in suggested.get(step, ()))
         )
-        return Case(totals, definition, stalled)
+        return Case(totals, definition, stalled, eras.current if eras.others.runs else None)
 
 
 def last_run_under(workspace: Workspace, totals: Totals) -> Definition | None:

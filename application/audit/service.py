@@ -9,7 +9,7 @@ from waypost.application.audit.deciders import Obstacle
 from waypost.application.audit.saved import SavedCheck
 from waypost.application.audit.streams import LogProblem, audit_stream
 from waypost.application.eventstore.chains import Chains, Checkpoint, Tally
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import is_run
 from waypost.application.eventstore.paging import Progress, pages, part, unwatched
 from waypost.application.eventstore.ports import Notification
 from waypost.application.eventstore.saved_projection import SavedProjection
@@ -61,7 +61,7 @@ def audit(
         problems += check.problems(log_is_damaged=any(problem.run_id for problem in problems))
     if expect and expect != found:
         problems.append(LogProblem(None, None, _unexpected(expect, tally.events)))
-    runs = sum(not run_id.startswith(DEFINITION_PREFIX) for run_id in streams)
+    runs = sum(is_run(run_id) for run_id in streams)
     return Audit(
         not problems,
         tally.events,

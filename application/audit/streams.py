@@ -11,7 +11,7 @@ from waypost.application.audit.deciders import Obstacle
 from waypost.application.audit.reading import RunReading
 from waypost.application.audit.rerun import Fork, UnreadableCommand, first_fork, is_on_path
 from waypost.application.eventstore import codec
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX, is_run
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import digest_of
 from waypost.domain.core.errors import DamagedRun, StoreError
@@ -49,6 +49,8 @@ def audit_stream(workspace: Workspace, run_id: str, until: int) -> StreamAudit:
         return StreamAudit(
             breaks or [_changed_definition(r) for r in records if not _matches_digest(r)]
         )
+    if not is_run(run_id):
+        return StreamAudit(breaks)
     return StreamAudit(breaks, "damaged") if breaks else _decide_again(workspace, first, records)
 
 

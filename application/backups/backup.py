@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from waypost.application.eventstore.chains import Tally
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import is_run
 from waypost.application.eventstore.paging import Progress, pages, unwatched
 from waypost.application.eventstore.ports import Keys, Recorder
 from waypost.domain.core.events import RunErased
@@ -35,9 +35,7 @@ def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Co
     for page in pages(store.log, 0, until, progress):
         copy.log.insert_events(page)
         tally.add(page)
-        runs.update(
-            row.originator_id for row in page if not row.originator_id.startswith(DEFINITION_PREFIX)
-        )
+        runs.update(row.originator_id for row in page if is_run(row.originator_id))
         erased.update(row.originator_id for row in page if row.topic == _ERASED)
     kept = sorted((keys.keys() & runs) - erased)
     for run_id in kept:

@@ -9,7 +9,7 @@ from waypost.application.audit.streams import LogProblem
 from waypost.application.backups.backup import Archive
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import DEFINITION_PREFIX, is_run
 from waypost.application.eventstore.paging import (
     PAGE,
     PAGE_BYTES,
@@ -137,7 +137,7 @@ def _add(
         restored.events += len(batch)
         for row in batch:
             run_id, version = row.originator_id, row.originator_version
-            if version == present_until[run_id] + 1 and not run_id.startswith(DEFINITION_PREFIX):
+            if version == present_until[run_id] + 1 and is_run(run_id):
                 restored.runs += version == 1
                 restored.extended += version > 1
 

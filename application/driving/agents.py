@@ -84,15 +84,4 @@ class Agents(Protocol):
 
 def added(one: Cost | None, other: Cost | None) -> Cost | None:
     """What is unknown on both sides stays unknown."""
-    if one is None or other is None:
-        return one or other
-    usd = None if one.usd is None and other.usd is None else (one.usd or 0) + (other.usd or 0)
-    return Cost(
-        usd,
-        _sum(one.input_tokens, other.input_tokens),
-        _sum(one.output_tokens, other.output_tokens),
-    )
-
-
-def _sum(one: int | None, other: int | None) -> int | None:
-    return None if one is None and other is None else (one or 0) + (other or 0)
+    return one + other if one else other

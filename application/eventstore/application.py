@@ -14,7 +14,7 @@ from eventsourcing.utils import Environment, EnvType
 
 from waypost.application.eventstore import codec, streams
 from waypost.application.eventstore.aggregate import Aggregate, project
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX, DefinitionRepository
+from waypost.application.eventstore.definitions import DefinitionRepository, is_run
 from waypost.application.eventstore.drafts import Draft
 from waypost.application.eventstore.paging import PAGE
 from waypost.application.eventstore.ports import Recorder
@@ -69,7 +69,7 @@ class RunRepository(Repository[str]):
         self.project: Any = partial(project, pinned)
 
     def get(self, run_id: str, *, version: int | None = None) -> Aggregate:  # type: ignore[override]
-        if run_id.startswith(DEFINITION_PREFIX):
+        if not is_run(run_id):
             raise no_such_run(run_id)
         try:
             aggregate: Any = super().get(run_id, version=version, projector_func=self.project)

@@ -8,6 +8,7 @@ import msgspec
 from waypost.application.caller import Caller
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.drafts import Draft
+from waypost.application.eventstore.experiments import EXPERIMENT_PREFIX
 from waypost.application.eventstore.ports import Recorder
 from waypost.domain.core.definition import Definition, digest_of
 from waypost.domain.core.errors import DamagedRun
@@ -15,6 +16,10 @@ from waypost.domain.core.events import DefinitionPinned
 from waypost.domain.registry import aggregate_for
 
 DEFINITION_PREFIX = "pin-"
+
+
+def is_run(stream: str) -> bool:
+    return not stream.startswith((DEFINITION_PREFIX, EXPERIMENT_PREFIX))
 
 
 class DefinitionRepository:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from waypost.application.evidence.attesting import with_untracked
+from waypost.application.evidence.by_commit import runs_of_commit
 from waypost.application.evidence.policy import last_word, shortcomings, way_back
 from waypost.application.evidence.ports import (
     CommittedDefinitions,
@@ -20,6 +21,7 @@ from waypost.application.evidence.telling import statement_of
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import NotFound, Refused, WaypostError
 from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.variants import as_variant
 
 MAX_BYTES = 50_000_000
 """Of one attestation."""
@@ -97,7 +99,12 @@ class CommitChecker:
         verdicts = []
         for each in matching:
             signer, problems = self._signer(each, base, signers) if signers else (None, [])
-            problems += shortcomings(each.statement, process, approved)
+            followed = self._followed(each.statement, process, base)
+            problems += (
+                [followed]
+                if isinstance(followed, str)
+                else shortcomings(each.statement, followed, approved)
+            )
             problems += self._against_log(each.statement) if use_store else ()
             run_id = each.statement.predicate.run.id
             told = [Problem(message) for message in dict.fromkeys(problems)]
@@ -105,6 +112,10 @@ class CommitChecker:
             warnings += _choice(each.statement) if approved and not told else []
             verdicts.append(Verdict(not told, told, commit, base, tree, run_id, signer, warnings))
         return min(verdicts, key=lambda verdict: len(verdict.problems))
+
+    def runs_of(self, revision: str) -> list[str]:
+        """The runs whose work a commit holds."""
+        return runs_of_commit(self._workspace, self._revisions, revision)
 
     def _attestations(self, commit: str) -> tuple[list[Committed], list[str]]:
         """The latest first, and a complaint for each file that is none."""
@@ -145,6 +156,18 @@ class CommitChecker:
         return (
             f"The base, {revision[:12]}, has no playbook '{name}'. {others} A new playbook must "
             "be merged first, on its own."
+        )
+
+    def _followed(self, statement: Statement, current: Process, base: str) -> Process | str:
+        """The playbook, or else an experiment's variant of it, if the base has that too."""
+        told = statement.predicate.playbook
+        if told.variant is None or told.digest == current.digest:
+            return current
+        if isinstance(variant := self._definitions.in_file(base, told.variant), Process):
+            return as_variant(current, variant)
+        return (
+            f"The run followed an experiment's variant, {told.variant}, which the base lacks. "
+            "Merge that file first."
         )
 
     def _edits(self, commit: str, base: str, at_base: Process) -> list[str]:

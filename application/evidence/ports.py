@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from waypost.application.ports import Survey
 from waypost.domain.code import CodeVersion, Untied
+from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import WaypostError
 
 ChangeStatus = Literal["added", "modified", "deleted", "renamed"]
@@ -114,3 +115,6 @@ class CommittedDefinitions(Protocol):
 
         Unless it is read `whole`, a definition may lack a file from outside its own folder.
         """
+
+    def in_file(self, revision: str, path: str) -> Definition | None:
+        """The definition in one file of a revision, if that holds a sound one."""

@@ -26,6 +26,8 @@ class Subject(Part, frozen=True):
 class Playbook(Part, frozen=True):
     name: str
     digest: str
+    variant: str | None = None
+    """The file of the experiment's variant, if the run followed that."""
 
 
 class RunRecord(Part, frozen=True):

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from waypost.application.eventstore.experiments import stream_of
 from waypost.application.evidence.statement import (
     ApprovalRecord,
     CheckRecord,
@@ -40,7 +41,7 @@ def statement_of(
         tree_of(run.code), code.commit, code.branch,
     )  # fmt: skip
     own = Predicate(
-        Playbook(run.definition.name, run.definition.digest), record,
+        Playbook(run.definition.name, run.definition.digest, _variant(runs, records[0])), record,
         _steps(run, records, with_notes), _checks(run), _approvals(run, records, with_notes), [],
         notes=Notes(run.task, run.inputs) if with_notes else None,
     )  # fmt: skip
@@ -58,6 +59,16 @@ def _end(run_id: str, run: Workflow, records: list[Record]) -> tuple[Record, Cod
             message = f"Nothing is tied to a version of the code in run {run_id}. {why}"
             raise Refused("Nothing is tied", message)
     raise Refused("Run not finished", f"Run {run_id} has not finished, so it proves nothing yet.")
+
+
+def _variant(runs: Runs, first: Record) -> str | None:
+    started = first.event
+    if not (isinstance(started, events.RunStarted) and started.draw):
+        return None
+    for record in runs.events(stream_of(started.definition), 2 * started.draw.experiment - 2):
+        if isinstance(record.event, events.ExperimentStarted) and started.draw.arm == "variant":
+            return record.event.variant_file.path
+    return None
 
 
 def _refreshed(first: Predicate, refresh: Predicate) -> Predicate:

@@ -16,8 +16,8 @@ def catalog_for(workspace: Workspace, name: str) -> Catalog:
             if problem.severity == "error" and PurePath(problem.path).stem == name:
                 where = f"{problem.path}:{problem.line}"
                 raise InvalidInput("Broken catalog", f"{where}: {problem.message}")
-        totals = workspace.overview.read(lambda overview: overview.totals.get(name))
-        found = workspace.pinned.get(totals.digest) if totals else None
+        eras = workspace.overview.read(lambda overview: overview.totals.get(name))
+        found = workspace.pinned.get(eras.current.digest) if eras else None
     if found is None:
         return Catalog(kind="catalog", name=name)
     if not isinstance(found, Catalog):

@@ -55,14 +55,15 @@ def _odds(priors: Priors, catalog: Catalog, trail: Trail) -> list[Odds]:
 
 
 def _with_outcomes(overview: Overview, catalog: Catalog, odds: list[Odds]) -> tuple[Odds, ...]:
-    totals = overview.totals.get(catalog.name)
+    eras = overview.totals.get(catalog.name)
+    parts = (eras.current, eras.others) if eras else ()
 
     def counted(each: Odds) -> Odds:
-        step = totals.steps.get(each.action) if totals else None
-        if step is None or not step.outcomes:
+        outcomes = [step.outcomes for part in parts if (step := part.steps.get(each.action))]
+        if not any(outcomes):
             return each
-        succeeded = step.outcomes.get("success", 0)
-        judged = succeeded + step.outcomes.get("failure", 0)
+        succeeded = sum(counts.get("success", 0) for counts in outcomes)
+        judged = succeeded + sum(counts.get("failure", 0) for counts in outcomes)
         return replace(each, succeeded=succeeded, judged=judged)
 
     return tuple(map(counted, odds))

@@ -49,6 +49,8 @@ def farewell(update: RunUpdate[Workflow], progress: Progress) -> str:
     if run.failed:
         message += f" ({run.failed.bit_count()} of them failed)"
     message += f" and {progress.skipped} skipped. "
+    if run.outcome_check:
+        return f"{message}Waypost is judging the outcome. Nothing more to call."
     if not run.outcome:
         return (
             f"{message}Call finish_run with outcome 'success' or 'failure', whichever is true of "

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from waypost.application.analytics.forecasts import dissent
 from waypost.application.caller import Caller
 from waypost.application.eventstore import run_ids
+from waypost.application.experiments.drawing import drawn
 from waypost.application.playbooks import arguments, resuming, retelling, tickets
 from waypost.application.playbooks.finding import RunFinder
 from waypost.application.playbooks.plan import SAME_TASK, Plan, begun, plan_of
@@ -220,19 +221,19 @@ class Playbooks:
         mode: Mode | str | None,
         request_id: str | None,
     ) -> RunUpdate[Workflow]:
-        process = self._workspace.definition(workflow_id, "playbook", Process, request_id)
-        run_id, shell, limits = None, self._scheduler.shell, self._workspace.limits
+        run_id = self._runs.id_for("request", request_id) if request_id else run_ids.random_id()
+        process, draw = drawn(self._workspace, workflow_id, run_id, request_id)
+        shell, limits = self._scheduler.shell, self._workspace.limits
         if not process.is_plain:
-            run_id = self._runs.id_for("request", request_id) if request_id else run_ids.random_id()
             if isinstance(command, Advance):
                 command = Select(command.context, begin=True)
             setting = Setting(run_id, shell.run_dir(run_id), limits.items, limits.output_bytes)
             command = replace(command, setting=setting)
         update: RunUpdate[Workflow] = self._runs.start(
             process, command, self._caller, mode=self._workspace.mode_for(process, mode),
-            task=task, run_id=run_id, request_id=request_id, asked=mode,
+            task=task, run_id=run_id, request_id=request_id, asked=mode, draw=draw,
         )  # fmt: skip
-        if run_id:
+        if not process.is_plain:
             shell.make_run_dir(update.run.setting.run_dir)
             self._scheduler.attend(update, self._caller)
         self._finder.remember(update.run_id, workflow_id)

@@ -17,7 +17,7 @@ from waypost.application.playbooks.step_reply import Progress, StepReply
 from waypost.application.playbooks.tickets import Purpose, Ticket
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows import leases
-from waypost.application.workflows.scheduler import Call, FollowUp, Scheduler
+from waypost.application.workflows.scheduler import Call, FollowUp, Scheduler, next_step
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.events import Holder
@@ -71,7 +71,7 @@ class Workers:
         number = int(ticket.subject)
 
         def until_closed(run: Workflow) -> FollowUp | None:
-            own = run.numbered(number)
+            own = run.outcome_check or run.numbered(number)
             return FollowUp(AskAgain(number, True), own) if own and own.submitted else None
 
         update = self._scheduler.execute(ticket.run_id, command, call)
@@ -116,7 +116,9 @@ class Workers:
                 if ticket.subject in update.run.claims:
                     return self._won(update, ticket)
             if not (still_open := [update for update in tried if not update.run.finished]):
-                return replies.finished(tried[0]) if tried else _no_open_run()
+                if not tried:
+                    return _no_open_run()
+                return replies.finished(self._scheduler.pursue(tried[0], next_step(), call))
             patience = max(self._scheduler.patience(update.run) for update in still_open)
             left = began + max(call.wait_seconds, patience) - monotonic()
             pause = min(left, max(POLL_SECONDS, 4 * (monotonic() - looked_at)))

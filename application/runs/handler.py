@@ -23,7 +23,7 @@ from waypost.domain import registry
 from waypost.domain.code import CodeWanted
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import Departure, InvalidInput, NotFound, Refused, StoreError
-from waypost.domain.core.events import DepartureRefused, Event, RequestAcknowledged
+from waypost.domain.core.events import DepartureRefused, Draw, Event, RequestAcknowledged
 from waypost.domain.core.record import Record
 from waypost.domain.core.run import Command
 from waypost.domain.core.vocabulary import Kind, Mode
@@ -83,6 +83,7 @@ class Runs:
         decide: Decide | None = None,
         asked: Mode | str | None = None,
         folder: str | None = None,
+        draw: Draw | None = None,
     ) -> RunUpdate[Any]:
         """Start a run with its first command. If `run_id` exists, the command goes to that run.
 
@@ -92,7 +93,7 @@ class Runs:
         started = registry.start(definition, mode, task)
         if registry.aggregate_for(definition.kind).is_about_code:
             folder, code = self._work_folders.at_start(caller, folder)
-            started = replace(started, folder=folder, code=code)
+            started = replace(started, folder=folder, code=code, draw=draw)
         keyed = bool(run_id or request_id)
         run_id = run_id or (
             self.id_for("request", request_id) if request_id else run_ids.random_id()

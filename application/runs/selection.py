@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from waypost.application.analytics.statistics import unknown_definition
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import is_run
 from waypost.application.eventstore.paging import pages, run_pages
 from waypost.application.eventstore.ports import Keys, Notification
 from waypost.application.workspace import Workspace
@@ -118,7 +118,7 @@ class History:
         )
 
     def _look_up_definition(self, run_id: str) -> str | None:
-        if run_id.startswith(DEFINITION_PREFIX):
+        if not is_run(run_id):
             row = self._workspace.log.last_event(run_id)
             return getattr(row and codec.decode(row).event, "definition", None)
         run = self._workspace.overview.read(lambda overview: overview.runs.get(run_id))

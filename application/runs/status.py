@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, Protocol, get_args
+from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct, field
 
@@ -12,7 +12,7 @@ from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.run import Finish, Run
-from waypost.domain.core.vocabulary import Kind, Mode, Outcome
+from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
 from waypost.projections.runs.story import Note, Story, StoryProjection, tell
 from waypost.projections.runs.summary import RunSummary, Status
 
@@ -57,6 +57,8 @@ class RunLine(Struct, frozen=True, kw_only=True):
     mode: Mode
     status: Status
     outcome: Outcome | None
+    outcome_by: Source | None = None
+    cost_usd: float | None = None
     current_step: str | None
     active_steps: list[str]
     waiting_for: str | None
@@ -176,8 +178,14 @@ class RunService:
         return RunState(**_state(story, aggregate.state, at or now))
 
     def finish(
-        self, run_id: str, outcome: Outcome, reason: str = "", request_id: str | None = None
+        self,
+        run_id: str,
+        outcome: Outcome,
+        reason: str = "",
+        request_id: str | None = None,
+        by: Literal["agent", "person"] | None = None,
     ) -> Finished:
+        """`by` is a person on the command line, and otherwise the agent."""
         if outcome not in get_args(Outcome):
             raise InvalidInput(
                 "Unknown outcome", f"'{outcome}' is none of {', '.join(get_args(Outcome))}."
@@ -185,10 +193,15 @@ class RunService:
         runs = self._workspace.runs
         run_id = runs.resolve(run_id)
         service = self._service(runs.definition_of(run_id).kind)
-        update = service.finish(run_id, Finish(outcome, reason), request_id)
-        return Finished(
-            run_id, update.run.outcome, "The outcome is recorded. Nothing more to call."
-        )
+        by = by or ("person" if self._caller.channel == "cli" else "agent")
+        run = service.finish(run_id, Finish(outcome, reason, by), request_id).run
+        message = "The outcome is recorded."
+        if run.outcome is None:
+            message = "Waypost is judging the outcome."
+        elif run.outcome != outcome:
+            judge = "a person" if run.outcome_by == "person" else "the playbook's own check"
+            message = f"The outcome is {run.outcome}, as {judge} has decided."
+        return Finished(run_id, run.outcome, f"{message} Nothing more to call.")
 
     def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
         """End every idle run that can be ended, and only then complain of any that cannot."""
@@ -227,7 +240,9 @@ class RunService:
                 self._followed.clear()
             self._followed[run_id] = aggregate, projection
         else:
-            going_on = Resumption(None if update.run.outcome else ask_outcome(run_id))
+            going_on = Resumption(
+                None if update.run.outcome or story.summary.judging else ask_outcome(run_id)
+            )
         return RunStatus(
             **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
         )
@@ -252,6 +267,8 @@ def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
         "mode": run.mode,
         "status": run.status(now),
         "outcome": run.outcome,
+        "outcome_by": run.outcome_by,
+        "cost_usd": run.cost.usd if run.cost else None,
         "current_step": run.step,
         "active_steps": run.visits.active_steps,
         "waiting_for": run.waiting_for,

@@ -5,6 +5,7 @@ each on, so that servers which share a store do not all run it.
 """
 
 from concurrent.futures import Future
+from datetime import timedelta
 from threading import Event, Lock, Thread
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ from waypost.application.caller import Caller
 from waypost.application.workflows.leases import WHOLE_RUN, silences
 from waypost.application.workflows.ports import Shell, Site
 from waypost.application.workspace import Workspace
+from waypost.domain.code import Code, has_changed, tree_of
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.run import Command
 from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
 from waypost.domain.workflow.events import CheckResult
 from waypost.domain.workflow.flow.conditions import Fault
-from waypost.domain.workflow.flow.jobs import checks_of, has_job, script_of, with_jobs
+from waypost.domain.workflow.flow.jobs import checks_of, command_of, has_job, script_of, with_jobs
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import RunCommand
@@ -27,6 +29,9 @@ MAX_AT_ONCE = 32
 
 GRACE_SECONDS = 30
 """How long after a job's time limit another process may take it over."""
+
+JUDGE_WITHIN = timedelta(hours=1)
+"""Where no tree shows that the files are still the same."""
 
 
 class Job(NamedTuple):
@@ -74,21 +79,20 @@ class Jobs:
 
     def _take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
         """Where only one agent can be asking, as in a plain list of prompts, nobody competes."""
-        verify = visit.instance.step.verify
-        runs_command = _must_run_command(visit) or bool(verify and verify.command)
-        if not runs_command or (run.definition.is_plain and not visit.holder):
+        if not command_of(run, visit) or (run.definition.is_plain and not visit.holder):
             return True
-        if visit.runner and not self._was_cut_short(run_id, visit):
+        if visit.runner and not self._was_cut_short(run_id, run, visit):
             return False
         if not self._shell.allows_commands:
             return not _must_run_command(visit)
         start = StartCommand(visit.number, self._shell.runner, replacing=visit.runner)
         return bool(self._runs.execute(run_id, start, caller).events)
 
-    def _was_cut_short(self, run_id: str, visit: Visit) -> bool:
+    def _was_cut_short(self, run_id: str, run: Workflow, visit: Visit) -> bool:
         if visit.runner == self._shell.runner or self._shell.is_dead(visit.runner):
             return True
-        limit = visit.instance.step.timeout or self._workspace.limits.verify_seconds
+        outcome = run.definition.outcome if run.finished else None
+        limit = (outcome or visit.instance.step).timeout or self._workspace.limits.verify_seconds
         silent = silences(self._workspace, run_id)
         silence = silent.get(visit.instance.key) or silent.get(WHOLE_RUN)
         return silence is not None and silence.seconds > limit + GRACE_SECONDS
@@ -119,6 +123,8 @@ class Jobs:
     ) -> Command | None:
         shell, number = self._shell, visit.number
         code = self._workspace.work_folders.code(run, caller)
+        if run.finished and (why := self._is_too_late(site.run_id, run, code)):
+            return RecordCheck(number, "unverified", why, code)
         if visit.checking:
             found = self._check(site, run, visit, cancel)
             return RecordCheck(number, *found, code) if found else None
@@ -129,6 +135,15 @@ class Jobs:
         if ran := shell.run(site, script, run.setting.max_output_bytes, cancel):
             return RecordCommand(number, shell.runner, ran.exit_code, ran.stdout, ran.problem, code)
         return None
+
+    def _is_too_late(self, run_id: str, run: Workflow, code: Code | None) -> str:
+        """An outcome command that was left for another process must not judge later work."""
+        summary = self._workspace.overview.read(lambda overview: overview.runs.get(run_id))
+        ended_at = summary and summary.ended_at
+        if has_changed(run.ended_on, code):
+            return "The files have changed since the run ended."
+        is_old = ended_at and self._workspace.clock() - ended_at > JUDGE_WITHIN
+        return "The run ended too long ago." if is_old and not tree_of(code) else ""
 
     def _check(
         self, site: Site, run: Workflow, visit: Visit, cancel: Event

@@ -56,7 +56,7 @@ def next_step(repeating: Command | None = None) -> Goal:
 
     def goal(run: Workflow) -> FollowUp | None:
         own = run.held
-        if run.finished or (own and not own.held_up):
+        if (run.finished and not run.outcome_check) or (own and not own.held_up):
             return None
         if own and repeating:
             return FollowUp(repeating, own, lambda later: later.numbered(own.number))
@@ -130,13 +130,18 @@ class Scheduler:
             return not passed & ~(run.closed & ~run.failed)
 
         def goal(run: Workflow) -> FollowUp | None:
+            if run.outcome_check:
+                return FollowUp(AskAgain(run.lead))
             is_over = run.outcome or not none_failed(run)
             return None if is_over else FollowUp(command, None, none_failed)
 
         update = self.pursue(update, goal, call)
-        if update.run.outcome != command.outcome:
-            barred = any(map(self.jobs.lacks_permission, with_jobs(update.run)))
-            raise Refused("Kept check", unkept(update.run, barred), run_id=run_id)
+        run = update.run
+        if not run.finished or (
+            run.failed_by_rule and run.outcome != command.outcome and not run.outcome_by
+        ):
+            barred = any(map(self.jobs.lacks_permission, with_jobs(run)))
+            raise Refused("Kept check", unkept(run, barred), run_id=run_id)
         return update
 
     def touch(self, run_id: str, caller: Caller) -> None:
@@ -145,9 +150,14 @@ class Scheduler:
             self.jobs.attend(run_id, caller)
 
     def tick(self, caller: Caller) -> list[WaypostError]:
-        """See to every run that has a timer due or a job here. One's fault holds up no other."""
+        """See to every run that has a timer due, a job here or no outcome yet.
+
+        One's fault holds up no other."""
         faults = []
-        for run_id in {*timers.runs_due(self._workspace), *self.jobs.runs_under_way()}:
+        due = {*timers.runs_due(self._workspace), *self.jobs.runs_under_way()}
+        if self.shell.allows_commands:
+            due.update(self._workspace.overview.rows(lambda overview: overview.unjudged))
+        for run_id in due:
             try:
                 timers.fire(self._workspace, run_id, caller)
                 self.jobs.attend(run_id, caller)

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from hashlib import sha256
+from typing import Self
 
 import msgspec
 from msgspec import Struct, field
@@ -49,6 +50,10 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def oldest_rules(self) -> int:
         """The first version of its kind's rules that can run it."""
         return 1
+
+    def for_agents(self) -> Self:
+        """Without what an agent is not to be shown."""
+        return self
 
     def describe(self) -> Outline:
         raise NotImplementedError

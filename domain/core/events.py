@@ -7,9 +7,10 @@ with a default is safe; any other change needs a new topic version.
 from typing import Any, Literal
 
 from msgspec import Raw, Struct
+from msgspec.structs import astuple
 
 from waypost.domain.code import Code
-from waypost.domain.core.vocabulary import Evidence, Kind, Mode, Outcome, Result
+from waypost.domain.core.vocabulary import Evidence, Kind, Mode, Outcome, Result, Source
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -26,6 +27,11 @@ class Cost(Struct, frozen=True, omit_defaults=True):
     usd: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+    def __add__(self, other: "Cost | None") -> "Cost":
+        """What is known of both."""
+        pairs = zip(astuple(self), astuple(other or Cost()), strict=True)
+        return Cost(*(b if a is None else a + (b or 0) for a, b in pairs))
 
 
 class Paid(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +50,22 @@ class Holder(Struct, frozen=True, omit_defaults=True):
     """Tells a repeat of the claim from a new one."""
     driver: str = ""
     """The process that drives an agent through the step, if one does."""
+
+
+class FileText(Struct, frozen=True):
+    path: str
+    """From the project's folder."""
+    text: str
+
+
+Arm = Literal["current", "variant"]
+
+
+class Draw(Struct, frozen=True):
+    """The arm that a run got in its playbook's experiment of that number."""
+
+    experiment: int
+    arm: Arm
 
 
 class DefinitionPinned(Event, frozen=True):
@@ -67,6 +89,7 @@ class RunStarted(Event, frozen=True):
     folder: str = ""
     """The work folder, if waypost can see it."""
     code: Code | None = None
+    draw: Draw | None = None
 
 
 class RunFinished(Event, frozen=True):
@@ -79,6 +102,7 @@ class RunFinished(Event, frozen=True):
     after: tuple[str, ...] | None = None
     """As in `ActionClosed`."""
     code: Code | None = None
+    by: Source | None = None
 
 
 class OutcomeSet(Event, frozen=True):
@@ -86,6 +110,41 @@ class OutcomeSet(Event, frozen=True):
 
     outcome: Outcome
     reason: str = ""
+    by: Source | None = None
+
+
+class OutcomeCheckStarted(Event, frozen=True):
+    """A playbook's outcome command is to judge the run, which its agent `claimed` as this."""
+
+    claimed: Outcome | None = None
+
+
+class OutcomeCheckFinished(Event, frozen=True):
+    """The outcome command ended, or could not be run."""
+
+    result: Literal["passed", "failed", "unverified"]
+    output: str = ""
+
+
+class ExperimentStarted(Event, frozen=True):
+    """New runs of a playbook get one of two pinned versions at random, by their digests."""
+
+    definition: str
+    number: int
+    current: str
+    variant: str
+    seed: str
+    settle_seconds: float
+    current_file: FileText
+    variant_file: FileText
+
+
+class ExperimentStopped(Event, frozen=True):
+    """New runs get the playbook's file again, which is now the variant if that was `adopted`."""
+
+    definition: str
+    number: int
+    adopted: bool = False
 
 
 class RunReopened(Event, frozen=True):

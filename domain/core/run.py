@@ -19,7 +19,7 @@ from waypost.domain.core.events import (
     RunReopened,
     StepSkipped,
 )
-from waypost.domain.core.vocabulary import Mode, Outcome
+from waypost.domain.core.vocabulary import Mode, Outcome, Source
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -36,6 +36,7 @@ class Run(Struct, frozen=True, kw_only=True):
     step: str | None = None
     finished: bool = False
     outcome: Outcome | None = None
+    outcome_by: Source | None = None
 
     def has_ahead(self, step: str) -> bool:
         """Whether a step is yet to come, so that an earlier close or skip of it is void."""
@@ -55,6 +56,11 @@ class Command(Struct, frozen=True, omit_defaults=True, kw_only=True, tag_field="
 class Finish(Command, frozen=True, tag="finish"):
     outcome: Outcome
     reason: str = ""
+    by: Source | None = None
+    looked_up = ("by",)
+
+    def is_overruled(self, run: Run) -> bool:
+        return self.by == "agent" and run.outcome_by in ("command", "person")
 
 
 R = TypeVar("R", bound=Run)
@@ -67,22 +73,23 @@ def evolve(run: R, event: Event) -> R:
             return replace(run, step=step)
         case ActionClosed(step) | StepSkipped(step) if step == run.step:
             return replace(run, step=None)
-        case RunFinished(outcome):
-            return replace(run, finished=True, outcome=outcome, step=None)
-        case OutcomeSet(outcome):
-            return replace(run, outcome=outcome)
+        case RunFinished(outcome, by=by):
+            return replace(run, finished=True, outcome=outcome, outcome_by=by, step=None)
+        case OutcomeSet(outcome, _, by):
+            return replace(run, outcome=outcome, outcome_by=by)
         case RunReopened():
-            return replace(run, finished=False, outcome=None)
+            return replace(run, finished=False, outcome=None, outcome_by=None)
     return run
 
 
 def finish(run: Run, command: Finish) -> list[Event]:
     """End a run, or say how one that has ended turned out."""
     if not run.finished:
-        return [RunFinished(command.outcome, command.reason)]
-    if run.outcome == command.outcome:
+        return [RunFinished(command.outcome, command.reason, by=command.by)]
+    vouches = command.by == "person" and run.outcome_by != "person"
+    if command.is_overruled(run) or (run.outcome == command.outcome and not vouches):
         return []
-    return [OutcomeSet(command.outcome, command.reason)]
+    return [OutcomeSet(command.outcome, command.reason, command.by)]
 
 
 def require_open(run: Run) -> None:

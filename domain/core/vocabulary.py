@@ -6,6 +6,9 @@ from typing import Final, Literal
 Kind = Literal["bot", "playbook", "catalog", "dialogue", "routine"]
 Channel = Literal["mcp", "cli", "api", "hook", "import"]
 Result = Literal["passed", "failed"]
+Source = Literal["agent", "rules", "command", "person"]
+"""Who gave an outcome. `command` is a playbook's own, and CI speaks as a `person`."""
+
 Outcome = Literal["success", "failure", "abandoned"]
 
 Evidence = Literal["claimed", "observed", "verified"]

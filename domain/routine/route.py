@@ -25,7 +25,7 @@ def then(run: Routine, events: list[Event], rest: Callable[[Routine], list[Event
 def enter_part(run: Routine, position: int, reason: str = "") -> list[Event]:
     script = run.definition
     if position == len(script.steps):
-        return [RunFinished("success", reason)]
+        return [RunFinished("success", reason, by_rule=True)]
     if script.part_at(position).gate is not None:
         return [CheckDue(script.steps[position].name, "gate")]
     return enter(run, position)
@@ -70,7 +70,7 @@ def leave(run: Routine) -> list[Event]:
 def leave_failed(run: Routine, fault: str) -> list[Event]:
     step, inner = run.current_step, run.part.inner
     if step.aborts:
-        return [RunFinished("failure", f"Step {step.name} failed: {fault}")]
+        return [RunFinished("failure", f"Step {step.name} failed: {fault}", by_rule=True)]
     if not inner or not run.in_inner_loop:
         return leave(run)
     if run.tally.in_a_row + 1 < MAX_FAILURES_IN_A_ROW:
@@ -119,5 +119,9 @@ def _after_pass(run: Routine) -> list[Event]:
 
 def _end_part(run: Routine, reason: str) -> list[Event]:
     if run.part.strict and run.tally.failures:
-        return [RunFinished("failure", f"Failed steps under strict_steps: {run.tally.failures}")]
+        return [
+            RunFinished(
+                "failure", f"Failed steps under strict_steps: {run.tally.failures}", by_rule=True
+            )
+        ]
     return enter_part(run, run.part.stop, reason)

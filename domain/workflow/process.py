@@ -2,13 +2,14 @@
 
 import re
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from waypost.domain.core.definition import Definition, Outline
 from waypost.domain.core.vocabulary import END
-from waypost.domain.expressions.tree import Schema
+from waypost.domain.expressions.tree import Expression, Schema
 from waypost.domain.workflow.graph import Instance, Node
 from waypost.domain.workflow.outline import outline
 from waypost.domain.workflow.steps import Step, Wait
@@ -19,6 +20,14 @@ class Stage(Struct, frozen=True, omit_defaults=True):
     description: str = ""
     rules: tuple[str, ...] = ()
     on_completion: tuple[str, ...] = ()
+
+
+class OutcomeCheck(Struct, frozen=True, omit_defaults=True):
+    """The command that decides whether a run that has ended is a success."""
+
+    command: str
+    env: dict[str, Expression] = field(default_factory=dict)
+    timeout: float | None = None
 
 
 class Refreshed(Struct, frozen=True):
@@ -52,6 +61,7 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     """Each input's schema. One that has no `default` is required."""
     refreshes: Refreshed | None = None
     """Set only by waypost, on a workflow that repeats another run's evidence."""
+    outcome: OutcomeCheck | None = None
 
     @cached_property
     def root(self) -> Node:
@@ -74,7 +84,11 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     @cached_property
     def is_plain(self) -> bool:
         """Whether it is just a list of prompts, through which no data flows."""
-        return self.is_linear and not self.inputs and all(step.is_plain for step in self.steps)
+        return (
+            self.is_linear
+            and not (self.inputs or self.outcome)
+            and all(step.is_plain for step in self.steps)
+        )
 
     @property
     def oldest_rules(self) -> int:
@@ -126,6 +140,9 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
 
     def ends_stage(self, position: int) -> bool:
         return self.spans[self.steps[position].stage].stop == position + 1
+
+    def for_agents(self) -> Self:
+        return replace(self, outcome=None)
 
     def describe(self) -> Outline:
         return outline(self.root, self.nodes)

@@ -15,7 +15,10 @@ from waypost.domain.workflow.state import Workflow
 def renumbered(command: Command, recorded: Workflow, edited: Workflow) -> Command:
     def visit(number: int) -> int:
         then = recorded.numbered(number)
-        now = then and (edited.kept_check if then.kept else edited.active.get(then.instance.key))
+        aside = edited.outcome_check or edited.kept_check
+        now = then and (
+            aside if then.kept or recorded.finished else edited.active.get(then.instance.key)
+        )
         return now.number if now else edited.lead if number == recorded.lead else -1
 
     match command:

@@ -9,7 +9,7 @@ from rpds import HashTrieMap, List
 
 from waypost.domain.code import Code, CodeWanted
 from waypost.domain.core import run as core
-from waypost.domain.core.vocabulary import START, Mode
+from waypost.domain.core.vocabulary import START, Mode, Outcome
 from waypost.domain.expressions.tree import Json
 from waypost.domain.workflow.events import Setting
 from waypost.domain.workflow.graph import Instance, Node
@@ -74,6 +74,10 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     """The one that is being run again."""
     rechecks: dict[str, int] = field(default_factory=dict)
     """How often each kept check has passed since a step last closed or a person was asked."""
+    outcome_check: Visit | None = None
+    """Under way after the run has finished."""
+    claimed: Outcome | None = None
+    """The agent's own word, which counts if the outcome command cannot be run."""
     given_code: Code | None = None
     """That of the command being decided. No event sets it."""
 
@@ -128,8 +132,9 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     def numbered(self, number: int) -> Visit | None:
         found = (v for v in self.active.values() if v.number == number and not v.ready)
-        kept = self.kept_check if self.kept_check and self.kept_check.number == number else None
-        return None if self.finished else next(found, kept)
+        aside = self.outcome_check if self.finished else self.kept_check
+        aside = aside if aside and aside.number == number else None
+        return aside if self.finished else next(found, aside)
 
     def scope_of(self, group: Instance) -> Scope | None:
         """A group's scope, as it is or as it was when the group last ended."""

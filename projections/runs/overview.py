@@ -10,22 +10,37 @@ from waypost.projections.runs import timers, waits
 from waypost.projections.runs.open_runs import OpenGroup, regroup, tag_of
 from waypost.projections.runs.summary import RunSummary, listed_task
 from waypost.projections.runs.visits import Visit, Visits
-from waypost.projections.statistics import edits, moves
-from waypost.projections.statistics.totals import LOOPING, Totals, count
+from waypost.projections.statistics import edits, endings, moves
+from waypost.projections.statistics.eras import Eras
+from waypost.projections.statistics.totals import Totals, count
+from waypost.projections.statistics.trials import Trial, key_of
 from waypost.projections.tables import Tables, in_memory
 
 _ASKING = frozenset([events.ApprovalRequested, events.RunPaused])
 _MOVING = _ASKING | {events.ActionOpened, events.TimerSet, events.RunFinished, events.RunReopened}
 _TIMED = frozenset([events.TimerSet, events.TimerEnded, events.RunFinished])
+_OF_NO_RUN = frozenset(
+    [events.DefinitionPinned, events.ExperimentStarted, events.ExperimentStopped]
+)
+_ENDINGS = frozenset(
+    [
+        *(events.RunFinished, events.OutcomeSet, events.RunReopened),
+        *(events.OutcomeCheckStarted, events.OutcomeCheckFinished),
+    ]
+)
 
 
 class Overview:
-    VERSION = 6
+    VERSION = 7
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, tag_of)
         self.open_groups = table("open_groups", OpenGroup, lambda group: group.definition)
-        self.totals = table("totals", Totals)
+        self.totals = table("totals", Eras)
+        self.trials = table("trials", Trial)
+        self.drawn = table("drawn", str)
+        """The run at each place of an experiment."""
+        self.unjudged = table("unjudged", str)
         self.requests = table("requests", str)
         self.latest = table("latest", str)
         self.sessions = table("sessions", str)
@@ -44,12 +59,13 @@ class Overview:
         if record.request_id:
             self.requests[record.request_id] = record.run_id
         if type(event) is events.RunStarted:
-            edits.apply(self.edits, event, record.at)
             self._start(record, event)
-        elif type(event) is not events.DefinitionPinned:
+        elif type(event) in _OF_NO_RUN:
+            self._experiment(record)
+        else:
             run = self.runs.get(record.run_id)
-            totals = run and self.totals.get(run.definition)
-            if not run or not totals or type(event) is events.Unreadable:
+            eras = run and self.totals.get(run.definition)
+            if not run or not eras or type(event) is events.Unreadable:
                 self._mark_damaged(run, record)
                 return ended
             if record.version != run.version + 1:
@@ -57,13 +73,15 @@ class Overview:
             run.version = record.version
             if type(event) is events.RequestAcknowledged:
                 return ended
-            was_finished, was_at = run.finished, run.last_at
+            totals, was_finished, was_at = eras.part(run.era), run.finished, run.last_at
             if type(event) is events.RunFinished:
                 run.stopped_at = run.step or run.last_step
             for visit in (ended := run.visits.apply(record)):
                 _count_visit(run, totals, visit)
             if fold := _FOLDS.get(type(event)):
                 fold(run, totals, record)
+            elif type(event) in _ENDINGS:
+                self._end(run, totals, record)
             elif type(event) is events.SessionJoined:
                 self._join(run, event)
             if type(event) in _TIMED and (run.timed or type(event) is events.TimerSet):
@@ -99,9 +117,42 @@ class Overview:
             record.actor, record.at, Visits(record.at),
         )  # fmt: skip
         regroup(self.open_groups, run, 1)
-        totals = self.totals.get(name) or Totals(name, kind, digest)
-        totals.add_run(kind, digest, record.at)
-        self.totals[name] = totals
+        eras = self.totals[name] = self.totals.get(name) or Eras.of(name, kind, digest)
+        draw = run.draw = started.draw
+        is_variant = bool(draw and draw.arm == "variant")
+        run.era = eras.add_run(kind, digest, record.at, is_variant)
+        if not is_variant:
+            edits.apply(self.edits, started, record.at)
+        run.began_on = endings.version_of(started.code)
+        if draw:
+            run.place = self._trial(name, draw.experiment).add_run(draw.arm)
+            self.drawn[key_of(name, draw.experiment, run.place)] = run.run_id
+
+    def _trial(self, definition: str, number: int) -> Trial:
+        key = key_of(definition, number)
+        trial = self.trials[key] = self.trials.get(key) or Trial()
+        return trial
+
+    def _experiment(self, record: Record) -> None:
+        match record.event:
+            case events.ExperimentStarted(definition, number):
+                self._trial(definition, number).started_at = record.at
+            case events.ExperimentStopped(definition, number, adopted):
+                trial = self._trial(definition, number)
+                trial.stopped_at, trial.adopted = record.at, adopted
+
+    def _end(self, run: RunSummary, totals: Totals, record: Record) -> None:
+        if type(record.event) is events.RunReopened and run.outcome:
+            run.place = -1
+        draw, was_judging = run.draw if run.place >= 0 else None, run.judging
+        endings.apply(
+            run, totals, self._trial(run.definition, draw.experiment) if draw else None, record
+        )
+        run.judging = type(record.event) is events.OutcomeCheckStarted
+        if run.judging:
+            self.unjudged[run.run_id] = run.run_id
+        elif was_judging:
+            del self.unjudged[run.run_id]
 
     def _mark_damaged(self, run: RunSummary | None, record: Record) -> None:
         if run:
@@ -140,6 +191,9 @@ def _count_done(run: RunSummary, totals: Totals, visit: Visit, closed: events.Ac
     moves.count_path(run, totals, closed)
     run.last_step = name
     run.done += 1
+    run.redone += visit.round > 1
+    if closed.cost:
+        run.cost = closed.cost + run.cost
     run.worked_ms += visit.working_ms or 0.0
     for tally in totals.tallies(run.digest, run.last_at):
         tally.done += 1
@@ -161,40 +215,6 @@ def _judged(run: RunSummary, totals: Totals, record: Recorded[events.Verdict]) -
         tally.followed += followed
 
 
-def _ended(run: RunSummary, totals: Totals, record: Record) -> None:
-    """Count a run under its outcome, first taking back whatever it was counted under."""
-    if run.finished:
-        _count_ending(run, totals, -1)
-    match record.event:
-        case events.RunFinished(outcome):
-            run.finished, run.outcome = True, outcome
-        case events.OutcomeSet(outcome):
-            run.outcome = outcome
-        case events.RunReopened():
-            run.finished, run.outcome = False, None
-    if run.finished:
-        _count_ending(run, totals, 1)
-
-
-def _count_ending(run: RunSummary, totals: Totals, by: int) -> None:
-    outcome = run.outcome or "unknown"
-    count(totals.outcomes, outcome, by)
-    if version := totals.versions.get(run.digest):
-        count(version.outcomes, outcome, by)
-    if run.last_step is not None:
-        count(totals.last_steps, run.last_step, by)
-        if run.strayed_to == END:
-            totals.add_stray(run.last_step, END, by)
-    if run.outcome == "abandoned" and run.stopped_at:
-        totals.step(run.stopped_at).abandoned += by
-    if run.outcome:
-        for name, times in run.took.items():
-            step = totals.step(name)
-            count(step.outcomes, outcome, by)
-            if times >= LOOPING:
-                count(step.looping_outcomes, outcome, by)
-
-
 def _asked(run: RunSummary, totals: Totals, record: Recorded[events.ApprovalRequested]) -> None:
     totals.step(record.event.step).capped += record.event.why == "cap"
 
@@ -212,11 +232,17 @@ def _answered(
 def _refused(run: RunSummary, totals: Totals, record: Recorded[events.DepartureRefused]) -> None:
     totals.refused += 1
     if record.event.paid:
-        totals.add_refused_turn(record.event.paid)
+        _paid(run, totals, record.event.paid)
 
 
 def _model_failed(run: RunSummary, totals: Totals, record: Recorded[events.ModelFailed]) -> None:
-    totals.add_refused_turn(record.event.paid)
+    _paid(run, totals, record.event.paid)
+
+
+def _paid(run: RunSummary, totals: Totals, paid: events.Paid) -> None:
+    totals.add_refused_turn(paid)
+    if paid.cost and not run.finished:
+        run.cost = paid.cost + run.cost
 
 
 def _erased(run: RunSummary, totals: Totals, record: Record) -> None:
@@ -227,9 +253,6 @@ _FOLDS: dict[type[events.Event], Callable[[RunSummary, Totals, Any], None]] = {
     events.ActionOpened: _opened,
     events.RecommendationFollowed: _judged,
     events.RecommendationIgnored: _judged,
-    events.RunFinished: _ended,
-    events.OutcomeSet: _ended,
-    events.RunReopened: _ended,
     events.ApprovalRequested: _asked,
     events.ApprovalGranted: _answered,
     events.ApprovalRejected: _answered,

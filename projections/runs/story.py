@@ -61,13 +61,13 @@ class StoryProjection:
 
     def story(self) -> Story | None:
         summary = self._overview.runs.get(self._run_id)
-        totals = summary and self._overview.totals.get(summary.definition)
-        if not summary or not totals:
+        eras = summary and self._overview.totals.get(summary.definition)
+        if not summary or not eras:
             return None
         reopened = {visit.step for visit in summary.visits.open.values() if visit.handed_out}
         return Story(
             summary,
-            totals,
+            eras.part(summary.era),
             [step for step in self._completed if step not in reopened],
             {step: why for step, why in self._skipped.items() if step not in reopened},
             list(self._notes),

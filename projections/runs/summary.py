@@ -5,7 +5,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from waypost.domain.core.vocabulary import Kind, Mode, Outcome
+from waypost.domain.core.events import Cost, Draw
+from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
 from waypost.projections.runs.visits import Visits
 
 Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
@@ -55,6 +56,20 @@ class RunSummary(Struct, array_like=True):
     """Where its latest departure led, until a step is done."""
     counted_at: tuple[str, bool] | None = None
     """Its `standing` when the totals last looked."""
+    era: int = 0
+    outcome_by: Source | None = None
+    judging: bool = False
+    """Its outcome command has yet to end."""
+    ended_at: datetime | None = None
+    redone: int = 0
+    """How many of `done` were an instance done again."""
+    cost: Cost | None = None
+    began_on: tuple[str, str | None] | None = None
+    """A tree and a commit."""
+    ended_on: tuple[str, str | None] | None = None
+    draw: Draw | None = None
+    place: int = -1
+    """Among its experiment's runs. A retry takes it out, as its first outcome stands."""
 
     @property
     def step(self) -> str | None:

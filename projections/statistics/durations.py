@@ -15,21 +15,22 @@ class Durations(Struct, array_like=True):
     longest_ms: float = 0.0
     buckets: dict[int, int] = field(default_factory=dict)
 
-    def add(self, ms: float) -> None:
+    def add(self, ms: float, times: int = 1) -> None:
+        """-1 times takes one back."""
         if ms < 0:  # the clock stepped back
             ms = 0.0
-        self.count += 1
-        self.total_ms += ms
+        self.count += times
+        self.total_ms += ms * times
         if ms > self.longest_ms:
             self.longest_ms = ms
         bucket = int(log2(ms + 1) * _BUCKETS_PER_DOUBLING)
-        self.buckets[bucket] = self.buckets.get(bucket, 0) + 1
+        self.buckets[bucket] = self.buckets.get(bucket, 0) + times
 
     def quantile(self, share: float) -> float | None:
         seen = 0
         for bucket in sorted(self.buckets):
             seen += self.buckets[bucket]
-            if seen >= share * self.count:
+            if seen and seen >= share * self.count:
                 upper: float = 2 ** ((bucket + 1) / _BUCKETS_PER_DOUBLING) - 1
                 return round(min(upper, self.longest_ms), 1)
         return None

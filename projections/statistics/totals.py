@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.durations import Durations
+from waypost.projections.statistics.results import Results
 
 MAX_NAMES = 20_000
 MAX_PATHS = 200_000
@@ -147,12 +148,12 @@ class Version(Struct, array_like=True):
     number: int
     first_at: datetime
     runs: int = 0
-    outcomes: dict[str, int] = field(default_factory=dict)
+    results: Results = field(default_factory=Results)
     tally: Tally = field(default_factory=Tally)
 
 
 class Totals(Struct, array_like=True):
-    """All versions of a definition pool here. `digest` is that of the latest run."""
+    """Of some or all runs of a definition. `digest` is that of its current version."""
 
     definition: str
     kind: Kind
@@ -162,9 +163,7 @@ class Totals(Struct, array_like=True):
     followed: int = 0
     never_shown: int = 0
     refused: int = 0
-    outcomes: dict[str, int] = field(default_factory=dict)
-    """Finished runs by outcome, "unknown" among them."""
-
+    results: Results = field(default_factory=Results)
     first_steps: dict[str, int] = field(default_factory=dict)
     last_steps: dict[str, int] = field(default_factory=dict)
     steps: dict[str, StepTotals] = field(default_factory=dict)
@@ -178,6 +177,10 @@ class Totals(Struct, array_like=True):
 
     strays: dict[str, dict[str, int]] = field(default_factory=dict)
     """The moves from one step (or START) to another (or END) that were departures."""
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        return self.results.outcomes
 
     def step(self, name: str) -> StepTotals:
         totals = self.steps.get(name)
@@ -195,15 +198,6 @@ class Totals(Struct, array_like=True):
                 del self.days[min(self.days)]
         version = self.versions.get(digest)
         return (day, version.tally) if version else (day,)
-
-    def add_run(self, kind: Kind, digest: str, at: datetime) -> None:
-        self.kind, self.digest, self.runs = kind, digest, self.runs + 1
-        if digest not in self.versions:
-            latest = next(reversed(self.versions.values()), None)
-            self.versions[digest] = Version(latest.number + 1 if latest else 1, at)
-            if len(self.versions) > MAX_VERSIONS:
-                del self.versions[next(iter(self.versions))]
-        self.versions[digest].runs += 1
 
     def add_path(self, before: str | None, step: str) -> None:
         followers = self.first_steps if before is None else self.step(before).followers

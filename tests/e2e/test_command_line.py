@@ -105,6 +105,8 @@ def test_the_demo_tells_its_story_and_touches_no_real_store(place, monkeypatch):
         "waits for a person",
         "Adherence",
         "Probability",
+        "A scripted trial",
+        "The variant is better",
     ):
         assert words in told
     assert not place.store.exists()

@@ -27,6 +27,7 @@ PARTS = (
     "statistics",
     "attestations",
     "commits",
+    "experiments",
 )
 INTERNAL = {(f"app.{part}", method) for part in PARTS[:5] for method in ("resume", "finish")}
 """How `app.runs` reaches each kind."""

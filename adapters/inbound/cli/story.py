@@ -6,7 +6,7 @@ import click
 
 from waypost.adapters.inbound.cli.output import local
 from waypost.adapters.outbound.narration.narrator import Line, Narrator
-from waypost.application.eventstore.definitions import DEFINITION_PREFIX
+from waypost.application.eventstore.definitions import is_run
 from waypost.application.wording import harmless
 from waypost.domain.core import events
 from waypost.domain.core.record import Record
@@ -31,7 +31,7 @@ class Story:
                 gap = "\n" if self._day else ""
                 yield gap + click.style(harmless(f"{day}, {speaker}").replace("\n", " "), bold=True)
             self._day, self._speaker = day, speaker
-        pinned = record.run_id.startswith(DEFINITION_PREFIX)
+        pinned = not is_run(record.run_id)
         run = "" if self._one_run else f" {'' if pinned else harmless(record.run_id[:8]):8}"
         versions = f"{line.first}-{line.last}" if line.first < line.last else line.last
         margin = click.style(f"{time:8}{run} {'' if pinned else versions:>7}  ", dim=True)

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from waypost.adapters.inbound.cli.output import say
-from waypost.adapters.inbound.demo import bug, feature, habits, other_kinds
+from waypost.adapters.inbound.demo import bug, feature, habits, other_kinds, trial
 from waypost.adapters.inbound.demo.stage import Stage, act
 
 
 async def play(project: Path) -> None:
     say("The agent here is a script, not a model. The server, the client and the log are real.")
     stage = Stage(project)
-    for scene in (bug, feature, habits, other_kinds):
+    for scene in (bug, feature, habits, other_kinds, trial):
         scene.prepare(stage)
 
     act("A false claim of success")
@@ -33,4 +33,7 @@ async def play(project: Path) -> None:
     stage.run("log", run_id[:8])
     stage.run("stats", habits.PLAYBOOK)
     stage.run("priors", habits.PLAYBOOK, "--after", "clarify")
+    act("Does an edit help? A scripted trial")
+    async with stage.server() as agent:
+        await trial.try_an_edit(agent)
     say("To use it in a project of your own: waypost init --client claude", "bold")

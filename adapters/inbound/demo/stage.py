@@ -13,8 +13,10 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
+from waypost.adapters.bootstrap import App, open_app
 from waypost.adapters.inbound.cli.output import say
 from waypost.adapters.inbound.cli.root import waypost
+from waypost.adapters.settings import Settings
 from waypost.domain.core.errors import Refused
 
 _SERVE_AND_TELL_PID = (
@@ -60,6 +62,12 @@ class Stage:
         server = StdioServerParameters(command=sys.executable, args=arguments, cwd=self.project)
         async with Client(server) as client:
             yield Agent(self, client)
+
+    def app(self) -> App:
+        """The project as its CI would open it."""
+        store = str(self.definitions.with_name("events.db"))
+        settings = Settings(str(self.project), store, (str(self.definitions),), "ci")
+        return open_app(settings, "api")
 
     def run(self, *arguments: str) -> None:
         """Show a command and run it, as the person would."""

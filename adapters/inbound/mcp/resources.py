@@ -61,7 +61,7 @@ def _content(app: App, path: list[str], before: str | None) -> object:
                 {"kind": d.kind, "name": d.name, "description": d.description} for d in definitions
             ]
         case ["definitions", name]:
-            return definition_named(app.workspace, name)
+            return definition_named(app.workspace, name).for_agents()
         case ["definitions", name, document]:
             if text := definition_named(app.workspace, name).documents.get(document):
                 return msgspec.Raw(text)

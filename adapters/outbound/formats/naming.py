@@ -41,6 +41,13 @@ class Definitions:
             message += " Some files have errors, which `waypost check` lists."
         raise NotFound("Unknown definition", message)
 
+    def in_file(self, path: Path) -> Definition:
+        if not isfile(path):  # noqa: PTH113
+            raise NotFound("No such file", f"There is no file {one_line(str(path), 300)}.")
+        if definition := self._read(path.name, path):
+            return definition
+        raise NotFound("Unknown definition", f"{path} is no definition.")
+
     @cached_property
     def _survey(self) -> Survey:
         return FileLibrary(self._paths, self._limits, self._home, keep=False).survey()

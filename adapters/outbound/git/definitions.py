@@ -1,13 +1,17 @@
 """A project's definitions as a revision holds them, whatever the checkout has."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.adapters.outbound.formats.naming import Definitions
 from waypost.adapters.outbound.git.repository import opened
 from waypost.adapters.settings import HOME, Settings, configured_definitions
 from waypost.application.evidence.ports import Revisions
 from waypost.application.ports import Survey
+from waypost.domain.core.definition import Definition
+from waypost.domain.core.errors import InvalidInput, NotFound
 
 
 class GitDefinitions:
@@ -27,6 +31,17 @@ class GitDefinitions:
         with self._revisions.export(self._project, revision, wanted) as copy:
             there = [os.path.normpath(Path(copy, path)) for path in paths]
             return FileLibrary(there, self._settings.limits, Path(copy, HOME), keep=False).survey()
+
+    def in_file(self, revision: str, path: str) -> Definition | None:
+        with suppress(InvalidInput, NotFound):
+            with opened(self._project) as repository:
+                everything = [os.path.relpath(repository.root, self._project)]
+            with self._revisions.export(self._project, revision, everything) as copy:
+                file = Path(os.path.normpath(Path(copy, path)))
+                if file.is_relative_to(os.path.normpath(Path(copy, *everything))):
+                    there = [os.path.normpath(Path(copy, each)) for each in self._paths(revision)]
+                    return Definitions(there, self._settings.limits, Path(copy, HOME)).in_file(file)
+        return None
 
     def _paths(self, revision: str) -> list[str]:
         """The revision's own setting counts, unless a flag or a variable overrides it."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -72,19 +73,28 @@ class Repository(Struct, frozen=True):
         return git.line("commit-tree", "--no-gpg-sign", *parents, "-m", "Uncommitted work", tree)
 
 
+def may_be_in_repository(folder: str) -> bool:
+    """A test that costs a few microseconds, where asking git costs milliseconds."""
+    is_gone = not os.access(folder, os.F_OK)  # git says that better
+    return is_gone or any(os.access(path, os.F_OK) for path in _git_folders_around(folder))
+
+
+@lru_cache
+def _git_folders_around(folder: str) -> list[str]:
+    real = Path(os.path.realpath(folder))
+    return [str(place / ".git") for place in (real, *real.parents)]
+
+
 def locate(folder: str | Path) -> Repository:
     git = Git(Path(os.path.realpath(folder)))
-    places = (git.folder, *git.folder.parents)
     try:
-        # Git is also asked about a folder that is gone, which it then reports.
-        must_ask = not git.folder.is_dir() or any(os.path.lexists(p / ".git") for p in places)
-        root = Path(git.line("rev-parse", "--show-toplevel")) if must_ask else None
+        root = Path(git.line("rev-parse", "--show-toplevel"))
     except RepositoryError as error:
         if "not a git repository (or any" not in error.message:
             raise
         root = None
     # Git passes over a repository that it cannot read, and may find one further up.
-    for place in places:
+    for place in (git.folder, *git.folder.parents):
         if place == root:
             return Repository(place, Path(git.line("rev-parse", "--absolute-git-dir")), git.folder)
         if any(os.path.lexists(place / ".git" / part) for part in ("HEAD", "objects", "refs")):

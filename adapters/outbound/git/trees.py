@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from waypost.adapters.outbound.git import keeping
 from waypost.adapters.outbound.git.own_files import store_in
 from waypost.adapters.outbound.git.program import records, shown
-from waypost.adapters.outbound.git.repository import opened, require_visible
+from waypost.adapters.outbound.git.repository import may_be_in_repository, opened, require_visible
 from waypost.adapters.outbound.git.working_tree import GITLINK, working_tree
 from waypost.application.evidence.ports import Change, ChangeStatus, RepositoryError
 from waypost.domain.code import CodeVersion, Untied
@@ -21,6 +21,8 @@ class GitTrees:
         self._store = store
 
     def snapshot(self, folder: str) -> CodeVersion | Untied:
+        if not may_be_in_repository(folder):
+            return Untied(f"The folder {shown(folder)} is not in a git repository.")
         try:
             with opened(folder) as repository:
                 require_visible(repository)

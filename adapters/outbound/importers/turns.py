@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from waypost.adapters.outbound.importers.source import RESPOND, Source
+from waypost.adapters.outbound.prices import price
 from waypost.domain.core.events import Cost
 from waypost.domain.guided.commands import PastStep
 
@@ -39,10 +40,11 @@ class Tokens(Struct):
     cache_read_input_tokens: Count = None
     cache_creation_input_tokens: Count = None
 
-    def cost(self) -> Cost:
-        cached = (self.cache_read_input_tokens or 0) + (self.cache_creation_input_tokens or 0)
-        read = None if self.input_tokens is None else self.input_tokens + cached
-        return Cost(None, read, self.output_tokens)
+    def cost(self, model: str | None, at: datetime | None) -> Cost:
+        cached = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        read = None if self.input_tokens is None else self.input_tokens + sum(cached)
+        usd = price(model, read, self.output_tokens, *cached, at, one_request=True)
+        return Cost(usd, read, self.output_tokens)
 
 
 class Message(Struct):
@@ -85,7 +87,7 @@ class Steps(Struct):
 
     def add_turn(self, line: int, turn: Message, at: datetime | None = None) -> None:
         """A turn's tokens are counted once, with its first step."""
-        cost = turn.usage.cost() if turn.usage else None
+        cost = turn.usage.cost(turn.model, at) if turn.usage else None
         for call_id, tool in turn.calls or [(None, RESPOND)]:
             if not tool:
                 self.source.fail(line, "A tool call in the record that starts here has no name.")

@@ -82,6 +82,8 @@ def _of_work(event: Event) -> str | None:
             return _saying(f"Called off '{step}'", reason)
         case events.LeaseRenewed(step):
             return f"Renewed the claim on '{step}'"
+        case events.CommandStarted("", again=again):
+            return "Started the outcome command" + " again, as it had been cut short" * again
         case events.CommandStarted(step, again=True):
             return f"Started the command of '{step}' again, as it had been cut short"
         case events.CommandStarted(step):
@@ -98,12 +100,25 @@ def _of_run(event: Event) -> str | None:
     match event:
         case events.DefinitionPinned(definition, kind, digest):
             return f"Pinned version {digest[:8]} of the {kind} '{definition}'"
-        case events.RunStarted(definition, kind, _, mode, task):
-            return _saying(f"Started the {kind} '{definition}' under {mode}", task)
+        case events.RunStarted(definition, kind, _, mode, task, draw=draw):
+            arm = f", drawing the {draw.arm} arm" if draw else ""
+            return _saying(f"Started the {kind} '{definition}' under {mode}{arm}", task)
         case events.RunFinished(outcome, reason):
             return _saying(f"Finished{_ENDINGS.get(outcome or '', '')}", reason)
-        case events.OutcomeSet(outcome, reason):
-            return _saying(f"Recorded the run{_ENDINGS[outcome]}", reason)
+        case events.OutcomeSet(outcome, reason, by):
+            judge = ", by its outcome command" * (by == "command")
+            return _saying(f"Recorded the run{_ENDINGS[outcome]}{judge}", reason)
+        case events.OutcomeCheckStarted(claimed):
+            claim = f", which the agent called a {claimed}" if claimed else ""
+            return f"Began to judge the run{claim}"
+        case events.OutcomeCheckFinished(result, output):
+            return _saying(
+                f"The outcome command {result.replace('unverified', 'was not run')}", output
+            )
+        case events.ExperimentStarted(definition, number, current, variant):
+            return f"Started experiment {number} on '{definition}': {current[:8]} or {variant[:8]}"
+        case events.ExperimentStopped(definition, number, adopted):
+            return f"Stopped experiment {number} on '{definition}'" + " and adopted it" * adopted
         case events.RunReopened():
             return "Reopened the run"
         case events.RunPaused(reason):

@@ -39,6 +39,13 @@ class RunRow(NamedTuple):
     followed: int
     working_ms: float
     erased: bool
+    outcome_by: str | None
+    redone: int
+    cost_usd: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    experiment: int | None
+    arm: str | None
 
 
 class StepRow(NamedTuple):
@@ -88,6 +95,24 @@ class AdherenceRow(NamedTuple):
     refused: int
 
 
+class VersionRow(NamedTuple):
+    definition: str
+    version: int
+    digest: str
+    first_at: datetime
+    runs: int
+    success_rate: float | None
+    interval_low: float | None
+    interval_high: float | None
+    on_agents_word: int
+    unknown_outcomes: int
+    rework_rate: float | None
+    median_ms: float | None
+    cost: float | None
+    cost_per_success: float | None
+    tokens: int | None
+
+
 class PriorRow(NamedTuple):
     definition: str
     after: str | None
@@ -105,5 +130,6 @@ TABLES: dict[str, type] = {
     "steps": StepRow,
     "transitions": TransitionRow,
     "adherence": AdherenceRow,
+    "versions": VersionRow,
     "priors": PriorRow,
 }

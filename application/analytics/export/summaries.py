@@ -3,13 +3,23 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import astuple
+
 from waypost.application.analytics.definition_stats import describe
-from waypost.application.analytics.export.rows import AdherenceRow, PriorRow, RunRow, TransitionRow
+from waypost.application.analytics.export.rows import (
+    AdherenceRow,
+    PriorRow,
+    RunRow,
+    TransitionRow,
+    VersionRow,
+)
 from waypost.application.analytics.findings.rules import Case
+from waypost.application.analytics.results import Success, success_of
 from waypost.application.analytics.statistics import last_run_under
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Outline
 from waypost.domain.core.errors import DamagedRun
+from waypost.domain.core.events import Cost
 from waypost.domain.core.vocabulary import END, START
 from waypost.projections.priors.backoff import Model
 from waypost.projections.priors.projection import Priors
@@ -25,7 +35,8 @@ def run_row(run: RunSummary, now: datetime) -> RunRow:
         run.run_id, run.definition, run.kind, run.digest, run.mode.value, run.task, run.actor,
         run.status(now), run.outcome, run.step, run.stopped_at if run.finished else None,
         run.started_at, run.last_at, run.version, run.done, run.skipped,
-        run.eligible, run.followed, run.worked_ms, run.erased,
+        run.eligible, run.followed, run.worked_ms, run.erased, run.outcome_by, run.redone,
+        *astuple(run.cost or Cost()), *(astuple(run.draw) if run.draw else (None, None)),
     )  # fmt: skip
 
 
@@ -37,6 +48,17 @@ def adherence_row(workspace: Workspace, totals: Totals) -> AdherenceRow:
         stats.followed, stats.adherence, low, high, stats.skip_rate, stats.never_shown,
         stats.refused,
     )  # fmt: skip
+
+
+def version_rows(totals: Totals) -> Iterator[VersionRow]:
+    for digest, version in totals.versions.items():
+        of = Success(**success_of(version.results))
+        low, high = of.success_interval or (None, None)
+        yield VersionRow(
+            totals.definition, version.number, digest, version.first_at, version.runs,
+            of.success_rate, low, high, of.outcome_sources.get("agent", 0), of.unknown_outcomes,
+            of.rework_rate, of.median_ms, of.cost, of.cost_per_success, of.tokens,
+        )  # fmt: skip
 
 
 def transition_rows(totals: Totals) -> Iterator[TransitionRow]:

@@ -11,6 +11,7 @@ from waypost.application.analytics.export.summaries import (
     prior_rows,
     run_row,
     transition_rows,
+    version_rows,
 )
 from waypost.application.analytics.export.totals import Standing, saved_standing
 from waypost.application.eventstore import codec
@@ -72,12 +73,13 @@ class Export:
         yield from self._runs(overview.each(folded.runs))
         standing = self._saved or Standing(
             self.position,
-            list(overview.each(folded.totals)),
+            [eras.whole() for eras in overview.each(folded.totals)],
             priors.projection,
             list(overview.each(folded.damage)),
         )
         for totals in sorted(standing.totals, key=lambda totals: totals.definition):
             yield "adherence", [adherence_row(workspace, totals)]
+            yield from _batched("versions", version_rows(totals))
             yield from _batched("transitions", transition_rows(totals))
             yield from _batched("priors", prior_rows(workspace, standing.priors, totals))
         self.warnings = list(dict.fromkeys([*standing.warnings, *overview.each(folded.damage)]))

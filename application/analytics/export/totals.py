@@ -22,7 +22,7 @@ def saved_standing(workspace: Workspace) -> Standing:
     overview, priors = workspace.overview, workspace.priors
 
     def copy_totals(saved: Overview) -> Standing:
-        totals = deepcopy(list(rows_of(saved.totals).values()))
+        totals = [eras.whole() for eras in rows_of(saved.totals).values()]
         return Standing(overview.position, totals, Priors(), list(rows_of(saved.damage).values()))
 
     def copy_models(saved: Priors) -> int:

@@ -40,6 +40,9 @@ class Case(Struct, frozen=True, dict=True):
     stalled: Mapping[str, int] = {}
     """Open runs that have gone quiet, by the step at which they stand."""
 
+    current: Totals | None = None
+    """The part of `totals` that is of the current version, if there have been others."""
+
     @property
     def outline(self) -> Outline:
         return self.definition.outline if self.definition else Outline({}, {})

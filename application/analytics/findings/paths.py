@@ -125,7 +125,7 @@ def departed(case: Case) -> Finding | None:
 
 def edited(case: Case) -> Finding | None:
     versions = list(case.totals.versions.values())
-    if len(versions) < 2 or versions[-1] is not case.totals.versions[case.totals.digest]:
+    if len(versions) < 2 or versions[-1] is not case.totals.versions.get(case.totals.digest):
         return None
     old, new = versions[-2:]
     before, after = ((v.tally.followed, v.tally.eligible) for v in (old, new))

@@ -35,7 +35,9 @@ WITHOUT_A_PROCESS = {
 
 
 def findings(case: Case) -> list[Finding]:
-    """The weightiest first."""
+    """Those of the current version, the weightiest first."""
+    if case.current:
+        case = replace(case, totals=replace(case.current, versions=case.totals.versions))
     found = [finding for rule in RULES if (finding := rule(case))]
     if case.observed_only:
         found = [

@@ -10,9 +10,10 @@ from waypost.domain.workflow.flow.conditions import Fault
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.names import Names
 from waypost.domain.workflow.outputs import as_ending
+from waypost.domain.workflow.process import OutcomeCheck
 from waypost.domain.workflow.progress import Ending, Visit
 from waypost.domain.workflow.state import Workflow
-from waypost.domain.workflow.steps import RunCommand
+from waypost.domain.workflow.steps import RunCommand, Verify
 
 _LITERAL = str.maketrans({"*": "[*]", "?": "[?]", "[": "[[]"})
 _WILDCARDS = str.maketrans({"?": "[?]", "[": "[[]"})
@@ -44,12 +45,28 @@ def has_job(visit: Visit) -> bool:
 
 
 def with_jobs(run: Workflow) -> list[Visit]:
-    kept = [run.kept_check] if run.kept_check and not run.finished else []
-    return [visit for visit in run.visits() if has_job(visit)] + kept
+    aside = run.outcome_check if run.finished else run.kept_check
+    return [visit for visit in (*run.visits(), aside) if visit and has_job(visit)]
+
+
+def command_of(run: Workflow, visit: Visit) -> RunCommand | Verify | OutcomeCheck | None:
+    """What holds the shell command of a visit's job, if it has one."""
+    step = visit.instance.step
+    if run.finished:
+        return run.definition.outcome
+    if isinstance(step.action, RunCommand) and (
+        not visit.checking or (visit.kept and step.action.keep)
+    ):
+        return step.action
+    return step.verify if step.verify and step.verify.command else None
 
 
 def checks_of(run: Workflow, visit: Visit) -> list[Check]:
     """What must pass for a visit that is being checked. Raises `Fault`."""
+    if outcome := run.definition.outcome if run.finished else None:
+        names = Names(run, run.definition.root.children[0].only, before=True)
+        env = {name: _text("env", value, names) for name, value in outcome.env.items()}
+        return [Check({}, Script(outcome.command, env, outcome.timeout), False)]
     if visit.kept:
         return kept_checks(run, run.endings[visit.instance.key])
     return [check_of(run, visit.instance, as_ending(run, visit.instance, visit.work))]

@@ -161,6 +161,8 @@ def _check_started(run: Workflow, event: events.CheckStarted) -> Workflow:
 
 
 def _command_started(run: Workflow, event: core.CommandStarted) -> Workflow:
+    if run.outcome_check:
+        return replace(run, outcome_check=replace(run.outcome_check, runner=event.runner))
     if run.kept_check and run.kept_check.instance.key == event.instance:
         return replace(run, kept_check=replace(run.kept_check, runner=event.runner))
     return _during(run, event, runner=event.runner)

@@ -2,13 +2,14 @@
 
 from waypost.domain.core import run as core
 from waypost.domain.core.errors import Refused
-from waypost.domain.core.events import Event, RunFinished, StepSkipped
+from waypost.domain.core.events import Event, OutcomeCheckStarted, RunFinished, StepSkipped
 from waypost.domain.core.vocabulary import END
 from waypost.domain.workflow.commands import Skip
 from waypost.domain.workflow.flow import skipping
 from waypost.domain.workflow.flow.conditions import is_surely_false, why_false
 from waypost.domain.workflow.flow.decision import Decision, Task
-from waypost.domain.workflow.flow.gates import gate_holds, unanswered
+from waypost.domain.workflow.flow.gates import gate_holds, unanswered, unanswered_inside
+from waypost.domain.workflow.flow.judging import finishing
 from waypost.domain.workflow.flow.keeping import outdated
 from waypost.domain.workflow.flow.regressions import may_succeed
 from waypost.domain.workflow.flow.turns import settle
@@ -43,10 +44,16 @@ def skip(run: Workflow, command: Skip) -> list[Event]:
 
 def finish(run: Workflow, command: core.Finish) -> list[Event]:
     """End the run. Calling it a success skips whatever is left, on the usual terms."""
+    if command.is_overruled(run) or (run.outcome_check and command.by != "person"):
+        return []
     if command.outcome != "success":
         return _finish(run, command)
     if capped := next((visit for visit in run.active.values() if visit.capped), None):
         raise gate_holds(run, capped.instance, END)
+    if run.failed_by_rule and command.by == "person":
+        if gate := unanswered_inside(run, run.definition.root.only):
+            raise gate_holds(run, gate, END)
+        return _finish(run, command)
     if run.failed_by_rule:
         raise Refused(
             "Run failed",
@@ -77,9 +84,12 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
 
 
 def _finish(run: Workflow, command: core.Finish) -> list[Event]:
-    if run.finished:
-        return core.finish(run, command)
-    return [RunFinished(command.outcome, command.reason, code=run.code_now())]
+    if not run.finished:
+        return finishing(run, RunFinished(command.outcome, command.reason, by=command.by))
+    claims_success = command.by != "person" and command.outcome == "success" != run.outcome
+    if claims_success and run.definition.outcome:
+        return [OutcomeCheckStarted("success")]
+    return core.finish(run, command)
 
 
 def _skip(decision: Decision, visit: Visit, reason: str) -> list[Event]:

@@ -2,7 +2,13 @@
 
 from math import inf
 
-from waypost.domain.core.events import CommandStarted, Event, TimerEnded
+from waypost.domain.core.events import (
+    CommandStarted,
+    Event,
+    OutcomeCheckFinished,
+    OutcomeSet,
+    TimerEnded,
+)
 from waypost.domain.core.vocabulary import Result
 from waypost.domain.expressions.schemas import Misfit
 from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
@@ -15,6 +21,7 @@ from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.taking import done, resume
 from waypost.domain.workflow.outputs import parsed
 from waypost.domain.workflow.progress import Work
+from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import Wait
 
 
@@ -23,6 +30,8 @@ def record_check(decision: Decision, check: RecordCheck) -> list[Event]:
     visit = decision.run.numbered(check.visit)
     if visit is None or not visit.checking:
         return []
+    if decision.run.finished:
+        return _record_outcome(decision.run, check)
     instance = visit.instance
     key = decision.key(instance)
     if visit.kept:
@@ -33,6 +42,13 @@ def record_check(decision: Decision, check: RecordCheck) -> list[Event]:
     if not visit.turn:
         resume(decision, decision.run.active[key])
     return done(decision)
+
+
+def _record_outcome(run: Workflow, check: RecordCheck) -> list[Event]:
+    ended = OutcomeCheckFinished(check.result, check.output)
+    if check.result == "unverified":
+        return [ended, OutcomeSet(run.claimed, by="agent")] if run.claimed else [ended]
+    return [ended, OutcomeSet("success" if check.result == "passed" else "failure", by="command")]
 
 
 def _record_kept_check(decision: Decision, instance: Instance, check: RecordCheck) -> None:

@@ -1,7 +1,5 @@
 """Handing a step to an agent, and the verdict on the move that led there."""
 
-from msgspec.structs import replace
-
 from waypost.domain.core.errors import Departure, InvalidInput
 from waypost.domain.core.events import (
     ActionOpened,
@@ -16,6 +14,7 @@ from waypost.domain.expressions.schemas import Misfit
 from waypost.domain.workflow.flow.closing import conclude
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.following import follow
+from waypost.domain.workflow.flow.judging import finishing
 from waypost.domain.workflow.flow.starting import set_timer
 from waypost.domain.workflow.flow.turns import settle
 from waypost.domain.workflow.outputs import accepted
@@ -103,7 +102,7 @@ def done(decision: Decision) -> list[Event]:
     settle(decision)
     if not decision.finish:
         return decision.events
-    return [*decision.events, replace(decision.finish, code=decision.run.code_now())]
+    return [*decision.events, *finishing(decision.run, decision.finish)]
 
 
 def require_skippable(run: Workflow, events: list[Event], attempted: str) -> None:

@@ -28,7 +28,7 @@ def of_catalog(runs, **suggested):
             overview.apply(record)
     types = tuple(ActionType(name, suggested_next=list(to)) for name, to in suggested.items())
     catalog = Catalog(kind="catalog", name="d", action_types=types)
-    return by_topic(findings(Case(overview.totals["d"], catalog)))
+    return by_topic(findings(Case(overview.totals["d"].whole(), catalog)))
 
 
 def test_each_finding_names_its_step_its_evidence_and_an_edit(team):

@@ -146,7 +146,7 @@ def test_a_rebuild_is_not_undone_by_a_server_that_held_the_wrong_rows(place):
     plain_runs(place, 2)
     server = place.open()
     rebuild(server.workspace)
-    server.workspace.overview.read(lambda o: setattr(o.totals.get("book"), "runs", 99))
+    server.workspace.overview.read(lambda o: setattr(o.totals.get("book").current, "runs", 99))
     rebuild(place.open().workspace)
     plain_runs(place, 1, server)
     assert place.open().statistics.stats().definitions[0].runs == 3

@@ -255,7 +255,7 @@ def test_adherence_priors_and_drop_off_come_from_the_shared_projections(talk):
     verdicts = of_type(talk.events, "RecommendationFollowed", "RecommendationIgnored")
     assert [verdict.taken for verdict in verdicts] == ["pay.sum", "chitchat", "pay.who"]
     talk.app.runs.finish(run_id, "abandoned")
-    totals = talk.app.workspace.overview.read(lambda overview: overview.totals.get("till"))
+    totals = talk.app.workspace.overview.read(lambda overview: overview.totals.get("till").whole())
     assert (totals.eligible, totals.followed, totals.steps["pay.sure"].abandoned) == (3, 1, 1)
     assert talk.app.priors("till", ["pay.limit"]).next[0].action == "pay.size"
     with pytest.raises(Refused, match="has ended"):

@@ -35,7 +35,7 @@ def fold(*runs):
 
 
 def totals_of(*timed, **options):
-    return fold(records(*timed, **options)).totals["d"]
+    return fold(records(*timed, **options)).totals["d"].whole()
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,14 @@ def test_rounds_are_the_failures_before_a_pass():
 
 
 def test_moves_are_tallied_by_their_day_and_by_their_runs_version():
-    totals = fold(
-        records(FOLLOW, 24 * 60, IGNORE),
-        records(FOLLOW, run_id="s", digest="v2", start=MONDAY + timedelta(days=1)),
-    ).totals["d"]
+    totals = (
+        fold(
+            records(FOLLOW, 24 * 60, IGNORE),
+            records(FOLLOW, run_id="s", digest="v2", start=MONDAY + timedelta(days=1)),
+        )
+        .totals["d"]
+        .whole()
+    )
     assert [(t.followed, t.eligible) for t in totals.days.values()] == [(1, 1), (1, 2)]
     assert [(v.number, v.tally.eligible) for v in totals.versions.values()] == [(1, 2), (2, 1)]
     assert totals.steps["a"].instead == {"b": 1}
@@ -106,7 +110,7 @@ def test_a_later_outcome_or_a_reopening_takes_back_the_earlier_ending():
 def test_a_gap_marks_only_its_own_run_as_damaged():
     whole = records(OPEN, done())
     overview = fold([whole[0], whole[2]], records(done(), run_id="s"))
-    assert (list(overview.damage), overview.totals["d"].steps["a"].done) == (["r"], 2)
+    assert (list(overview.damage), overview.totals["d"].whole().steps["a"].done) == (["r"], 2)
 
 
 def test_totals_stay_bounded_and_lose_no_step(monkeypatch):
@@ -116,8 +120,8 @@ def test_totals_stay_bounded_and_lose_no_step(monkeypatch):
         records(n * 24 * 60, done(f"s{n}"), done(f"t{n}"), run_id=f"r{n}", digest=f"v{n}")
         for n in range(100)
     ]
-    totals = fold(*runs).totals["d"]
-    assert (len(totals.steps), len(totals.days), len(totals.first_steps)) == (6, 5, 4)
+    totals = fold(*runs).totals["d"].whole()
+    assert (len(totals.steps), len(totals.days), len(totals.first_steps)) == (6, 5, 3)
     assert [version.number for version in totals.versions.values()] == [96, 97, 98, 99, 100]
     assert totals.steps[OTHER].done == 195
 
@@ -143,7 +147,7 @@ ANYTHING = [
 @given(st.lists(st.sampled_from(ANYTHING), max_size=30))
 def test_any_history_adds_up_and_survives_being_saved(timed):
     overview = fold(records(*timed))
-    totals, run = overview.totals["d"], overview.runs["r"]
+    totals, run = overview.totals["d"].whole(), overview.runs["r"]
     assert sum(day.eligible for day in totals.days.values()) == totals.eligible == run.eligible
     assert sum(totals.outcomes.values()) == run.finished
     assert sum(step.time.total_ms for step in totals.steps.values()) == run.worked_ms >= 0

@@ -63,6 +63,10 @@ def visit(place, open_runs):
     yield from run("check-commit", "--playbook", "graph")
     yield from run("check-commit", "--playbook", "playbook", code=1)
     yield from run("release-trees")
+    yield from run("experiment start", "graph", "--variant", place.definitions / "graph.yml")
+    yield from run("finish", _at_a_question(place), "--outcome", "failure")
+    for subcommand, *names in (["show", "graph"], ["list"], ["stop", "graph"]):
+        yield from run(f"experiment {subcommand}", *names)
     place.define("broken.yml", "name: Broken\nsteps: [{id: one, prompt: A}, {id: one, prompt: B}]")
     yield from run("check", code=1)
     yield from run("backup", "backup.db")

@@ -30,25 +30,34 @@ if TYPE_CHECKING:
 @click.option("--reason", default="", help="Why.")
 @click.option("--idle", type=span, metavar="14d", help="Every open run idle for this long.")
 @setting("--allow-verify", is_flag=True, help="Run the kept checks that a success needs.")
+@click.option("--commit", metavar="REV", help="The runs whose work this commit holds.")
 @json_option
 @project_options
 @for_a_person
+@for_a_person
 def command(
-    run: str | None, outcome: Outcome, reason: str, idle: timedelta | None, as_json: bool
+    run: str | None,
+    outcome: Outcome,
+    reason: str,
+    idle: timedelta | None,
+    commit: str | None,
+    as_json: bool,
 ) -> None:
     """End a run or record its outcome, or abandon idle runs."""
-    if (run is None) == (idle is None):
-        raise click.UsageError("Give either a RUN or --idle.")
-    runs = opened().runs
-    source = click.get_current_context().get_parameter_source("outcome")
-    by_default = source is click.core.ParameterSource.DEFAULT
-    if run and by_default and (known := runs.replay(run).outcome) not in (None, outcome):
-        raise click.UsageError(f"The run ended as a {known}. Give --outcome to change that.")
-    finished = (
-        [runs.finish(run or "", outcome, reason)]
-        if idle is None
-        else runs.finish_idle(idle, outcome, reason)
-    )
+    if sum(given is not None for given in (run, idle, commit)) != 1:
+        raise click.UsageError("Give either a RUN, --commit or --idle.")
+    app = opened()
+    runs, source = app.runs, click.get_current_context().get_parameter_source("outcome")
+    if source is click.core.ParameterSource.DEFAULT:
+        if commit:
+            raise click.UsageError("Give the --outcome of that commit's runs.")
+        if run and (known := runs.replay(run).outcome) not in (None, outcome):
+            raise click.UsageError(f"The run ended as a {known}. Give --outcome to change that.")
+    if idle is None:
+        named = [run or ""] if commit is None else app.commits.runs_of(commit)
+        finished = [runs.finish(run_id, outcome, reason) for run_id in named]
+    else:
+        finished = runs.finish_idle(idle, outcome, reason)
     if as_json:
         print_json(
             {"runs": [{"run_id": each.run_id, "outcome": each.outcome} for each in finished]}

@@ -10,20 +10,28 @@ SHOWN = 50
 @click.command("runs")
 @click.argument("definition", required=False)
 @click.option("--open", "open_only", is_flag=True, help="Only runs that have not finished.")
+@click.option(
+    "--outcome",
+    type=click.Choice(["success", "failure", "abandoned"], case_sensitive=False),
+    help="Only runs that ended so.",
+)
 @click.option("--limit", type=click.IntRange(1), help=f"Default: {SHOWN}, or all with --json.")
 @json_option
 @project_options
-def command(definition: str | None, open_only: bool, limit: int | None, as_json: bool) -> None:
+def command(
+    definition: str | None, open_only: bool, outcome: str | None, limit: int | None, as_json: bool
+) -> None:
     """List runs, the latest first."""
     listing = opened().runs.listing(definition, open_only)
+    runs = [run for run in listing.runs if outcome in (None, run.outcome)]
     warn(listing.warnings)
     if as_json:
-        print_json({"runs": listing.runs[:limit], "warnings": listing.warnings})
+        print_json({"runs": runs[:limit], "warnings": listing.warnings})
         return
-    if not listing.runs:
-        say("No run matches." if definition or open_only else "No runs yet.")
+    if not runs:
+        say("No run matches." if definition or open_only or outcome else "No runs yet.")
         return
-    shown = listing.runs[: limit or SHOWN]
+    shown = runs[: limit or SHOWN]
     rows = [
         (
             run.run_id[:8],
@@ -37,5 +45,5 @@ def command(definition: str | None, open_only: bool, limit: int | None, as_json:
         for run in shown
     ]
     table(["Run", "Definition", "Status", "Step", "Actor", "Last event", "Task"], rows)
-    if len(shown) < len(listing.runs):
-        say(f"{len(listing.runs) - len(shown):,} earlier runs are not shown. See --limit.", "dim")
+    if len(shown) < len(runs):
+        say(f"{len(runs) - len(shown):,} earlier runs are not shown. See --limit.", "dim")

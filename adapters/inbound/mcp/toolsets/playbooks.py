@@ -8,6 +8,7 @@ from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.mcp import step_text
 from waypost.adapters.inbound.mcp.replies import Worded
 from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestId, Tool, Toolset
+from waypost.adapters.outbound.prices import price
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.vocabulary import Mode, Result
 
@@ -41,6 +42,7 @@ class GetNextStep(Arguments):
     cost_usd: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    model: str | None = None
     available_context: list[str] = []
     run_id: str | None = None
     workflow_id: str | None = None
@@ -74,6 +76,8 @@ def get_next_step(call: Call, given: GetNextStep) -> object:
             "Invalid arguments", "Give the last reply's ticket, or else current_step and run_id."
         )
     arguments: dict[str, Any] = dict(given) | {"current_step": given.current_step or 0}
+    if (model := arguments.pop("model")) and given.cost_usd is None:
+        arguments["cost_usd"] = price(model, given.input_tokens, given.output_tokens)
     reply = call.app.playbooks.next_step(**arguments, cancelled=call.cancelled)
     return Worded(reply, step_text.by_ticket if given.ticket else step_text.by_position)
 

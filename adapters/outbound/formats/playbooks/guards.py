@@ -1,6 +1,7 @@
 """A playbook step's gate, check and routes, and the commands that it runs."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec.structs import replace
@@ -11,11 +12,12 @@ from waypost.adapters.outbound.formats.playbooks.guard_shapes import (
     RouteShape,
     VerifyShape,
 )
-from waypost.adapters.outbound.formats.playbooks.shapes import StepShape
+from waypost.adapters.outbound.formats.playbooks.shapes import OutcomeShape, StepShape
 from waypost.adapters.outbound.formats.safeguards import verification
 from waypost.adapters.outbound.formats.syntax import Key
-from waypost.domain.expressions.tree import Expression
+from waypost.domain.expressions.tree import Expression, paths
 from waypost.domain.expressions.values import shortened
+from waypost.domain.workflow.process import OutcomeCheck
 from waypost.domain.workflow.steps import Route, Step, Verify
 
 
@@ -31,6 +33,17 @@ def with_guards(step: Step, shape: StepShape, compiler: Compiler, *where: Key) -
         on_failure=_on_failure(shape, compiler, *where, "on_failure") or step.on_failure,
         env={name: _variable(name, v, compiler, *where, "env") for name, v in shape.env.items()},
     )
+
+
+def outcome_check(shape: OutcomeShape, compiler: Compiler, inputs: Iterable[str]) -> OutcomeCheck:
+    """It reads no step, since it may judge a variant whose steps are others."""
+    env = {name: _variable(name, v, compiler, "outcome", "env") for name, v in shape.env.items()}
+    for name, value in env.items():
+        for path in paths(value):
+            if path[0] != "run" and not (path[0] == "inputs" and set(path[1:2]) <= set(inputs)):
+                message = f"`outcome` reads only inputs and `run`, not `{'.'.join(path)}`."
+                compiler.document.error(message, "outcome", "env", name)
+    return OutcomeCheck(command(shape.command, compiler, "outcome", "command"), env, shape.timeout)
 
 
 def command(text: str, compiler: Compiler, *where: Key) -> str:

@@ -95,6 +95,10 @@ INPUTS = Meaning(
     _inputs,
     "a JSON Schema for each name, as in `slug: {type: string}`, with a `default` if optional",
 )
+OUTCOME = Meaning(
+    _ours_if(lambda value: lookup(value, "command") is not None, Sense.OTHER),
+    "a command, as in `{command: pytest -q}`",
+)
 ROUTE_KEYS = {"when": _CONDITION}
 VERIFY_KEYS = {
     "expect": Meaning(_ours_if(lambda v: str(v).lower() in ("pass", "fail")), "`pass` or `fail`"),

@@ -185,6 +185,14 @@ class Advice(Shape):
     phases: Texts = []
 
 
+class OutcomeShape(Shape):
+    is_closed = True
+
+    command: str = Field(min_length=1, description="The run is a success if this exits 0.")
+    env: dict[str, Any] = Field(default={}, description="Variables, which may hold the inputs.")
+    timeout: Duration = None
+
+
 class Playbook(Shape):
     """A process for an agent to follow, step by step. Its id is the file's stem."""
 
@@ -201,6 +209,9 @@ class Playbook(Shape):
     )
     inputs: dict[str, Any] = Field(
         default={}, description="A JSON Schema for each input. One with no `default` is required."
+    )
+    outcome: OutcomeShape | None = Field(
+        default=None, description="What decides, when a run ends, whether it succeeded."
     )
     steps: list[StepShape] = Field(default=[], description="The steps, in order.")
     phases: list[Phase] = Field(default=[], description="Named stages, in place of `steps`.")

@@ -45,7 +45,7 @@ class Sieve:
             top += _maps(phase, "steps", where)
         self._ids = {str(lookup(step, "id")).strip() for step, _ in top}
         self._context = {str(name) for step, _ in top for name in _listed(lookup(step, "outputs"))}
-        self._judge(data, {"inputs": meanings.INPUTS}, ())
+        self._judge(data, {"inputs": meanings.INPUTS, "outcome": meanings.OUTCOME}, ())
         for step, where in top:
             self._step(step, where)
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from waypost.adapters.outbound.formats.document import Broken, Document
 from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.expressions.compiler import Compiler
 from waypost.adapters.outbound.formats.mistakes.finding import mistakes_in
+from waypost.adapters.outbound.formats.playbooks.guards import outcome_check
 from waypost.adapters.outbound.formats.playbooks.places import Places
 from waypost.adapters.outbound.formats.playbooks.prompts import Prompts
 from waypost.adapters.outbound.formats.playbooks.recognition import is_playbook
@@ -38,6 +41,8 @@ def _read(document: Document, uses: Uses) -> Process:
     process = _process(
         book, with_stages_gated(steps) if book.gate_stages else steps, document, size
     )
+    if book.outcome:
+        process = replace(process, outcome=outcome_check(book.outcome, compiler, book.inputs))
     if len(index.ids) < len(index.all):
         raise Broken
     for mistake in mistakes_in(process, allow_brackets=not has_new_keys):

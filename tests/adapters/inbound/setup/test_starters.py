@@ -10,7 +10,7 @@ from tests.fixtures.init import init, write
 from tests.fixtures.playbooks import Lead
 from tests.fixtures.project import Place
 
-NAMES = ["add-a-feature", "feature", "fix-a-bug", "release", "review"]
+NAMES = ["add-a-feature", "feature", "fix-a-bug", "improve-a-playbook", "release", "review"]
 
 
 def git(*arguments):

@@ -1,0 +1,120 @@
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from waypost.adapters.inbound.cli.options import (
+    for_a_person,
+    json_option,
+    opened,
+    project_options,
+    span,
+)
+from waypost.adapters.inbound.cli.output import local, near, print_json, say, table, warn
+from waypost.adapters.inbound.cli.success import HEADINGS, cells
+from waypost.application.wording import duration
+
+if TYPE_CHECKING:
+    from waypost.application.experiments.reading import Reading
+
+_SETTLE = "A run with no outcome by then counts as a failure."
+
+
+@click.group("experiment")
+def command() -> None:
+    """Try an edit of a playbook against it, on runs chosen at random."""
+
+
+@command.command("start")
+@click.argument("name")
+@click.option("--variant", required=True, metavar="FILE", type=click.Path(), help="The edit.")
+@click.option("--settle", type=span, default="7d", show_default=True, metavar="TIME", help=_SETTLE)
+@click.option("--dry-run", is_flag=True, help="Only show the difference and what it weakens.")
+@json_option
+@project_options
+def start(name: str, variant: str, settle: timedelta, dry_run: bool, as_json: bool) -> None:
+    """From now on, give each new run of NAME the current file or the variant."""
+    proposal = opened(create=not dry_run).experiments.start(name, variant, settle, dry_run)
+    warn(proposal.warnings)
+    if as_json:
+        return print_json(proposal)
+    for line in proposal.difference.splitlines():
+        say(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+    say()
+    for weakening in proposal.weakenings:
+        say(f"Weakened: {weakening}", "yellow")
+    if not proposal.weakenings:
+        say("The variant weakens no gate or check.")
+    begun = (
+        f"Experiment {proposal.number} has begun. Read it with `waypost experiment show {name}`."
+    )
+    return say(begun if proposal.started else "Nothing was started.", "bold")
+
+
+@command.command("show")
+@click.argument("name")
+@click.option("--settle", type=span, metavar="TIME", help=f"{_SETTLE} Default: as at the start.")
+@click.option(
+    "--number", type=click.IntRange(1), help="An earlier experiment. Default: the latest."
+)
+@json_option
+@project_options
+def show(name: str, settle: timedelta | None, number: int | None, as_json: bool) -> None:
+    """Say which arm is better, or how far the answer is. It may be read at any time."""
+    reading = opened().experiments.show(name, settle, number)
+    print_json(reading) if as_json else tell(reading)
+
+
+@command.command("stop")
+@click.argument("name")
+@click.option("--adopt", is_flag=True, help="Replace the playbook's file with the variant.")
+@json_option
+@project_options
+@for_a_person
+def stop(name: str, adopt: bool, as_json: bool) -> None:
+    """End the experiment. New runs get the playbook's file again."""
+    stopped = opened().experiments.stop(name, adopt)
+    if stopped.adopted and stopped.experiment.verdict != "better":
+        warn([f"The variant was adopted, though its verdict is '{stopped.experiment.verdict}'."])
+    if as_json:
+        return print_json(stopped)
+    tell(stopped.experiment)
+    return say(f"{near(stopped.adopted)} is now the variant." if stopped.adopted else "Stopped.")
+
+
+@command.command("list")
+@json_option
+@project_options
+def list_(as_json: bool) -> None:
+    """List all experiments, the latest first."""
+    readings = opened().experiments.listing()
+    if as_json:
+        return print_json({"experiments": readings})
+    rows = [
+        (
+            r.playbook, r.number, r.variant_file, local(r.started_at)[:10], _state(r),
+            sum(arm.runs for arm in r.arms), r.verdict,
+        )
+        for r in readings
+    ]  # fmt: skip
+    headings = ["Playbook", ">Number", "Variant", "Started", "State", ">Runs", "Verdict"]
+    return table(headings, rows) if rows else say("No experiments yet.")
+
+
+def tell(reading: Reading) -> None:
+    warn(reading.warnings)
+    say(f"Experiment {reading.number} on '{reading.playbook}', {_state(reading)}", "bold")
+    rows = [(arm.name, arm.started, arm.runs, *cells(arm)) for arm in reading.arms]
+    table(["Arm", ">Started", ">Counted", *HEADINGS], rows)
+    say(f"\n{reading.sentence}", {"better": "green", "worse": "red"}.get(reading.verdict, "bold"))
+    if reading.waiting_on:
+        say(
+            f"Run {reading.waiting_on} has no outcome yet, so no later run counts. It counts as a "
+            f"failure {duration(1000 * reading.settle_seconds)} after its start."
+        )
+
+
+def _state(reading: Reading) -> str:
+    return "adopted" if reading.adopted else "stopped" if reading.stopped_at else "under way"

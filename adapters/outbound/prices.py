@@ -1,0 +1,34 @@
+"""What tokens cost, by the price table of genai-prices. It is never fetched anew."""
+
+from contextlib import suppress
+from datetime import datetime
+
+_SMALL_REQUEST = 100_000
+"""Below every model's dearer tier for long contexts."""
+
+
+def price(
+    model: str | None,
+    input_tokens: int | None,
+    output_tokens: int | None,
+    cache_read: int = 0,
+    cache_write: int = 0,
+    at: datetime | None = None,
+    one_request: bool = False,
+) -> float | None:
+    """In dollars, or None if the table lacks the model. `input_tokens` includes the cached ones."""
+    if not model or input_tokens is None or output_tokens is None:
+        return None
+    from genai_prices import Usage, calc_price
+
+    requests = 1 if one_request else 1 + input_tokens // _SMALL_REQUEST
+    usage = Usage(
+        input_tokens=input_tokens // requests, output_tokens=output_tokens // requests,
+        cache_read_tokens=cache_read // requests, cache_write_tokens=cache_write // requests,
+    )  # fmt: skip
+    provider, _, name = model.rpartition("/")
+    for provider_id in (provider, None) if provider else (None,):
+        with suppress(LookupError, ValueError):
+            found = calc_price(usage, name, provider_id=provider_id, genai_request_timestamp=at)
+            return float(found.total_price) * requests
+    return None

@@ -1,0 +1,1 @@
+"""Randomised trials of an edit to a playbook."""

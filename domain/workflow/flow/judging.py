@@ -1,0 +1,24 @@
+"""Ending a run, and leaving its outcome to the playbook's own command."""
+
+from msgspec.structs import replace
+
+from waypost.domain.core.events import Event, OutcomeCheckStarted, RunFinished
+from waypost.domain.workflow.flow.gates import unanswered_inside
+from waypost.domain.workflow.flow.keeping import outdated
+from waypost.domain.workflow.state import Workflow
+
+
+def finishing(run: Workflow, finish: RunFinished) -> list[Event]:
+    """End a run. Where it could be a success, its outcome command has the last word."""
+    finish = replace(finish, code=run.code_now())
+    if not run.definition.outcome or finish.by == "person" or finish.outcome == "abandoned":
+        return [finish]
+    if finish.outcome == "failure" and (finish.by != "agent" or _bars_success(run)):
+        return [finish]
+    claimed = finish.outcome if finish.by == "agent" else None
+    return [replace(finish, outcome=None, by_rule=False, by=None), OutcomeCheckStarted(claimed)]
+
+
+def _bars_success(run: Workflow) -> bool:
+    root = run.definition.root.only
+    return bool(run.scopes[""].stops or unanswered_inside(run, root) or outdated(run))

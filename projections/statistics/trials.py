@@ -1,0 +1,38 @@
+"""An experiment's runs, in the order of their starts."""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from waypost.domain.core.events import Arm
+from waypost.projections.runs.summary import RunSummary
+from waypost.projections.statistics.results import Results
+
+VARIANT, KNOWN, SUCCESS = 1, 2, 4
+
+
+class Trial(Struct, array_like=True):
+    started_at: datetime | None = None
+    stopped_at: datetime | None = None
+    adopted: bool = False
+    runs: bytearray = field(default_factory=bytearray)
+    """A byte for each, of the bits VARIANT, KNOWN and SUCCESS."""
+
+    arms: dict[Arm, Results] = field(
+        default_factory=lambda: {"current": Results(), "variant": Results()}
+    )
+
+    def add_run(self, arm: Arm) -> int:
+        self.runs.append(VARIANT * (arm == "variant"))
+        return len(self.runs) - 1
+
+    def add_ending(self, run: RunSummary, times: int) -> None:
+        """An abandoned run is a failure, so that an arm gains nothing by losing its bad runs."""
+        assert run.draw
+        self.arms[run.draw.arm].add(run, times)
+        outcome = KNOWN | SUCCESS * (run.outcome == "success") if run.outcome and times > 0 else 0
+        self.runs[run.place] = self.runs[run.place] & VARIANT | outcome
+
+
+def key_of(definition: str, number: int, place: int | None = None) -> str:
+    return f"{definition}\n{number}" + ("" if place is None else f"\n{place}")
