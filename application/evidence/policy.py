@@ -85,10 +85,17 @@ def _skips(told: Predicate, playbook: Process) -> Iterator[str]:
                 f"The required check of '{step.instance}' was skipped ({step.reason}). {_AGAIN}, "
                 "with what it lacked."
             )
+        elif node and step.result == "failed" and _must_pass(node):
+            yield f"The required step '{step.instance}' was left failed. {_AGAIN}, and finish it."
     for check in told.checks:
         node = playbook.nodes.get(check.id)
         if node and check.result == "unverified" and node.step.required and not node.step.keeps:
             yield _unverified(check.instance)
+
+
+def _must_pass(node: Node) -> bool:
+    """Whether its author made no provision for its failure."""
+    return node.step.required and not any(each.step.on_failure for each in node.lineage())
 
 
 def _kept(statement: Statement, node: Node) -> Iterator[str]:

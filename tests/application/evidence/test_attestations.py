@@ -142,6 +142,14 @@ def test_a_skipped_check_is_refused_unless_its_authors_condition_skipped_it(
     assert complaint or r"""(steps.fix.output is \"\")""" in path.read_text()
 
 
+def test_a_required_step_that_the_agent_left_failed_is_refused(tied):
+    agent = on_a_branch(tied)
+    agent.fail()
+    agent.app.runs.finish(finish(agent), "success")
+    attested(tied, agent.id)
+    assert "'fix' was left failed" in refusals(tied)
+
+
 def test_a_check_that_the_server_could_not_run_is_refused(tied):
     on_a_branch(tied)
     attested(tied, finish(Lead(tied.place.open())))
