@@ -29,7 +29,6 @@ FilterName = Literal[
     "string",
     "tojson",
     "trim",
-    "type",
 ]
 
 
@@ -89,15 +88,13 @@ class If(Tagged, frozen=True, tag="if"):
 
 
 class Filter(Tagged, frozen=True, tag="filter"):
-    """`type`, which gives a value's type as JSON Schema names it, is for readers only."""
-
     of: Node
     name: FilterName
     arguments: tuple[Node, ...] = ()
 
 
 class Search(Tagged, frozen=True, tag="search"):
-    """Whether a value's text holds a regular expression. Only a reader can build one."""
+    """Whether a value's text holds a regular expression."""
 
     of: Node
     pattern: str

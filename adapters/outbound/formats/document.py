@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from pydantic import ValidationError
 
@@ -31,6 +31,31 @@ class Broken(Exception):
     """Reading cannot go on. What is wrong has been reported."""
 
 
+class Place(NamedTuple):
+    document: "Document"
+    where: tuple[Key, ...] = ()
+    """Keys, or in a file of prose the number of a line."""
+    is_translated: bool = False
+    """Whether what stands here is in another tool's format."""
+
+    def at(self, *keys: Key) -> "Place":
+        return self._replace(where=(*self.where, *keys))
+
+    def parse(self, shape: type[S], data: object) -> S:
+        """Validate another tool's data. Its translator says what becomes of unknown keys."""
+        return self.document.validate(shape, data, *self.where)
+
+    def error(self, message: str, word: str = "") -> None:
+        self.document.report("error", message, self.where, word)
+
+    def warn(self, message: str, word: str = "") -> None:
+        self.document.report("warning", message, self.where, word)
+
+    def refuse(self, message: str, word: str = "") -> NoReturn:
+        self.error(message, word)
+        raise Broken
+
+
 class Document:
     def __init__(
         self,
@@ -42,8 +67,10 @@ class Document:
         offset: int = 0,
     ) -> None:
         self.path = path
+        self.name = path.stem
+        """What a playbook that is read from it is called."""
         self.data = data
-        self._content = content
+        self.content = content
         self._problems = problems
         self._limits = limits
         self._offset = offset
@@ -55,17 +82,20 @@ class Document:
 
     def parse(self, shape: type[S], *where: Key, data: object = None) -> S:
         """Validate the whole file, or `data`, which is the part of it at `where`."""
+        parsed = self.validate(shape, self.data if data is None else data, *where)
+        for place, message in islice(unknown_keys(parsed, where), MAX_REPORTED + 1):
+            self.report("error" if shape.is_strict else "warning", message, place)
+        return parsed
+
+    def validate(self, shape: type[S], data: object, *where: Key) -> S:
         try:
-            parsed = shape.model_validate(self.data if data is None else data)
+            return shape.model_validate(data)
         except ValidationError as invalid:
             for error in invalid.errors(include_url=False, include_context=False)[:MAX_PROBLEMS]:
                 place = (*where, *error["loc"])
                 name = ".".join(map(str, place)) or "The file"
                 self.error(f"{name}: {_plainly(error)}.{_odd_space(error['input'])}", *place)
             raise Broken from invalid
-        for place, message in islice(unknown_keys(parsed, where), MAX_REPORTED + 1):
-            self.report("error" if shape.is_strict else "warning", message, place)
-        return parsed
 
     def error(self, message: str, *where: Key) -> None:
         """Report something that keeps the definition from being used."""
@@ -82,16 +112,20 @@ class Document:
                     self.warn(f"'{key[:200]}' was read as one key. {advice(odd[0])}", *where, key)
                 self.warn_of_odd_keys(value, *where, key)
 
+    def origin(self, *where: Key) -> Place:
+        """Where a part of the data was written, which for a derived document is elsewhere."""
+        return Place(self, where)
+
     def line(self, *where: Key) -> int:
         return self._lines.of(where) + self._offset
 
     @cached_property
     def _lines(self) -> syntax.Lines:
-        return syntax.Lines(self._content, self._limits)
+        return syntax.Lines(self.content, self._limits)
 
     @cached_property
     def _text(self) -> list[str]:
-        return lines_of(self._content.decode(errors="replace"))
+        return lines_of(self.content.decode(errors="replace"))
 
     def report(
         self, severity: Severity, message: str, where: tuple[Key, ...], word: str = ""
@@ -102,7 +136,8 @@ class Document:
             return
         if self._reported[severity] > MAX_REPORTED:
             message = f"Only the first {MAX_REPORTED:,} {severity}s of this file are shown."
-        line = self._lines.of(where) if self.data is not None else 1
+        numbered = where[0] if where and isinstance(where[0], int) else 1
+        line = self._lines.of(where) if self.data is not None else numbered
         if word:
             last = self._lines.end_of(where) if self.data is not None else len(self._text)
             near = enumerate(self._text[line - 1 : last], line)
@@ -121,6 +156,8 @@ def _plainly(error: Mapping[str, Any]) -> str:
         return "expected text, so put true or false in quotes"
     if kind == "missing":
         return "this key is required"
+    if kind == "extra_forbidden":
+        return "waypost does not know this key, and cannot leave it out"
     if kind == "too_short":
         return "expected at least one entry"
     if kind in ("model_type", "dict_type"):

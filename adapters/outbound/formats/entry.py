@@ -18,6 +18,7 @@ class Entry(Struct, array_like=True, dict=True):
     claimed: list[str]
     kind: Kind | None = None
     body: bytes = b""
+    replaced: list[str] = []
 
     @cached_property
     def definition(self) -> Definition | None:

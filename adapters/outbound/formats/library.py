@@ -11,13 +11,11 @@ import msgspec
 from waypost.adapters.files import write_atomically
 from waypost.adapters.outbound.formats.entry import Entry
 from waypost.adapters.outbound.formats.stamps import stamp, unchanged
+from waypost.adapters.outbound.formats.walking import may_be_a_process, walk
 from waypost.application.ports import Found, Problem, Survey
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import NotFound
 from waypost.domain.core.limits import Limits
-
-SUFFIXES = (".yml", ".yaml", ".json")
-NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages", "venv"}
 
 
 class FileLibrary:
@@ -66,8 +64,10 @@ class FileLibrary:
                 self._remember(entries)
             self._entries, self._by_name = entries, {}
             survey = Survey({}, [p for entry in entries.values() for p in entry.problems])
+            replaced = {path for entry in entries.values() for path in entry.replaced}
             for path, entry in entries.items():
-                self._list(path, entry, survey)
+                if path not in replaced:
+                    self._list(path, entry, survey)
             return Survey(survey.found, list(dict.fromkeys(survey.problems)))
 
     def _list(self, path: str, entry: Entry, survey: Survey) -> None:
@@ -87,20 +87,22 @@ class FileLibrary:
         if not Path(root).is_dir():
             yield root, self._read(root, root, known)
         claimed: set[str] = set()
-        for folder, folders, files in os.walk(root):
+        for folder, folders, files in walk(root):
             entry = self._read(folder, root, known)
             claimed.update(entry.claimed)
             yield folder, entry
             inside = os.path.join(folder, "")  # noqa: PTH118 - strings keep a scan quick
-            folders[:] = [] if folder in claimed else sorted(filter(is_visible, folders))
-            folders[:] = [name for name in folders if inside + name not in claimed]
-            for name in [] if folder in claimed else sorted(filter(is_visible, files)):
-                if name.lower().endswith(SUFFIXES) and inside + name not in claimed:
+            folders[:] = [name for name in folders if claimed.isdisjoint((folder, inside + name))]
+            for name in [] if folder in claimed else files:
+                if inside + name not in claimed:
                     yield inside + name, self._read(inside + name, root, known)
 
     def _read(self, path: str, root: str, known: dict[str, Entry]) -> Entry:
         if path in known and unchanged(known[path].stamps):
             return known[path]
+        then = stamp(path)
+        if path != root and not may_be_a_process(path, self._limits.definition_bytes):
+            return Entry({path: then}, [], [])
         # Parsers and models take longer to import than a cached start takes in all.
         from waypost.adapters.outbound.formats.reading import read
         from waypost.adapters.outbound.formats.sources import Sources
@@ -124,7 +126,3 @@ class FileLibrary:
     def _cache_key(self) -> str:
         """A parse holds only for the same paths, limits and installed copy of waypost."""
         return repr((list(self._paths), self._limits, stamp(__file__)))
-
-
-def is_visible(name: str) -> bool:
-    return not name.startswith(".") and name not in NEVER_ENTERED

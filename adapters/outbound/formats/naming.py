@@ -5,15 +5,19 @@ from functools import cached_property
 from os.path import isfile
 from pathlib import Path
 
-from waypost.adapters.outbound.formats.library import SUFFIXES, FileLibrary
+from waypost.adapters.outbound.formats.library import FileLibrary
+from waypost.adapters.outbound.formats.playbooks.opening import as_playbook
+from waypost.adapters.outbound.formats.playbooks.printing import printed
 from waypost.adapters.outbound.formats.reading import read
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.adapters.outbound.formats.sources import Sources
-from waypost.application.ports import Problem, Survey
+from waypost.adapters.outbound.formats.walking import ALL_SUFFIXES, SUFFIXES, name_of
+from waypost.application.ports import Found, Problem, Survey
 from waypost.application.wording import one_line
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.core.limits import Limits
+from waypost.domain.workflow.process import Process
 
 
 class Definitions:
@@ -23,16 +27,30 @@ class Definitions:
         self._home = home
 
     def definition(self, name: str, beside: Path | None = None) -> Definition:
+        return self.find(name, beside).definition
+
+    def as_playbook(self, name: str) -> tuple[str, list[Problem]]:
+        """The definition as a playbook's text, and the warnings of what that leaves out."""
+        found = self.find(name)
+        path, process = Path(found.path), found.definition
+        sources = self._sources(path)
+        book = process.kind == "playbook" and as_playbook(sources.document(path), sources)
+        if not book or not isinstance(process, Process):
+            message = f"'{process.name}' is a {process.kind}, which a playbook cannot stand for."
+            raise InvalidInput("Not a playbook", message)
+        return printed(book, process), sources.problems
+
+    def find(self, name: str, beside: Path | None = None) -> Found:
         """A file's path starts from the folder of `beside`, where a bare name is tried first."""
         for path in _files(name, beside):
             if definition := self._read(name, path):
-                return definition
-            if name.lower().endswith(SUFFIXES):
+                return Found(definition, str(path))
+            if name.lower().endswith(ALL_SUFFIXES):
                 raise NotFound("Unknown definition", f"{path} is no definition.")
         if found := self._survey.found.get(name):
-            return found.definition
+            return found
         errors = _errors(self._survey.problems)
-        if own := [error for error in errors if Path(error.path).stem == name]:
+        if own := [error for error in errors if name_of(Path(error.path)) == name]:
             raise _broken(name, own)
         message = f"There is no definition named '{one_line(name)}'."
         known = one_line(", ".join(self._survey.found), 500) or "none"
@@ -52,9 +70,12 @@ class Definitions:
     def _survey(self) -> Survey:
         return FileLibrary(self._paths, self._limits, self._home, keep=False).survey()
 
-    def _read(self, name: str, path: Path) -> Definition | None:
+    def _sources(self, path: Path) -> Sources:
         library = [Path(each) for each in self._paths]
-        entry = read(path, Sources(self._limits, path, self._home / "definitions", library))
+        return Sources(self._limits, path, self._home / "definitions", library)
+
+    def _read(self, name: str, path: Path) -> Definition | None:
+        entry = read(path, self._sources(path))
         if errors := _errors(entry.problems):
             raise _broken(name, errors)
         return entry.definition
@@ -62,7 +83,7 @@ class Definitions:
 
 def _files(name: str, beside: Path | None) -> Iterator[Path]:
     folder = beside.parent if beside else Path()
-    endings = ("",) if name.lower().endswith(SUFFIXES) else SUFFIXES if beside else ()
+    endings = ("",) if name.lower().endswith(ALL_SUFFIXES) else SUFFIXES if beside else ()
     for path in (folder / (name + ending) for ending in endings):
         if isfile(path):  # noqa: PTH113 - `Path.is_file` raises on a name that is too long
             yield path.resolve()

@@ -15,6 +15,7 @@ from waypost.adapters.outbound.formats.document import Broken
 from waypost.adapters.outbound.formats.entry import Entry
 from waypost.adapters.outbound.formats.expansion import UNSTORABLE, Expansion, encode
 from waypost.adapters.outbound.formats.sources import Sources
+from waypost.adapters.outbound.formats.walking import MARKDOWN
 from waypost.application.ports import Problem
 from waypost.domain.core.definition import Definition
 
@@ -22,6 +23,11 @@ NO_KIND = (
     "This is no definition. A playbook has `steps` with an `id` and a `prompt` or a `run`, "
     "a routine `steps` with an `action`, a catalog `action_types`, and a dialogue `flows`. "
     "A bot is a folder."
+)
+NO_PROCESS = (
+    "This is no process. In Markdown, that is an Agent SOP (`.sop.md`), a list of tasks such as "
+    "`- [ ] T001`, or a SKILL.md that is mostly headings `Step 1`, `Step 2` and so on, or has a "
+    "numbered list under `Checklist`."
 )
 
 
@@ -37,8 +43,9 @@ def read(path: Path, sources: Sources) -> Entry:
                 break
         else:
             if path == sources.root and not is_folder:
-                sources.problems.append(Problem("warning", str(path), 1, NO_KIND))
-    return Entry(sources.stamps, sources.problems, sources.claimed)
+                why = NO_PROCESS if path.suffix.lower() == MARKDOWN else NO_KIND
+                sources.problems.append(Problem("warning", str(path), 1, why))
+    return Entry(sources.stamps, sources.problems, sources.claimed, replaced=sources.replaced)
 
 
 def _entry(definition: Definition, path: Path, sources: Sources) -> Entry:
@@ -46,7 +53,14 @@ def _entry(definition: Definition, path: Path, sources: Sources) -> Entry:
     try:
         body = encode(definition)
         Expansion(path, sources).add(len(body))
-        entry = Entry(sources.stamps, sources.problems, sources.claimed, definition.kind, body)
+        entry = Entry(
+            sources.stamps,
+            sources.problems,
+            sources.claimed,
+            definition.kind,
+            body,
+            sources.replaced,
+        )
         _ = entry.definition
     except (*UNSTORABLE, msgspec.DecodeError) as error:
         sources.fail(path, 1, f"The file holds a value that cannot be stored as JSON: {error}.")

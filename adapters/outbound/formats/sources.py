@@ -9,6 +9,7 @@ from waypost.adapters.outbound.formats import syntax
 from waypost.adapters.outbound.formats.document import Broken, Document
 from waypost.adapters.outbound.formats.malformed import Malformed, not_utf_8
 from waypost.adapters.outbound.formats.stamps import Stamp, stamp
+from waypost.adapters.outbound.formats.walking import MARKDOWN
 from waypost.application.ports import Problem
 from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.core.limits import Limits
@@ -35,6 +36,12 @@ class Sources:
         self.problems: list[Problem] = []
         self.stamps: dict[str, Stamp] = {}
         self.claimed: list[str] = []
+        self.replaced: list[str] = []
+        """The files that this definition extends under their own name."""
+
+    @property
+    def project(self) -> Path | None:
+        return self.never_merge.parents[1] if self.never_merge else None
 
     def claim(self, path: Path) -> None:
         """Say that a file or folder is part of this definition and not one of its own."""
@@ -84,6 +91,8 @@ class Sources:
 
     def document(self, path: Path, content: bytes | None = None, offset: int = 0) -> Document:
         """Parse a file, or `content`, which is the part of it that follows line `offset`."""
+        if content is None and path.suffix.lower() == MARKDOWN:
+            return self.prose(path)
         content = self.content(path) if content is None else content
         parse = syntax.parse_json if path.suffix.lower() == ".json" else syntax.parse_yaml
         try:
@@ -94,6 +103,10 @@ class Sources:
         if not content.isascii():
             document.warn_of_odd_keys(data)
         return document
+
+    def prose(self, path: Path) -> Document:
+        """A file of text, which has lines but no data."""
+        return Document(path, self.content(path), None, self.problems, self.limits)
 
     def count_steps(self, steps: int, path: Path) -> None:
         if steps > self.limits.steps:

@@ -12,7 +12,8 @@ from waypost.adapters.inbound.cli.output import near, print_json, say, say_probl
 @project_options
 def command(paths: tuple[Path, ...], as_json: bool) -> None:
     """Read definitions and report what is wrong with them."""
-    from waypost.adapters.outbound.formats.library import SUFFIXES, FileLibrary
+    from waypost.adapters.outbound.formats.library import FileLibrary
+    from waypost.adapters.outbound.formats.walking import SUFFIXES
     from waypost.application.ports import Problem
 
     given = settings()

@@ -21,6 +21,7 @@ _STATEMENT = re.compile(
     r"(?:\{%|(?<!\$)\{\{-)[^%}\n]{0,100}\b(?:inputs|steps|vars)\.[^}\n]{0,100}\}+"
 )
 _OF_GITHUB = re.compile(r"\$\{\{\s*([\w.-]{1,200})[^}\n]{0,200}\}\}")
+_ESCAPES = ("'{{'", '"{{"', "'$'", '"$"')
 _STEP = re.compile(r"\bsteps\.([\w-]+)")
 
 
@@ -139,8 +140,8 @@ class Compiler:
         return self.has_new_keys or bool(_SURELY_OURS.search(braces.source)) or any(named)
 
     def _braced(self, braces: Braces, where: tuple[Key, ...]) -> Node | None:
-        if self.has_new_keys and braces.is_closed and braces.source in ("'{{'", '"{{"'):
-            return tree.Constant("{{")
+        if self.has_new_keys and braces.is_closed and braces.source in _ESCAPES:
+            return tree.Constant(braces.source[1:-1])
         first = braces.first_name
         if not self._is_ours(braces):
             if advice := self._advice(first):

@@ -28,7 +28,7 @@ _OPERATORS: dict[str, tree.Operator] = {
     "in": "in",
     "notin": "not in",
 }
-_WRITABLE = [name for name in FILTERS if name != "type"]
+_FILTERS = sorted([*FILTERS, "search"])
 _LACKING: dict[type[nodes.Node], str] = {
     nodes.Test: "There is no `is`. Compare with `==` or `!=`; what is missing is `null`.",
     nodes.Call: "Nothing can be called. Use a filter, as in `| length`, or a `run` step.",
@@ -118,6 +118,8 @@ def _converted(node: nodes.Node, level: int) -> Node:
             return tree.Not(part(of))
         case nodes.CondExpr(test=test, expr1=then, expr2=otherwise):
             return tree.If(part(test), part(then), part(otherwise or nodes.Const(None)))
+        case nodes.Filter(node=nodes.Expr() as of, name="search", args=arguments):
+            return tree.Search(part(of), _pattern(arguments))
         case nodes.Filter(node=nodes.Expr() as of, args=arguments):
             return tree.Filter(part(of), _filter(node), tuple(map(part, arguments)))
         case nodes.Call(node=nodes.Name(name="range")):
@@ -145,9 +147,21 @@ def _chained(node: nodes.BinExpr) -> list[nodes.Expr]:
     return [node.left, *reversed(operands)]
 
 
+def _pattern(arguments: list[nodes.Expr]) -> str:
+    """It is fixed text, so that no value is ever taken for a pattern."""
+    match arguments:
+        case [nodes.Const(value=str() as pattern)]:
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise BadExpression(f"The pattern of `search` is wrong: {error}.") from None
+            return pattern
+    raise BadExpression("`search` takes one regular expression, in quotes.")
+
+
 def _filter(node: nodes.Filter) -> tree.FilterName:
-    if node.name not in _WRITABLE:
-        advice = suggestion(node.name, _WRITABLE) or f" The filters are {', '.join(_WRITABLE)}."
+    if node.name not in _FILTERS:
+        advice = suggestion(node.name, _FILTERS) or f" The filters are {', '.join(_FILTERS)}."
         raise BadExpression(f"There is no filter '{node.name}'.{advice}")
     name = cast(tree.FilterName, node.name)
     if node.kwargs or node.dyn_args or node.dyn_kwargs:

@@ -7,7 +7,7 @@ from waypost.domain.expressions.tree import NAMES
 from waypost.domain.expressions.values import shortened
 from waypost.domain.workflow.steps import Ask, End, RunCommand, Step, Wait
 
-_KEYWORDS = ("and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "null")
+KEYWORDS = ("and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "null")
 
 
 def clashes(step: Step) -> Iterator[Mistake]:
@@ -39,7 +39,7 @@ def _expectation(step: Step) -> Iterator[Mistake]:
 
 def _alias(step: Step) -> Iterator[Mistake]:
     alias = step.alias
-    is_taken = alias.lower() in _KEYWORDS or (alias in NAMES and alias != "item")
+    is_taken = alias.lower() in KEYWORDS or (alias in NAMES and alias != "item")
     if alias and (is_taken or not alias.isidentifier()):
         why = "It means something else." if is_taken else "Use letters, digits and `_`."
         yield error(f"'{shortened(alias)}' cannot name an item. {why}", step.name, "as")

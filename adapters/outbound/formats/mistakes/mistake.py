@@ -15,6 +15,8 @@ class Mistake(NamedTuple):
     """As a playbook names them. A step's question or reason is its `prompt`."""
     word: str = ""
     """A piece of the value, which picks the line of a text that has several."""
+    of_any_format: bool = False
+    """Whether the warning is also for the author of a file that was translated."""
 
 
 def error(message: str, step: str, *keys: Key) -> Mistake:

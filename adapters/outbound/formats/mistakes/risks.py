@@ -25,7 +25,7 @@ def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[
                 "If that is not meant, decide by an input, a `run` step or a person's answer.",
                 step.name,
                 *reading.keys,
-            )
+            )._replace(of_any_format=True)
 
 
 def unheeded_refusals(own: list[Placed]) -> Iterator[Mistake]:

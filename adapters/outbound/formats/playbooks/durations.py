@@ -27,3 +27,9 @@ def seconds_in(written: object) -> float | None:
             return None
         total += float(number) * size
     return total if total <= MAX_SECONDS else None
+
+
+def as_duration(seconds: float) -> str:
+    milliseconds = max(round(seconds * 1_000), 1)
+    units = {"h": 3_600_000, "m": 60_000, "s": 1_000, "ms": 1}
+    return next(f"{milliseconds // n}{unit}" for unit, n in units.items() if not milliseconds % n)

@@ -84,8 +84,15 @@ def _is_steps(value: object) -> bool:
     return isinstance(value, list) and any(lookup(step, "id") is not None for step in value)
 
 
+def _playbook(value: object) -> Sense:
+    is_written_out = _is_steps(lookup(value, "steps"))
+    return Sense.OURS if is_written_out else _WORD(value)
+
+
 _TEXT = _ours_if(lambda value: isinstance(value, str) and value.strip())
-_WORD = _ours_if(lambda value: isinstance(value, str) and len(value.split()) == 1)
+_WORD: Callable[[Any], Sense] = _ours_if(
+    lambda value: isinstance(value, str) and len(value.split()) == 1
+)
 _MAP = _ours_if(lambda value: isinstance(value, dict), Sense.OTHER)
 _SWITCH = Meaning(_ours_if(lambda value: str(value).lower() in _BOOLEANS), "true or false")
 _CONDITION = Meaning(_expression, "an expression, such as `inputs.risk == 'high'`")
@@ -110,7 +117,7 @@ STEP_KEYS = {
     "ask": Meaning(_TEXT, "a question"),
     "value": Meaning(lambda _: Sense.OURS, "a value"),
     "steps": Meaning(_ours_if(_is_steps), "a list of steps, each with an `id`"),
-    "uses": Meaning(_WORD, "a playbook's name"),
+    "uses": Meaning(_playbook, "a playbook's name, or its `inputs` and `steps`"),
     "wait": Meaning(_ours_if(lambda value: seconds_in(value) is not None), _TIME),
     "finish": Meaning(
         _ours_if(lambda value: str(value).lower() in ("success", "failure")),

@@ -1,15 +1,8 @@
 """Where each step was written, so that a mistake in the parsed form gets its line."""
 
-from typing import NamedTuple
-
-from waypost.adapters.outbound.formats.document import Document
+from waypost.adapters.outbound.formats.document import Document, Place
 from waypost.adapters.outbound.formats.mistakes.mistake import Mistake
 from waypost.adapters.outbound.formats.syntax import Key
-
-
-class Place(NamedTuple):
-    document: Document
-    where: tuple[Key, ...]
 
 
 class Places:
@@ -19,8 +12,9 @@ class Places:
         self.prompts: dict[str, Place] = {}
 
     def report(self, mistake: Mistake) -> None:
+        place = Place(self._document, (*self.steps[mistake.step], *mistake.keys))
         if mistake.keys == ("prompt",):
-            document, where = self.prompts[mistake.step]
-        else:
-            document, where = self._document, (*self.steps[mistake.step], *mistake.keys)
-        document.report(mistake.severity, mistake.message, where, mistake.word)
+            place = self.prompts[mistake.step]
+        if mistake.of_any_format:
+            place = place.document.origin(*place.where)
+        place.document.report(mistake.severity, mistake.message, place.where, mistake.word)

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from waypost.adapters.outbound.formats.document import Document
+from waypost.adapters.outbound.formats.document import Document, Place
 from waypost.adapters.outbound.formats.playbooks.mini_prompts import MiniPrompts
-from waypost.adapters.outbound.formats.playbooks.places import Place
 from waypost.adapters.outbound.formats.playbooks.shapes import FrontMatter, StepShape
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.adapters.outbound.formats.sources import Sources, is_inside
@@ -41,8 +40,9 @@ class Prompts:
         return Words(step.prompt.strip(), Place(self._document, (*where, "prompt")))
 
     def _from_file(self, written: str, *where: Key) -> Words:
-        path = beside(self._document.path, written)
-        if not is_within_reach(path, self._document.path, self._sources):
+        author = self._document.origin(*where).document.path
+        path = beside(author, written)
+        if not is_within_reach(path, author, self._sources):
             fault = "is outside the project."
         elif not self._sources.is_file(path):
             others = (each.name for each in self._sources.entries(path.parent))
@@ -72,9 +72,7 @@ class Prompts:
 
     def _place(self, path: Path) -> Place:
         if path not in self._files:
-            sources = self._sources
-            text = Document(path, sources.content(path), None, sources.problems, sources.limits)
-            self._files[path] = Place(text, ())
+            self._files[path] = Place(self._sources.prose(path))
         return self._files[path]
 
 
@@ -84,5 +82,5 @@ def beside(playbook: Path, written: str) -> Path:
 
 def is_within_reach(path: Path, playbook: Path, sources: Sources) -> bool:
     """Whether a file is in the playbook's folder, among the definitions or in the project."""
-    project = sources.never_merge.parents[1:2] if sources.never_merge else ()
+    project = filter(None, [sources.project])
     return any(is_inside(path, each) for each in (playbook.parent, *sources.library, *project))

@@ -49,4 +49,21 @@ def playbook_schema() -> str:
     parts["Schema"] = {"type": ["object", "boolean"], "properties": _USUAL_KEYWORDS}
     parts["StepShape"]["properties"]["returns"] |= _SCHEMA
     schema["properties"]["inputs"]["additionalProperties"] = {"anyOf": [_SCHEMA, {"type": "null"}]}
+    _allow_extending(schema)
     return json.dumps({"$schema": _ForEditors.schema_dialect} | schema, indent=2) + "\n"
+
+
+def _allow_extending(schema: dict[str, Any]) -> None:
+    """With `extends`, the steps are given by their ids, and null takes a key away."""
+    keys = {
+        key: {"anyOf": [{"$ref": f"#/$defs/StepShape/properties/{key}"}, {"type": "null"}]}
+        for key in schema["$defs"]["StepShape"]["properties"]
+        if key != "id"
+    }
+    top = schema["properties"]
+    top["extends"] = {"type": "string", "description": "The definition whose steps get these keys."}
+    by_id = {"type": "object", "additionalProperties": {"type": "object", "properties": keys}}
+    listed, top["steps"] = top["steps"], {"description": top["steps"].pop("description")}
+    schema["if"] = {"required": ["extends"]}
+    schema["then"] = {"properties": {"steps": by_id}, "required": ["steps"]}
+    schema["else"] = {"properties": {"steps": listed}}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 
 from waypost.adapters.outbound.formats.playbooks.durations import seconds_in
 from waypost.adapters.outbound.formats.playbooks.guard_shapes import (
@@ -31,6 +31,14 @@ def _at_once(value: object) -> int:
     return int(value)
 
 
+def _used(value: object) -> object:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, bool | list) or not str(value).strip():
+        raise ValueError("expected a playbook's name, or its `inputs` and `steps`")
+    return str(value).strip()
+
+
 Duration = Annotated[
     float | None,
     BeforeValidator(_seconds),
@@ -38,6 +46,11 @@ Duration = Annotated[
 ]
 AtOnce = Annotated[
     int, BeforeValidator(_at_once), WithJsonSchema({"type": ["boolean", "integer"], "minimum": 1})
+]
+Used = Annotated[
+    str | dict[str, Any] | None,
+    PlainValidator(_used),
+    WithJsonSchema({"anyOf": [{"type": ["string", "number"], "minLength": 1}, {"type": "object"}]}),
 ]
 Items = Annotated[Any, WithJsonSchema({"type": ["string", "array"]})]
 
@@ -99,7 +112,7 @@ class StepShape(Shape):
     options: list[Name] = Field(default=[], min_length=1, description="The answers to `ask`.")
     value: Any = Field(default=None, description="An expression whose value is the output.")
     steps: list["StepShape"] | None = Field(default=None, min_length=1, description="A group.")
-    uses: Name | None = Field(default=None, description="Another playbook, by its name.")
+    uses: Used = Field(default=None, description="Another playbook, by its name or written out.")
     given: dict[str, Any] = Field(default={}, alias="with", description="The inputs of `uses`.")
     wait: Duration = Field(default=None, description="A pause, such as 10m.")
     finish: Annotated[Literal["success", "failure"] | None, AnyCase] = Field(

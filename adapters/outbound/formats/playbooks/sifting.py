@@ -25,10 +25,12 @@ class Suspect(NamedTuple):
 
 
 def sift(document: Document, has_mini_prompt: Callable[[str], bool]) -> Sifted:
-    sieve = Sieve(_copy(document.data), has_mini_prompt)
+    sieve = Sieve(copied(document.data), has_mini_prompt)
     has_new_keys = sieve.has_new_keys or not has_prompts(document)
     for holder, where, sense, why in sieve.suspects:
         if sense is Sense.OTHER or not has_new_keys:
+            if document.origin(*where).is_translated:
+                document.error(f"This cannot be kept as a step's `{where[-1]}`: {why}.", *where)
             document.warn(f"'{where[-1]}' is ignored: {why}.", *where)
             holder.pop(where[-1], None)
     return Sifted(sieve.data, has_new_keys)
@@ -40,9 +42,9 @@ class Sieve:
         self.suspects: list[Suspect] = []
         self.has_new_keys = False
         self._has_mini_prompt = has_mini_prompt
-        top = list(_maps(data, "steps", ()))
-        for phase, where in _maps(data, "phases", ()):
-            top += _maps(phase, "steps", where)
+        top = list(maps_in(data, "steps", ()))
+        for phase, where in maps_in(data, "phases", ()):
+            top += maps_in(phase, "steps", where)
         self._ids = {str(lookup(step, "id")).strip() for step, _ in top}
         self._context = {str(name) for step, _ in top for name in _listed(lookup(step, "outputs"))}
         self._judge(data, {"inputs": meanings.INPUTS, "outcome": meanings.OUTCOME}, ())
@@ -72,7 +74,7 @@ class Sieve:
             why = "it takes the ids of steps. For context, write `prerequisites`"
             self._note(step, (*where, key), self._needs(step[key]), why)
         if senses.get("steps") is Sense.OURS:
-            for inner, place in _maps(step, "steps", where):
+            for inner, place in maps_in(step, "steps", where):
                 self._step(inner, place)
 
     def _guards(self, step: dict[Any, Any], where: Where) -> bool:
@@ -118,7 +120,7 @@ class Sieve:
         return sense
 
 
-def _maps(holder: object, key: str, where: Where) -> Iterator[tuple[dict[Any, Any], Where]]:
+def maps_in(holder: object, key: str, where: Where) -> Iterator[tuple[dict[Any, Any], Where]]:
     items = lookup(holder, key)
     for n, item in enumerate(items if isinstance(items, list) else ()):
         if isinstance(item, dict):
@@ -129,8 +131,8 @@ def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _copy(value: Any) -> Any:
+def copied(value: Any) -> Any:
     """Unlike `deepcopy`, it parts the places that a YAML alias joins."""
     if isinstance(value, dict):
-        return {key: _copy(item) for key, item in value.items()}
-    return [_copy(item) for item in value] if isinstance(value, list) else value
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value

@@ -1,6 +1,7 @@
 """Building a playbook's steps."""
 
 import dataclasses
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -103,18 +104,18 @@ class Builder:
             return Ask(tuple(shape.options))
         if shape.value is not None:
             return Compute(compiler.value_or_expression(shape.value, *where, "value"))
-        if shape.uses:
+        if shape.uses is not None:
             return self._use(shape.uses, each, compiler)
         if shape.wait is not None:
             return Wait(shape.wait)
         return End(shape.finish) if shape.finish else None
 
-    def _use(self, name: str, each: Written, compiler: Compiler) -> Use:
+    def _use(self, written: str | dict[str, Any], each: Written, compiler: Compiler) -> Use:
         shape, phase, where = each
         given = {k: compiler.value(v, *where, "with", k) for k, v in shape.given.items()}
-        used = self.uses.playbook(name, compiler.document, *where, "uses")
+        used = self.uses.playbook(written, compiler.document, *where, "uses")
         if used is None:
-            return Use(name, (), dict.fromkeys(given, True), given)
+            return Use(shape.id, (), dict.fromkeys(given, True), given)
         steps = tuple(inlined(step, f"{shape.id}.", phase.phase) for step in used.steps)
         return Use(used.name, steps, used.inputs, given)
 

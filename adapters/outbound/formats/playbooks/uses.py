@@ -1,26 +1,20 @@
 """Finding the playbooks that a playbook uses, and inlining them."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from waypost.adapters.outbound.formats.document import Broken, Document
-from waypost.adapters.outbound.formats.library import SUFFIXES, is_visible
-from waypost.adapters.outbound.formats.playbooks.prompts import beside, is_within_reach
-from waypost.adapters.outbound.formats.playbooks.recognition import is_playbook
-from waypost.adapters.outbound.formats.shapes import suggestion
+from waypost.adapters.outbound.formats.derived import Derived
+from waypost.adapters.outbound.formats.document import Broken, Document, lookup
+from waypost.adapters.outbound.formats.playbooks.locating import Locator, Unusable
+from waypost.adapters.outbound.formats.playbooks.opening import as_playbook
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import Key
 from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.steps import Group, Route, Step, Use
-
-
-class Unusable(Exception):
-    """Its text says why a playbook cannot be used."""
 
 
 class Used(NamedTuple):
@@ -35,20 +29,31 @@ class Uses:
     def __init__(self, sources: Sources, read: Callable[[Document, "Uses"], Process]) -> None:
         self.sources = sources
         self._read = read
+        self._locator = Locator(sources)
         self._done: dict[Path, Used | None] = {}
         self._open: dict[Path, int] = {}
         """The files that are being read, outermost first, each with its levels so far."""
 
-    def read(self, document: Document) -> Used:
+    def read(self, document: Document) -> Used | None:
+        """None if it is no playbook."""
+        if (book := as_playbook(document, self.sources)) is None:
+            return None
         self._open[path := document.path.resolve()] = 0
         try:
-            return Used(self._read(document, self), self._open[path])
+            return Used(self._read(book, self), self._open[path])
         finally:
             del self._open[path]
 
-    def playbook(self, name: str, document: Document, *where: Key) -> Process | None:
+    def playbook(
+        self, name: str | dict[str, Any], document: Document, *where: Key
+    ) -> Process | None:
+        if isinstance(name, dict):
+            title = str(lookup(name, "name") or document.name)
+            part = Derived(document.path, title, name, lambda keys: document.origin(*where, *keys))
+            return self._read(part, self)
         try:
-            process, levels = self._used(name, self._find(name, document.path))
+            user = document.origin(*where).document.path
+            process, levels = self._used(name, self._locator.find(name, user))
             self._allow(levels + 1)
         except Unusable as why:
             document.error(str(why), *where)
@@ -75,9 +80,8 @@ class Uses:
     def _unless_broken(self, name: str, path: Path) -> Used | None:
         before = len(self.sources.problems)
         try:
-            if not is_playbook(document := self.sources.document(path)):
+            if (used := self.read(self.sources.document(path))) is None:
                 raise Unusable(f"'{name}' is no playbook, and only a playbook can be used.")
-            used = self.read(document)
         except Broken:
             return None
         return None if any(p.severity == "error" for p in self.sources.problems[before:]) else used
@@ -85,35 +89,6 @@ class Uses:
     def _allow(self, levels: int) -> None:
         if levels > (most := self.sources.limits.uses_depth):
             raise Unusable(LimitExceeded("uses_depth", most, "The depth of `uses`").message)
-
-    def _find(self, name: str, user: Path) -> Path:
-        """Beside the playbook that uses it, or else anywhere among the definitions."""
-        endings = ("",) if name.lower().endswith(SUFFIXES) else SUFFIXES
-        for path in (beside(user, name + ending) for ending in endings):
-            if not is_within_reach(path, user, self.sources):
-                raise Unusable(f"'{name[:200]}' is outside the project.")
-            if self.sources.is_file(path):
-                return path
-        if name in self._by_name:
-            return self._by_name[name]
-        near = [p.stem for p in self.sources.entries(user.parent) if p.suffix.lower() in SUFFIXES]
-        advice = suggestion(name, [*near, *self._by_name])
-        raise Unusable(f"There is no playbook named '{name[:200]}'.{advice}")
-
-    @cached_property
-    def _by_name(self) -> dict[str, Path]:
-        files = [file for root in self.sources.library for file in self._files(root)]
-        return {file.stem: file for file in reversed(files)}
-
-    def _files(self, path: Path) -> Iterator[Path]:
-        if not path.is_dir() and path.suffix.lower() in SUFFIXES:
-            yield path
-            return
-        for entry in sorted(self.sources.entries(path), key=Path.is_dir):
-            if not entry.is_dir():
-                yield from [entry] if entry.suffix.lower() in SUFFIXES else []
-            elif is_visible(entry.name) and not entry.is_symlink():
-                yield from self._files(entry)
 
 
 def _settings(process: Process) -> dict[str, object]:

@@ -76,6 +76,9 @@ class Index:
     def _top(self) -> Iterator[Written]:
         book, document = self._book, self._document
         self._warn_of_misplaced(book)
+        if lookup(book.model_extra, "extends") is not None:
+            message = "'extends' is ignored: it goes with `steps` by their ids, as in `test: {…}`."
+            document.warn(message, "extends")
         if book.steps and book.phases:
             document.error("Give either `steps` or `phases`, not both.", "steps")
         for n, step in enumerate(book.steps):

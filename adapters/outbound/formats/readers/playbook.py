@@ -1,4 +1,7 @@
-"""Playbooks: a list of steps, or phases of them. Its parts are in `playbooks/`."""
+"""Playbooks: a list of steps, or phases of them. Its parts are in `playbooks/`.
+
+Other tools' workflows come this way too, once `translators/` has made playbooks of them.
+"""
 
 from collections.abc import Iterable
 
@@ -11,7 +14,6 @@ from waypost.adapters.outbound.formats.mistakes.finding import mistakes_in
 from waypost.adapters.outbound.formats.playbooks.guards import outcome_check
 from waypost.adapters.outbound.formats.playbooks.places import Places
 from waypost.adapters.outbound.formats.playbooks.prompts import Prompts
-from waypost.adapters.outbound.formats.playbooks.recognition import is_playbook
 from waypost.adapters.outbound.formats.playbooks.shapes import Execution, Playbook
 from waypost.adapters.outbound.formats.playbooks.sifting import sift
 from waypost.adapters.outbound.formats.playbooks.steps import Builder
@@ -24,7 +26,8 @@ from waypost.domain.workflow.steps import Step
 
 
 def read_file(document: Document, sources: Sources) -> Process | None:
-    return Uses(sources, _read).read(document).process if is_playbook(document) else None
+    used = Uses(sources, _read).read(document)
+    return used.process if used else None
 
 
 def _read(document: Document, uses: Uses) -> Process:
@@ -54,8 +57,8 @@ def _process(book: Playbook, steps: list[Step], document: Document, size: Expans
     execution = book.execution or Execution()
     return Process(
         kind="playbook",
-        name=document.path.stem,
-        title=book.name or document.path.stem,
+        name=document.name,
+        title=book.name or document.name,
         description=book.description,
         category=book.category,
         tags=tuple(book.tags),

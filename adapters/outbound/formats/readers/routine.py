@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from waypost.adapters.outbound.formats.document import Broken, Document, lookup
 from waypost.adapters.outbound.formats.expansion import Expansion
-from waypost.adapters.outbound.formats.library import SUFFIXES
 from waypost.adapters.outbound.formats.routines.loops import Loops
 from waypost.adapters.outbound.formats.routines.shapes import RoutineShape
 from waypost.adapters.outbound.formats.routines.steps import read_steps
 from waypost.adapters.outbound.formats.routines.text import Filler
 from waypost.adapters.outbound.formats.sources import Sources, is_inside
+from waypost.adapters.outbound.formats.walking import SUFFIXES
 from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.core.vocabulary import Mode
 from waypost.domain.routine.script import BRIDGE, Part, Script, chain, folder_routine

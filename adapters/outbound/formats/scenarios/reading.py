@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec import UNSET
 
 from waypost.adapters.outbound.formats.document import Broken, Document, lookup
-from waypost.adapters.outbound.formats.library import SUFFIXES, is_visible
 from waypost.adapters.outbound.formats.playbooks.recognition import is_playbook
 from waypost.adapters.outbound.formats.scenarios.shapes import (
     EntryShape,
@@ -17,6 +16,7 @@ from waypost.adapters.outbound.formats.scenarios.shapes import (
     ScenariosShape,
 )
 from waypost.adapters.outbound.formats.sources import Sources
+from waypost.adapters.outbound.formats.walking import SUFFIXES, is_visible
 from waypost.application.scenarios.scenario import Entry, Expected, Keys, Scenario
 from waypost.domain.core.vocabulary import Mode, stricter
 from waypost.domain.expressions.tree import Json

@@ -1,0 +1,1 @@
+"""What the translators share, as they write another tool's workflow as a playbook."""

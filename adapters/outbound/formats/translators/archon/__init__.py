@@ -1,0 +1,1 @@
+"""Archon's workflows."""

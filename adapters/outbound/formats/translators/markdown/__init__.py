@@ -1,0 +1,1 @@
+"""Agent SOPs, skills that hold a process, and task lists."""

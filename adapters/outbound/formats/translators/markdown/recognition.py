@@ -1,0 +1,8 @@
+"""Markdown is told by its file's name. Whether it holds a process is found by reading it."""
+
+from waypost.adapters.outbound.formats.document import Document
+from waypost.adapters.outbound.formats.walking import MARKDOWN, name_of
+
+
+def name_in(document: Document) -> str | None:
+    return name_of(document.path) if document.path.suffix.lower() == MARKDOWN else None

@@ -1,0 +1,1 @@
+"""WorkRail's workflows."""
