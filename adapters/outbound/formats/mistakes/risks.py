@@ -25,7 +25,13 @@ def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[
                 "If that is not meant, decide by an input, a `run` step or a person's answer.",
                 step.name,
                 *reading.keys,
-            )._replace(of_any_format=True)
+            )._replace(of_any_format=_is_a_choice(source, step))
+
+
+def _is_a_choice(source: str, step: Step) -> bool:
+    """A translation also waits for a pass or for the last round, neither of which gains a thing."""
+    is_own_round = step.until and source.startswith(f"steps.{step.name}.")
+    return not source.endswith(".result") and not is_own_round
 
 
 def unheeded_refusals(own: list[Placed]) -> Iterator[Mistake]:
@@ -67,7 +73,7 @@ class Influence:
         if key not in self._sources:
             self._sources[key] = ""
             found = (path for path in paths(reading.expression) if self._is_agents(path, reading))
-            self._sources[key] = ".".join(next(found, ()))
+            self._sources[key] = ".".join(min(found, key=lambda p: p[-1] == "result", default=()))
         return self._sources[key]
 
     def _is_agents(self, path: tuple[str, ...], reading: Reading) -> bool:

@@ -15,7 +15,7 @@ from waypost.adapters.outbound.formats.translation.shell_commands import (
 
 MARK = "\0"
 Quoting = Literal["bare", "double", "single", "dollar", "comment", "sealed", "glued"]
-"""`double` is also an open here-document, and `sealed` a quoted one. 
+"""`double` is also an open here-document, and `sealed` a quoted one.
 `glued` follows a `$` or a backslash."""
 
 _HERE = re.compile(r"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()])+)""")

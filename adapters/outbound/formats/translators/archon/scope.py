@@ -95,7 +95,7 @@ class Scope:
         return unique(f"{step}-{suffix}", self.run.taken)
 
     def text(self, written: str, place: Place, is_shared: bool = False) -> tree.Template:
-        """A command's file `is_shared` among workflows, so it may name nodes that this one lacks."""
+        """A command's file `is_shared` among workflows, and may name nodes of another."""
         parts: list[str | Node] = []
         for before, found in pieces(written):
             is_quoted = found and written.count("`", 0, found.start()) % 2

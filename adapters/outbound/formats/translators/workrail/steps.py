@@ -65,7 +65,7 @@ class Steps:
         returns, words, is_blocked = wanted(step, name, scope, place)
         text = b.paragraphs(prompt(step, scope, place), *words)
         start = scope.rounds[-1].reads_from if scope.rounds else len(run.reads)
-        gate = b.all_of(b.negated(is_blocked), _gate(step, scope, place))
+        gate = b.all_of(_gate(step, scope, place), b.negated(is_blocked))
         until = (
             b.all_of(b.ended(name, "passed"), b.negated(is_blocked)) if scope.is_repeated else None
         )
@@ -116,9 +116,7 @@ class Steps:
         if scope.arguments is not None:
             place.refuse("A routine that is called cannot call another.")
         if not call.template_id.startswith(_ROUTINE):
-            place.refuse(
-                f"'{call.template_id[:200]}' is built into WorkRail. Only {_ROUTINE}NAME is read."
-            )
+            place.refuse(f"'{call.template_id[:200]}' is not of the form {_ROUTINE}NAME.")
         stem = call.template_id.removeprefix(_ROUTINE)
         files = self.routines.enter([f"wr.routine-{stem}", f"routine-{stem}"], place, scope.files)
         file = parsed(files[-1], scope.run.draft)
