@@ -190,7 +190,11 @@ def _dialogue() -> AggregateType:
 
     return AggregateType(
         script.Script,
-        versions={1: Rules(state.Dialogue, decide.decide, state.evolve)},
+        versions={
+            1: Rules(state.Dialogue, decide.decide, state.evolve),
+            # The same for every older definition. 0.1.0 would overlook guards and shared slots.
+            2: Rules(state.Dialogue, decide.decide, state.evolve, format=2),
+        },
         commands=(commands.Turn, commands.RecordResult, commands.Erase),
         topics={
             "dialogue.opened.v1": events.ConversationOpened,

@@ -79,7 +79,7 @@ def standing(run_id: str, run: Dialogue, vault: Vault | None) -> TurnReply:
 def _reply(
     run_id: str, run: Dialogue, vault: Vault, said: Sequence[Sealed], warnings: Sequence[str]
 ) -> TurnReply:
-    top, flows = run.top, run.definition.flows.values()
+    top, flows = run.top, run.definition.offered.values()
     messages = [text for text in map(vault.open, said) if text]
     status: Standing = "idle" if top is None else "waiting"
     advice = expected(run)

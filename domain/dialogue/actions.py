@@ -36,11 +36,15 @@ def succeed(talk: Exchange, outputs: Mapping[str, Any], evidence: Evidence) -> N
     talk.emit(ActionAnswered(number, talk.vault.seal(outputs, "outputs")))
     filled = []
     for slot, fields in step.outputs.items():
+        if step.is_partial and outputs.keys().isdisjoint(fields):
+            continue
         value = next((outputs[field] for field in fields if outputs.get(field) is not None), None)
         if value is not None:
             talk.fill(slot, value, "action")
             filled.append(slot)
-        elif slot in talk.top.slots and talk.top.slots[slot].source == "action":
+        elif slot in talk.top.slots and (
+            step.is_partial or talk.top.slots[slot].source == "action"
+        ):
             talk.emit(SlotsCleared((slot,)))
         if outputs.keys().isdisjoint(fields):
             talk.warn(f"'{step.action}' gave no output '{fields[-1]}'.")

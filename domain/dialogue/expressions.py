@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from waypost.domain.dialogue.values import Lookup, as_boolean, as_number, is_true
 
-Operator = Literal["==", "!=", "<", "<=", ">", ">="]
+Operator = Literal["==", "!=", "<", "<=", ">", ">=", "contains"]
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -55,6 +55,10 @@ def compare(left: object, how: Operator, right: object) -> bool:
     """Ordering is of numbers, or of two texts that are not numbers, such as dates."""
     if how in ("==", "!="):
         return _equal(left, right) == (how == "==")
+    if how == "contains":
+        if isinstance(left, list):
+            return any(_equal(item, right) for item in left)
+        return isinstance(left, str) and isinstance(right, str) and right in left
     first, second = as_number(left), as_number(right)
     if first is not None and second is not None:
         return bool(_ORDERS[how](first, second))

@@ -62,6 +62,12 @@ class Frame(Struct, frozen=True):
         }
         return replace(self, slots=slots, savepoints=savepoints)
 
+    def written_to(self, shared: dict[str, Filled]) -> dict[str, Filled]:
+        return _with(shared, self.slots, self.flow.lasting)
+
+    def read_from(self, shared: dict[str, Filled]) -> "Frame":
+        return replace(self, slots=_with(self.slots, shared, self.flow.lasting))
+
     def with_savepoints(self, step: Step) -> "Frame":
         """Note the user's slots that a step is the first to use."""
         takes_all = isinstance(step, Act) and step.inputs is None
@@ -101,3 +107,13 @@ class Frame(Struct, frozen=True):
         if name in self.slots:
             return self.slots[name].source == "user"
         return name in self.flow.slots and name not in self.flow.collectors
+
+
+def _with(
+    slots: dict[str, Filled], others: dict[str, Filled], names: frozenset[str]
+) -> dict[str, Filled]:
+    """The slots, with those of these names as the others have or lack them."""
+    if not names:
+        return slots
+    kept = {name: filled for name, filled in slots.items() if name not in names}
+    return kept | {name: filled for name, filled in others.items() if name in names}

@@ -13,7 +13,7 @@ def available_actions(run: Dialogue) -> list[str]:
     if top := run.top:
         unfilled = [f"provide_{slot}" for slot in top.flow.slots if slot not in top.slots]
         return list(dict.fromkeys([*BUILT_IN, *top.flow.actions, *unfilled]))
-    return list(dict.fromkeys([*BUILT_IN, *run.definition.flows]))
+    return list(dict.fromkeys([*BUILT_IN, *run.definition.offered]))
 
 
 def flow_named(script: Script, name: str) -> str | None:

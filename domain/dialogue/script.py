@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from waypost.domain.core.definition import Definition, Outline
 from waypost.domain.core.vocabulary import END, START, as_context
+from waypost.domain.dialogue.expressions import Constant, Expression
 from waypost.domain.dialogue.steps import (
     Act,
     Branch,
@@ -36,6 +37,14 @@ class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
 
     description: str = ""
     examples: tuple[str, ...] = ()
+    guard: Expression | None = None
+    """What must hold of the conversation's slots for the user to start it."""
+
+    shared: tuple[str, ...] = ()
+    """The slots that it has in common with the conversation, and so with other flows."""
+
+    resets: tuple[str, ...] = ()
+    """Those of them that are its own while it runs, and are emptied when it ends."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -57,7 +66,11 @@ class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def known(self) -> frozenset[str]:
         """Every slot that anything can fill."""
-        return frozenset(self.slots).union(*map(writes, self.steps))
+        return frozenset(self.slots).union(self.shared, *map(writes, self.steps))
+
+    @cached_property
+    def lasting(self) -> frozenset[str]:
+        return frozenset(self.shared).difference(self.resets)
 
     @cached_property
     def yes_or_no(self) -> frozenset[str]:
@@ -81,9 +94,18 @@ class Script(Definition, frozen=True, kw_only=True, dict=True):
     def actions(self) -> frozenset[str]:
         return frozenset(action for flow in self.flows.values() for action in flow.actions)
 
+    @cached_property
+    def offered(self) -> dict[str, Flow]:
+        """The flows that a user can ever start. Only other flows enter the rest."""
+        return {name: flow for name, flow in self.flows.items() if flow.guard != Constant(False)}
+
+    @property
+    def oldest_rules(self) -> int:
+        return 2 if any(flow.shared or flow.guard for flow in self.flows.values()) else 1
+
     def describe(self) -> Outline:
         stages: dict[str, str] = {}
-        suggested = {START: tuple(flow.name_at(0) for flow in self.flows.values())}
+        suggested = {START: tuple(flow.name_at(0) for flow in self.offered.values())}
         for flow in self.flows.values():
             for step in flow.steps:
                 stages[step.name] = flow.name

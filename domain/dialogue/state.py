@@ -20,6 +20,9 @@ class Dialogue(Run, frozen=True, kw_only=True):
     ended: Frame | None = None
     """The last flow that ended having run a confirmed action, to explain a late correction."""
 
+    left: dict[str, Filled] = field(default_factory=dict)
+    """The shared slots, as flows that have ended or been paused left them."""
+
     turns: int = 0
     requests: int = 0
     handed_off: bool = False
@@ -35,6 +38,10 @@ class Dialogue(Run, frozen=True, kw_only=True):
     @property
     def top(self) -> Frame | None:
         return self.stack[-1] if self.stack else None
+
+    @property
+    def shared_slots(self) -> dict[str, Filled]:
+        return self.top.written_to(self.left) if self.top else self.left
 
     @property
     def task_start(self) -> int:
@@ -59,14 +66,20 @@ def _evolve_conversation(run: Dialogue, event: core.Event) -> Dialogue:
             fresh = replace(run, messages=(), warnings=(), steps_taken=0, stopped=None)
             return replace(fresh, results={}, turns=run.turns + 1, handed_off=False)
         case events.FlowStarted(flow, called, queued):
-            stack = (*_paused(run.stack), Frame(run.definition.flows[flow], called))
-            return replace(run, stack=stack, queue=run.queue[queued:])
+            frame = Frame(run.definition.flows[flow], called)
+            left, names = run.shared_slots, frame.flow.shared
+            frame = replace(frame, slots={name: left[name] for name in names if name in left})
+            stack = (*_paused(run.stack), frame)
+            return replace(run, stack=stack, left=left, queue=run.queue[queued:])
         case core.BehaviorCompleted(flow):
             return replace(run, results=run.results | {flow: run.stack[-1].slots})
         case events.FlowEnded():
-            return _popped(run)
+            resets = run.stack[-1].flow.resets
+            left = {name: filled for name, filled in run.shared_slots.items() if name not in resets}
+            return _caught_up(_popped(run), left)
         case events.FlowResumed(flow):
-            return replace(run, stack=_raised(_paused(run.stack), flow))
+            raised = replace(run, stack=_raised(_paused(run.stack), flow))
+            return _caught_up(raised, run.shared_slots)
         case events.FlowQueued():
             return replace(run, queue=(*run.queue, event))
         case events.ActionRequested(action, number):
@@ -126,6 +139,12 @@ def _popped(run: Dialogue) -> Dialogue:
     if ended and not top.flow.slots.keys().isdisjoint(ended.flow.slots):
         ended = None  # a correction would now be about this flow
     return replace(run, stack=below, ended=top if top.acted else ended)
+
+
+def _caught_up(run: Dialogue, left: dict[str, Filled]) -> Dialogue:
+    """The flow that is on top again sees what the others did to the slots that it shares."""
+    stack = (*run.stack[:-1], run.stack[-1].read_from(left)) if run.stack else ()
+    return replace(run, stack=stack, left=left)
 
 
 def _paused(stack: tuple[Frame, ...]) -> tuple[Frame, ...]:

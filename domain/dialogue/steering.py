@@ -9,10 +9,11 @@ from waypost.domain.core.vocabulary import Mode
 from waypost.domain.dialogue.answering import require_slot
 from waypost.domain.dialogue.events import FlowQueued, FlowResumed, FlowStarted, HandedOff
 from waypost.domain.dialogue.exchange import Exchange
+from waypost.domain.dialogue.expressions import holds, names
 from waypost.domain.dialogue.filling import spoken
 from waypost.domain.dialogue.intents import Intent
 from waypost.domain.dialogue.moving import abandon
-from waypost.domain.dialogue.scope import BUILT_IN, MAX_NAMED, Invalid, available_actions
+from waypost.domain.dialogue.scope import BUILT_IN, MAX_NAMED, Invalid, available_actions, listed
 from waypost.domain.dialogue.script import Flow
 from waypost.domain.dialogue.state import Dialogue
 from waypost.domain.dialogue.steps import Collect
@@ -29,6 +30,7 @@ def start(talk: Exchange, name: str, before: Dialogue) -> None:
         talk.emit(FlowResumed(name))
     else:
         _require_room(talk)
+        _require_open(talk, name)
         talk.emit(FlowStarted(name))
 
 
@@ -38,6 +40,7 @@ def queue(talk: Exchange, name: str, answers: Sequence[Intent]) -> None:
             raise Invalid(f"'{name}' has not begun, so it takes no {intent.type}.")
         require_slot(talk.run.definition.flows[name], intent.name)
     _require_room(talk)
+    _require_open(talk, name)
     slots = {intent.name: intent.value for intent in answers}
     talk.emit(FlowQueued(name, talk.vault.seal(slots, "slots")))
 
@@ -79,7 +82,7 @@ def aside(talk: Exchange, intent: Intent) -> None:
             )
             talk.say((slot and slot.description) or f"{need}: {_purpose(top.flow)}")
         case "help" | "clarify":
-            flows = list(talk.run.definition.flows.values())[:MAX_NAMED]
+            flows = list(talk.run.definition.offered.values())[:MAX_NAMED]
             talk.say("\n".join(["I can help with:", *(f"- {_purpose(flow)}" for flow in flows)]))
         case "chitchat" if top is None:
             talk.say("What can I do for you?")
@@ -93,6 +96,20 @@ def _require_room(talk: Exchange) -> None:
     most = talk.outside.limits.nesting
     if len(talk.run.stack) + len(talk.run.queue) >= most:
         raise LimitExceeded("nesting", most, "The number of unfinished flows")
+
+
+def _require_open(talk: Exchange, name: str) -> None:
+    if (guard := talk.run.definition.flows[name].guard) is None:
+        return
+    shared = talk.run.shared_slots
+    if not holds(
+        guard, lambda slot: talk.vault.open(shared[slot].value) if slot in shared else None
+    ):
+        read = listed(list(dict.fromkeys(names(guard))))
+        why = (
+            "only another flow enters it" if read == "none" else f"its condition on {read} is false"
+        )
+        raise Invalid(f"'{name}' cannot be started, since {why}.")
 
 
 def _depart(run: Dialogue, attempted: str) -> NoReturn:

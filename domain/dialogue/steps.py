@@ -33,6 +33,9 @@ class Act(Base, frozen=True, kw_only=True, tag="action"):
     outputs: dict[str, tuple[str, ...]]
     """The fields of the result that may fill each slot. The first one present does."""
 
+    is_partial: bool = False
+    """Whether a result names only the slots that it changes, so that the others stay."""
+
 
 class Say(Base, frozen=True, kw_only=True, tag="say"):
     message: str

@@ -5,7 +5,15 @@ from pathlib import Path
 
 from waypost.adapters.outbound.formats.library import FileLibrary
 from waypost.adapters.settings import Settings
-from waypost.application.ports import Found, Survey
+from waypost.application.ports import Found, Problem, Survey
+
+_AGENTS = (".claude", ".agents", ".codex", ".cursor", ".github", ".gemini", ".opencode")
+USUAL_FOLDERS = (
+    *(".archon/workflows", ".specify/workflows", "specs", ".workrail/workflows"),
+    *("agent-sops", ".agents/sops", "skills", *(f"{folder}/skills" for folder in _AGENTS)),
+)
+"""Where other tools keep processes. A search of the project enters few of the hidden ones."""
+TEMPLATES = ".specify/templates"
 
 
 def survey(settings: Settings, *paths: str) -> Survey:
@@ -22,15 +30,36 @@ def search(settings: Settings) -> list[Path]:
     def narrowest(found: Found) -> Path:
         path, definition = Path(found.path), found.definition
         near = [path, path.parent] if path.is_dir() else [path.parent, path]
-        for candidate in (*near, *path.parents[1:]):
+        if path == project:  # a Rasa project, for which the folder of its flows can stand
+            near = [path / "data"]
+        home = [folder for folder in usual if folder in path.parents]
+        for candidate in (*home, *near, *path.parents[1:]):
             if project in candidate.parents:
                 there = read(candidate)
                 same = there.found.get(definition.name)
                 # Another tool's broken file in the same folder would be an error at each start.
                 clean = all(problem.severity != "error" for problem in there.problems)
+                clean &= all(
+                    named.get(name, other).definition == other.definition
+                    for name, other in there.found.items()
+                )
                 if same and clean and same.definition.digest == definition.digest:
                     return candidate
         return path
 
-    paths = {narrowest(found) for found in read(project).found.values()}
+    usual = [folder for name in USUAL_FOLDERS if (folder := project / name).is_dir()]
+    named: dict[str, Found] = {}
+    for folder in (project, *usual):
+        for name, found in read(folder).found.items():
+            if project / TEMPLATES not in Path(found.path).parents:
+                named.setdefault(name, found)
+    paths = set(map(narrowest, named.values()))
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
+def refused(settings: Settings) -> list[Problem]:
+    """The errors in other tools' folders, whose processes would otherwise just be missing."""
+    folders = [Path(settings.project, name) for name in USUAL_FOLDERS]
+    paths = [str(folder) for folder in folders if folder.is_dir()]
+    problems = (problem for path in paths for problem in survey(settings, path).problems)
+    return [problem for problem in problems if problem.severity == "error"]

@@ -51,6 +51,7 @@ def visit(place, open_runs):
     yield from run("token revoke", "reader")
     yield from run("new", "fresh")
     yield from run("graph", "fresh")
+    yield from run("convert", "fresh")
     (place.folder / "cases.yml").write_text(SCENARIOS, "utf-8")
     yield from run("test", "cases.yml", "absent.yml", code=1)
     yield from run("doctor", "--client", "cursor", code=1)

@@ -116,7 +116,7 @@ class Steps:
         if scope.arguments is not None:
             place.refuse("A routine that is called cannot call another.")
         if not call.template_id.startswith(_ROUTINE):
-            place.refuse(f"'{call.template_id[:200]}' is not of the form {_ROUTINE}NAME.")
+            place.refuse(f"'{call.template_id[:200]}' is no {_ROUTINE}NAME.")
         stem = call.template_id.removeprefix(_ROUTINE)
         files = self.routines.enter([f"wr.routine-{stem}", f"routine-{stem}"], place, scope.files)
         file = parsed(files[-1], scope.run.draft)

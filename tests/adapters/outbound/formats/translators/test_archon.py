@@ -46,7 +46,8 @@ def test_a_trigger_rule_decides_by_how_the_dependencies_ended(place, rule, taken
     nodes = "".join(f"- {{id: {kind}{n}, bash: x}}\n" for kind in "pf" for n in (0, 1))
     nodes += "".join(f"- {{id: s{n}, bash: x, when: \"$INPUTS.no == 'x'\"}}\n" for n in (0, 1))
     for pair in pairs:
-        nodes += f"- {{id: {pair}, bash: x, trigger_rule: {rule}, depends_on: [{pair[0]}0, {pair[1]}1]}}\n"
+        needs = f"depends_on: [{pair[0]}0, {pair[1]}1]"
+        nodes += f"- {{id: {pair}, bash: x, trigger_rule: {rule}, {needs}}}\n"
     path = Played(read(workflow(place, nodes)), f0=FAILS, f1=FAILS).path.split()
     assert [name for name in path if name in pairs] == taken
 
@@ -110,7 +111,8 @@ def test_bash_gets_the_settings_and_a_state_folder_that_outlives_the_run(place):
         - id: a
           bash: |
             set -o pipefail
-            [[ -d $ARTIFACTS_DIR ]] && echo "$ARGUMENTS $INPUTS_MY_SIZE" '$BASE_BRANCH' >> "$STATE_DIR/seen"
+            [[ -d $ARTIFACTS_DIR ]] &&
+              echo "$ARGUMENTS $INPUTS_MY_SIZE" '$BASE_BRANCH' >> "$STATE_DIR/seen"
             cat "$STATE_DIR/seen"
         """
     path = workflow(place, nodes, top="inputs: {my-size: {default: 3}}")

@@ -79,7 +79,7 @@ SKILLS = {
     "### 🔍 Phase 0: Look\nx\n### 🔧 Phase 1\ny": "look step-2",
     "## Stage 1: A\n### Step 1: B\n### Step 2: C\n## Stage 2: D\n### Step 1: E\n": "a d",
     "## Step 1: A\n## Step 1b: B\n## Step 2: C\n": "a b c",
-    "## My Checklist\nDo:\n\n1. **Look** at it\n   1. closely\n2. Say what you saw\n": "look say-what-you-saw",
+    "## My Checklist\nDo:\n\n1. **Look** at it\n   1. closely\n2. Say so\n": "look say-so",
     "## A\n### Step 1: B\n### Step 2: C\n## D\n### Step 1: E\n### Step 2: F\n": "",
     f"## Step 1: A\n## Step 2: B\n{FILLER}": "",
     "## Step 1: Only\nx\n": "",

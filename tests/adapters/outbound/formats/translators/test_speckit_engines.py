@@ -33,13 +33,14 @@ class Writer:
         of_steps = [
             f"steps.{near}.{end}" for end in ("output.stdout", "output.exit_code", "status")
         ]
-        plain = [*(f"inputs.{name}" for name in INPUTS), "(inputs.unset | default('two'))"]
+        plain = ["inputs.n", "inputs.word", "inputs.unset", "(inputs.unset | default('two'))"]
         return self.pick([*of_steps, *of_steps, self.pick(plain), *self.others[-2:]])
 
     def test(self, depth=2):
         literal = self.pick(["0", "1", "2", "'1'", "'2'", "'two'", "'failed'", "null"])
         forms = [
             self.value,
+            lambda: "inputs.flag",  # never compared with a number, which Python would take it for
             lambda: f"{self.value()} {self.pick(['<', '<=', '>', '>='])} {self.pick('123')}",
             lambda: f"{self.value()} {self.pick(['<', '>='])} inputs.n",
             lambda: (
@@ -81,7 +82,7 @@ class Writer:
             return self.fan_out(step)
         if kind == "switch":
             keys = self.random.sample(["1", "2", "0", "True", "completed", ""], 2)
-            step["expression"] = braced(self.value())
+            step["expression"] = braced(self.pick([self.value(), self.value(), "inputs.flag"]))
             step["cases"] = {key: self.steps(depth - 1) for key in keys}
             return [step | {"default": self.steps(depth - 1)}]
         if kind == "if":

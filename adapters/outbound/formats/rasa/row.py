@@ -1,0 +1,77 @@
+"""A flow's steps in one row, while the positions that they lead to are still unknown."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from waypost.adapters.outbound.formats.translation.draft import unique
+from waypost.domain.dialogue import steps
+from waypost.domain.dialogue.expressions import Compare, Constant, Expression, Logic, Name
+from waypost.domain.dialogue.values import as_boolean
+
+
+@dataclass(eq=False)
+class Label:
+    """A place in the row, or another label."""
+
+    at: "int | Label | None" = None
+
+    @property
+    def position(self) -> int:
+        label = self
+        while isinstance(label.at, Label):
+            label = label.at
+        assert label.at is not None
+        return label.at
+
+
+@dataclass
+class Row:
+    flow: str
+    _steps: list[tuple[type[steps.Step], str, Label, dict[str, Any]]] = field(default_factory=list)
+    _taken: set[str] = field(default_factory=set)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def mark(self, label: Label | None = None) -> Label:
+        """Put a label on the step that is added next."""
+        label = label or Label()
+        label.at = len(self)
+        return label
+
+    def add(
+        self, kind: type[steps.Step], name: str, then: Label | None = None, /, **keys: Any
+    ) -> None:
+        """Every step leads on by `then`, which unlike a jump back empties no slot, as in Rasa."""
+        named = f"{self.flow}.{unique(name, self._taken)}"
+        self._steps.append((kind, named, then or Label(len(self) + 1), keys))
+
+    def lead_on(self, then: Label) -> None:
+        """Say where the last step leads."""
+        self._steps[-1][2].at = then
+
+    def branch(self, name: str, test: Expression, yes: Label, no: Label | None = None) -> None:
+        """`yes` must lie ahead."""
+        self.add(steps.Branch, name, no, test=test, yes=yes)
+
+    def finished(self) -> tuple[steps.Step, ...]:
+        return tuple(
+            kind(name=name, then=then.position, **(_arms(**keys) if kind is steps.Branch else keys))
+            for kind, name, then, keys in self._steps
+        )
+
+
+def _arms(test: Expression, yes: Label) -> dict[str, Any]:
+    """A case that compares a slot with a yes or a no lets `affirm` and `deny` answer that slot."""
+    target, truth = yes.position, True
+    if isinstance(test, Logic) and test.operator == "not":
+        test, truth = test.parts[0], False
+    cases = [steps.Case("truth", truth, target)]
+    match test:
+        case Name():
+            cases.append(steps.Case("==", truth, target))
+        case Compare(Name() as slot, "==", Constant(value)) if (
+            truth and as_boolean(value) is not None
+        ):
+            test, cases = slot, [steps.Case("==", value, target)]
+    return {"subject": test, "cases": tuple(cases)}
