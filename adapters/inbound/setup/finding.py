@@ -1,11 +1,12 @@
 """The definitions that a project already has."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from waypost.adapters.outbound.formats.library import FileLibrary
 from waypost.adapters.settings import Settings
-from waypost.application.ports import Found, Problem, Survey
+from waypost.application.ports import Found, Survey
 
 _AGENTS = (".claude", ".agents", ".codex", ".cursor", ".github", ".gemini", ".opencode")
 USUAL_FOLDERS = (
@@ -22,7 +23,7 @@ def survey(settings: Settings, *paths: str) -> Survey:
     return library.survey()
 
 
-def search(settings: Settings) -> list[Path]:
+def search(settings: Settings, everywhere: bool) -> list[Path]:
     """The narrowest paths that hold the project's definitions. A folder lets new files count."""
     project = Path(settings.project)
     read = cache(lambda path: survey(settings, str(path)))
@@ -47,9 +48,9 @@ def search(settings: Settings) -> list[Path]:
                     return candidate
         return path
 
-    usual = [folder for name in USUAL_FOLDERS if (folder := project / name).is_dir()]
+    usual = _usual(settings)
     named: dict[str, Found] = {}
-    for folder in (project, *usual):
+    for folder in (project, *usual) if everywhere else usual:
         for name, found in read(folder).found.items():
             if project / TEMPLATES not in Path(found.path).parents:
                 named.setdefault(name, found)
@@ -57,9 +58,17 @@ def search(settings: Settings) -> list[Path]:
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
 
 
-def refused(settings: Settings) -> list[Problem]:
-    """The errors in other tools' folders, whose processes would otherwise just be missing."""
-    folders = [Path(settings.project, name) for name in USUAL_FOLDERS]
-    paths = [str(folder) for folder in folders if folder.is_dir()]
-    problems = (problem for path in paths for problem in survey(settings, path).problems)
-    return [problem for problem in problems if problem.severity == "error"]
+def left_out(settings: Settings, listed: Survey) -> Iterator[str]:
+    """Why each process in other tools' folders is not among the definitions, if it is not."""
+    for folder in _usual(settings):
+        there = survey(settings, str(folder))
+        for each in there.problems:
+            if each.severity == "error" and each not in listed.problems:
+                yield f"{each.path}:{each.line}: {each.message}"
+        if names := [name for name in there.found if name not in listed.found]:
+            shown = folder.relative_to(settings.project).as_posix()
+            yield f"{shown} also holds {', '.join(names)}. To offer them, add it to `definitions`."
+
+
+def _usual(settings: Settings) -> list[Path]:
+    return [folder for name in USUAL_FOLDERS if (folder := Path(settings.project, name)).is_dir()]

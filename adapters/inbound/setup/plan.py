@@ -107,8 +107,7 @@ class Plan:
         settings, values = self._settings, dict[str, object]()
         survey = finding.survey(settings)
         chosen = "definitions" in self._given or settings.definitions != (self._own_folder(),)
-        is_searching = not chosen and (first_time or not survey.found)
-        if is_searching and (paths := finding.search(settings)):
+        if not chosen and (paths := finding.search(settings, first_time or not survey.found)):
             listed = values["definitions"] = (self._own_folder(), *map(str, paths))
             survey = finding.survey(settings, *listed)
         for path in self._settings.definitions if "definitions" in self._given else ():
@@ -116,8 +115,8 @@ class Plan:
                 raise InvalidInput("No such path", f"--definitions {path} does not exist.")
         self.definitions = [found.definition for found in survey.found.values()]
         errors = [problem for problem in survey.problems if problem.severity == "error"]
-        shown = dict.fromkeys([*errors, *(finding.refused(settings) if is_searching else ())])
-        self.warnings += [f"{e.path}:{e.line}: {e.message}" for e in shown]
+        self.warnings += [f"{e.path}:{e.line}: {e.message}" for e in errors]
+        self.warnings += finding.left_out(settings, survey)
         if not (chosen or self.definitions or errors):
             self._add_starters()
         return values

@@ -1,7 +1,7 @@
 """Rasa's conditions on slots."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
@@ -41,7 +41,7 @@ def condition(written: str | bool, place: Place) -> Expression:
     if len(written) > MAX_CHARACTERS:
         place.refuse(f"The condition is longer than {MAX_CHARACTERS:,} characters.")
     try:
-        return _built(_parser().parse(written), place, 0)
+        return cast(Expression, _built(_parser().parse(written), place, 0))
     except UnexpectedInput:
         place.refuse(
             f"`{written[:100]}` cannot be read. A condition compares slots.NAME with =, !=, <, <=, "

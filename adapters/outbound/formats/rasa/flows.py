@@ -24,8 +24,7 @@ def flow(name: str, parts: Parts) -> Flow:
         row.add(steps.Assign, f"{slot}-initial", values={slot: value}, condition=_is_empty(slot))
     writer = Writer(parts, row)
     writer.flow((name,), end)
-    row.mark(end)
-    made = row.finished()
+    made = row.finished(end)
     assigned = [
         slot for s in made[len(initial) :] if isinstance(s, steps.Assign) for slot in s.values
     ]

@@ -51,10 +51,18 @@ class Row:
         self._steps[-1][2].at = then
 
     def branch(self, name: str, test: Expression, yes: Label, no: Label | None = None) -> None:
-        """`yes` must lie ahead."""
         self.add(steps.Branch, name, no, test=test, yes=yes)
 
-    def finished(self) -> tuple[steps.Step, ...]:
+    def finished(self, end: Label) -> tuple[steps.Step, ...]:
+        """A branch can only jump, so one that leads back goes by way of an empty step."""
+        self.mark(end)
+        for position, (kind, name, _, keys) in enumerate(list(self._steps)):
+            if kind is steps.Branch and keys["yes"].position <= position:
+                back, keys["yes"] = keys["yes"], self.mark()
+                self.add(
+                    steps.Assign, f"{name.removeprefix(f'{self.flow}.')}-back", back, values={}
+                )
+        self.mark(end)
         return tuple(
             kind(name=name, then=then.position, **(_arms(**keys) if kind is steps.Branch else keys))
             for kind, name, then, keys in self._steps

@@ -130,10 +130,6 @@ class Writer:
             self.row.branch(f"{name}-if", self.parts.test(arm.test, at.at("if")), targets[n], no)
         for (arm, at), target in zip(arms, targets, strict=True):
             self._lead(arm.then, at.at("then"), flow, target, following)
-            if isinstance(target.at, Label) and target.at.at is not None:  # it leads back
-                back = target.at
-                self.row.mark(target)
-                self.row.add(steps.Assign, f"{name}-back", back, values={})
         self._lead(last.otherwise, where.at("else"), flow, otherwise if arms else here, following)
 
     def _lead(

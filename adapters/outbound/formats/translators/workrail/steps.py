@@ -112,7 +112,7 @@ class Steps:
         )
 
     def _routine(self, call: shapes.Call, name: str, scope: Scope, place: Place) -> list[Marked]:
-        """Its steps share the caller's context, so they are a group and no playbook of their own."""
+        """Its steps share the caller's context, so they are a group and not a `uses`."""
         if scope.arguments is not None:
             place.refuse("A routine that is called cannot call another.")
         if not call.template_id.startswith(_ROUTINE):
