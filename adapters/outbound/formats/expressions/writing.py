@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from itertools import groupby
 
+from waypost.adapters.outbound.formats.expressions.braces import Braces
 from waypost.domain.expressions import tree
 from waypost.domain.expressions.evaluate import evaluate
 from waypost.domain.expressions.tree import Constant, Expression, Json, Node
@@ -31,7 +32,7 @@ def template(node: Node, keeps_type: bool = False) -> str:
     if keeps_type and not isinstance(node, tree.Template):
         node = _folded(node)
         if not isinstance(node, Constant) or not isinstance(node.value, str) or not node.value:
-            return f"{{{{ {source(node)} }}}}"
+            return _braced(node)
     written = node.parts if isinstance(node, tree.Template) else (node,)
     parts = [part if isinstance(part, str) else _folded(part) for part in written]
     parts = [as_text(part.value) if isinstance(part, Constant) else part for part in parts]
@@ -39,8 +40,16 @@ def template(node: Node, keeps_type: bool = False) -> str:
     for _, run in groupby(parts, key=lambda part: isinstance(part, str)):
         same = list(run)
         pieces.append(_escaped("".join(part for part in same if isinstance(part, str))))
-        pieces += [f"{{{{ {source(part)} }}}}" for part in same if not isinstance(part, str)]
+        pieces += [_braced(part) for part in same if not isinstance(part, str)]
     return "".join(pieces)
+
+
+def _braced(node: Node) -> str:
+    """Braces stay text unless a name comes before any filter. `run` always holds, and is one."""
+    braces = Braces(0, 0, source(node), True)
+    if not braces.first_name and not isinstance(node, Constant):
+        braces = braces._replace(source=source(tree.And((tree.Name("run"), node))))
+    return braces.written
 
 
 def _escaped(text: str) -> str:
@@ -55,7 +64,6 @@ def _escaped(text: str) -> str:
 
 
 def _folded(node: Node) -> Node:
-    """Braces are an expression only if a name comes early in them, so constants are worked out."""
     if not isinstance(node, Constant) and not any(tree.paths(whole := Expression("", node))):
         with suppress(ExpressionError):
             return Constant(evaluate(whole, {}))
@@ -71,7 +79,8 @@ def _written(node: Node) -> tuple[str, int]:
     """Its text, and how tightly that binds."""
     match node:
         case Constant(value):
-            return _literal(value), _ATOM
+            literal = _literal(value)
+            return literal, _FILTER if literal.startswith("-") else _ATOM
         case tree.Name(name):
             return name, _ATOM
         case tree.Field(of, Constant(str() as key)) if _KEY.fullmatch(key):

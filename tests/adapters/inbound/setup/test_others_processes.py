@@ -57,12 +57,13 @@ sys.addaudithook(lambda event, arguments: opened.append(str(arguments[0])) if ev
     "open", "os.scandir", "os.listdir") else None)
 with waypost.open(definitions=sys.argv[1:]) as app:
     print(*app.workspace.library.survey().found)
-print([path for path in opened if "page" in path.rpartition("/")[2] or "node_modules" in path])
+print([path for path in opened if path.endswith("page.md") or "node_modules" in path])
 """
 
 
 def test_other_markdown_and_node_modules_are_never_opened_at_start_up(here):
-    for name in ("docs/page.md", "node_modules/x/tasks.md", "specs/a/tasks.md"):
+    write("docs/page.md", "# Prose")
+    for name in ("node_modules/x/tasks.md", "specs/a/tasks.md"):
         write(name, TASKS)
     init()
     for given in ([], ["."]):

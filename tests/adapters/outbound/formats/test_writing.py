@@ -12,7 +12,7 @@ from waypost.domain.core.limits import Limits
 from waypost.domain.expressions import tree as t
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate, render
 
-NAMES = {"inputs": {"a": "x", "b-c": [1, "x"], "d.e": 0, "1": None}}
+NAMES = {"run": {"id": "r"}, "inputs": {"a": "x", "b-c": [1, "x"], "d.e": 0, "1": None}}
 BITS = [
     "{",
     "{{",
@@ -55,7 +55,7 @@ nodes = st.recursive(reads | st.builds(t.Constant, constants), _grown, max_leave
 def _read_back(text):
     sources = Sources(Limits(), Path())
     document = sources.document(Path("book.yml"), b"a: 1")
-    expression = Compiler(document, frozenset(["inputs"]), True, (), ()).value(text, "a")
+    expression = Compiler(document, frozenset(NAMES), True, (), ()).value(text, "a")
     assert not [each for each in sources.problems if each.severity == "error"], text
     return expression
 

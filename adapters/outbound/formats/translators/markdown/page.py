@@ -72,8 +72,12 @@ class Page:
         return "\n".join(self.lines[n] for n in lines).strip("\n")
 
     def text_outside(self, parts: Iterable[Iterable[int]]) -> str:
-        """The prose that is left, or nothing if that is only headings and rules."""
+        """The prose that is left, without the headings that then stand over nothing."""
         taken = {n for part in parts for n in part}
+        for section in reversed(self.sections):
+            below = range(section.own.start, section.lines.stop)
+            if not taken.isdisjoint(below) and all(n in taken or not self.lines[n] for n in below):
+                taken.update(section.lines)
         left = self.text(n for n in range(len(self.lines)) if n not in taken)
         return left if re.search(r"^(?!#).*\w", left, re.MULTILINE) else ""
 
