@@ -12,6 +12,7 @@ from waypost.domain.expressions.values import (
     as_json,
     brief,
     from_json,
+    type_of,
 )
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -75,4 +76,5 @@ FILTERS: dict[FilterName, Rule] = {
     "string": Rule(Allowance.text),
     "tojson": Rule(lambda allowance, value: as_json(allowance.plain(value))),
     "trim": Rule(lambda allowance, value: allowance.text(value).strip()),
+    "type": Rule(lambda _, value: type_of(value)),
 }

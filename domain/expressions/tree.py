@@ -29,6 +29,7 @@ FilterName = Literal[
     "string",
     "tojson",
     "trim",
+    "type",
 ]
 
 

@@ -46,6 +46,23 @@ WALKS = [
         | {"view_more_transactions": ["yes", "no"]},
     ),
     ("flight_booking", "book_flight", {}),
+    ("rasa", "check_status", {}),
+    *(
+        (
+            "rasa",
+            "transfer_money",
+            {
+                "action_check_sufficient_funds": [{"has_sufficient_funds": True}],
+                "final_confirmation": [answer],
+            },
+        )
+        for answer in ("yes", "no")
+    ),
+    (
+        "rasa",
+        "transfer_money",
+        {"action_check_sufficient_funds": [{"has_sufficient_funds": False}]},
+    ),
     ("branching", "booking_flow", {"check_route_availability": [{"status": "available"}]}),
     ("branching", "booking_flow", {"check_route_availability": [{"route_status": "unavailable"}]}),
     ("branching", "booking_flow", {"check_route_availability": [{"route_status": "error"}]}),

@@ -53,6 +53,7 @@ def test_quoting_touches_the_values_and_not_the_text_around_them():
 def test_a_reader_can_search_text_and_ask_for_a_type():
     assert holds(Expression("", t.Search(t.Name("x"), r"(?m)^DONE$")), {"x": "ok\nDONE\n"})
     assert not holds(Expression("", t.Search(t.Name("x"), "DONE")), {})
+    assert value(t.Filter(Constant(True), "type")) == "boolean"
 
 
 def test_a_value_cannot_grow_without_bound():

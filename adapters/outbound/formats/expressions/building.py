@@ -65,15 +65,15 @@ def negated(condition: Node) -> Node:
 
 
 def is_text(node: Node) -> Node:
-    return tree.Compare(node, "==", filtered(node, "string"))
+    return compared(filtered(node, "type"), "==", "string")
 
 
 def is_number(node: Node) -> Node:
-    return tree.Compare(node, "==", filtered(node, "float", 0))
+    return compared(filtered(node, "type"), "==", "number")
 
 
 def is_list(node: Node) -> Node:
-    return compared(field(filtered(node, "tojson"), 0), "==", "[")
+    return compared(filtered(node, "type"), "==", "array")
 
 
 def ordered(left: Node, operator: tree.Operator, right: Node) -> Node:

@@ -32,8 +32,14 @@ def test_the_samples_read_with_their_counts_and_only_the_shared_names_are_warned
         "banking": (11, 65),
         "branching": (1, 6),
         "flight_booking": (1, 5),
+        "rasa": (2, 12),
     }
-    assert [p.message.split()[0] for p in found.problems] == ["'block_card'", "'pay_bill'"]
+    assert [p.message.split()[0] for p in found.problems] == [
+        "'block_card'",
+        "'pay_bill'",
+        "'pattern_chitchat'",
+        "'pattern_search'",
+    ]
 
 
 def test_a_folder_of_parts_merges_under_its_name_and_the_later_file_wins(place):
