@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from waypost.application.bots.service import Bots
     from waypost.application.dialogues.handlers import Handlers
     from waypost.application.dialogues.service import Dialogues
+    from waypost.application.driving.service import Driving
+    from waypost.application.driving.worktrees import Worktrees
     from waypost.application.eventstore.subscription import VerifiedSubscription
     from waypost.application.evidence.attesting import Attester
     from waypost.application.evidence.commits import CommitChecker
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from waypost.application.routines.runner import Runner
     from waypost.application.routines.service import Routines
     from waypost.application.runs.status import KindService, RunService
+    from waypost.application.workflows.ports import Shell
     from waypost.application.workflows.scheduler import Scheduler
 
 _SERVICES: dict[Kind, str] = {
@@ -75,7 +78,12 @@ class Project:
         from waypost.adapters.outbound.git.trees import GitTrees
         from waypost.application.evidence.work_folders import WorkFolders
 
-        return WorkFolders(str(self.folder), GitTrees(self.settings.store))
+        return WorkFolders(str(self.folder), GitTrees(self.settings.store), self._worktrees)
+
+    def _worktrees(self) -> Worktrees:
+        from waypost.adapters.outbound.git.worktrees import GitWorktrees
+
+        return GitWorktrees(str(self.folder), self.settings.store)
 
     @cached_property
     def processes(self) -> ProcessRunner:
@@ -87,13 +95,16 @@ class Project:
 
     @cached_property
     def scheduler(self) -> Scheduler:
-        from waypost.adapters.outbound.jobs.shell import ProjectShell
         from waypost.application.workflows.scheduler import Scheduler
 
-        allowed, limits = self.settings.allow_verify, self.settings.limits
-        shell = ProjectShell(self.folder, allowed, limits, self.processes)
+        return Scheduler(self.workspace, self.shell(self.settings.allow_verify))
+
+    def shell(self, allows_commands: bool) -> Shell:
+        from waypost.adapters.outbound.jobs.shell import ProjectShell
+
+        shell = ProjectShell(self.folder, allows_commands, self.settings.limits, self.processes)
         self.closing.callback(shell.close)
-        return Scheduler(self.workspace, shell)
+        return shell
 
     @cached_property
     def agents(self) -> Roster:
@@ -141,6 +152,12 @@ class App:
         from waypost.application.playbooks.service import Playbooks
 
         return Playbooks(self.workspace, self.caller, self.project.scheduler)
+
+    @cached_property
+    def driving(self) -> Driving:
+        from waypost.application.driving.service import Driving
+
+        return Driving(self.workspace, self.caller, self.project.shell(True), self.project.agents)
 
     @cached_property
     def bots(self) -> Bots:

@@ -31,6 +31,10 @@ Code = CodeVersion | Untied
 class CodeWanted(Exception):
     """The rules cannot decide a command unless it comes with the code as it is now."""
 
+    def __init__(self, worktree: str = "") -> None:
+        self.worktree = worktree
+        """The folder of an isolated step, if it is not the work folder's code that is wanted."""
+
 
 def tree_of(code: Code | None) -> str | None:
     return code.tree if isinstance(code, CodeVersion) else None

@@ -11,11 +11,11 @@ pytest_plugins = [
         "catalogs",
         "dialogues",
         "git",
-        "driving",
         "hooks",
         "init",
         "routines",
         "servers",
+        "driving",
         "tied",
     )
 ] + ["tests.promises.released"]

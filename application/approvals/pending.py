@@ -33,7 +33,7 @@ class Changes(Struct, frozen=True):
     """What differs between `base` and the files that are shown."""
 
     base: str
-    since: Literal["start", "answer", "refreshed"]
+    since: Literal["start", "answer", "isolated", "refreshed"]
     files: tuple[Change, ...] = ()
     problem: str = ""
     """Why they could not be compared."""

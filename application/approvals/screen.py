@@ -17,6 +17,7 @@ MAX_LISTED = 40
 
 _LABEL = 9
 _SINCE = {
+    "isolated": "since its worktree was made",
     "start": "since the run began",
     "answer": "since your last answer",
     "refreshed": "since the earlier run's last gate",

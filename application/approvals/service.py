@@ -12,6 +12,7 @@ from waypost.domain.code import Code, CodeVersion, tree_of
 from waypost.domain.core.errors import InvalidInput, NotFound, Refused
 from waypost.domain.core.events import Answered, ApprovalGranted, ApprovalRejected, ApprovalStale
 from waypost.domain.workflow.commands import Answer, Retry
+from waypost.domain.workflow.events import WorktreeOpened
 from waypost.domain.workflow.state import Workflow
 
 MAX_NAMED = 20
@@ -54,7 +55,9 @@ class Approvals:
             v for v in visits if step in (None, v.instance.step.name)
         ]
         if len(meant) == 1:
-            code = self._workspace.work_folders.code(run, self._caller)
+            code = self._workspace.work_folders.code(
+                run, self._caller, run.worktree_of(meant[0].instance)
+            )
             return pending_at(run_id, run, meant[0], code, self._changes(run_id, run, code))
         keys = [visit.instance.key for visit in (meant or visits)[:MAX_NAMED]]
         names = ", ".join(keys)
@@ -100,8 +103,8 @@ class Approvals:
     def _changes(self, run_id: str, run: Workflow, code: Code | None) -> Changes | None:
         if not isinstance(code, CodeVersion):
             return None
-        if answered := self._last_answered(run_id):
-            changes = Changes(answered, "answer")
+        if seen := self._seen(run_id, code.folder):
+            changes = seen
         elif earlier := run.definition.refreshes:
             changes = Changes(earlier.tree, "refreshed")
         elif start := tree_of(run.code):
@@ -114,11 +117,22 @@ class Approvals:
             return replace(changes, problem=error.message)
         return replace(changes, files=tuple(files))
 
-    def _last_answered(self, run_id: str) -> str | None:
-        """The tree that this person was last shown. What a colleague saw is news to them."""
-        tree = None
+    def _seen(self, run_id: str, folder: str) -> Changes | None:
+        """The tree that this person was last shown. What a colleague saw is news to them.
+
+        An isolated step's worktree has a history of its own.
+        """
+        seen: dict[str, Changes] = {}
+        isolated: set[str] = set()
         for record in self._runs.events(run_id):
-            is_theirs = record.actor == self._caller.actor
-            if is_theirs and isinstance(record.event, ApprovalGranted | ApprovalRejected):
-                tree = tree_of(record.event.code) or tree
-        return tree
+            match record.event:
+                case WorktreeOpened(code=CodeVersion() as code):
+                    isolated.add(code.folder)
+                    seen[code.folder] = Changes(code.tree, "isolated")
+                case (
+                    ApprovalGranted(code=CodeVersion() as code)
+                    | ApprovalRejected(code=CodeVersion() as code)
+                ) if record.actor == self._caller.actor:
+                    place = code.folder if code.folder in isolated else ""
+                    seen[place] = Changes(code.tree, "answer")
+        return seen.get(folder if folder in isolated else "")

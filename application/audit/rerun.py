@@ -22,7 +22,7 @@ from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Event
 from waypost.domain.core.observations import Join, ToolUse
 from waypost.domain.core.record import Record
-from waypost.domain.core.run import Command, Run
+from waypost.domain.core.run import Command, Run, with_code
 from waypost.domain.core.vocabulary import Kind, Mode
 
 _TURNS = (events.Verdict, events.DepartureRefused, events.RunFinished, events.RunPaused)
@@ -133,8 +133,8 @@ def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[
 def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:
     try:
         return list(decide(run, command))
-    except CodeWanted:  # as under an edit that adds a check
-        return _attempt(decide, run, replace(command, code=Untied("No tree was taken then.")))
+    except CodeWanted as wanted:  # as under an edit that adds a check
+        return _attempt(decide, run, with_code(command, wanted, Untied("No tree was taken then.")))
     except WaypostError as no:
         return [_refusal(no.error, no.message)]
 

@@ -21,7 +21,6 @@ class Assignment(Struct, frozen=True):
     seconds: float
     permissions: Permissions = "run"
     read_only: bool = False
-    env: dict[str, str] = {}
 
     @property
     def may_edit(self) -> bool:

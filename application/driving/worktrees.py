@@ -1,6 +1,6 @@
 """The port through which the driver gives work a folder of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -33,6 +33,9 @@ class Worktrees(Protocol):
     def create(self, name: str, branch: str, copy: Sequence[str] = ()) -> Worktree:
         """On a new branch, from the project's last commit."""
 
+    def set_up(self, name: str, prepare: Callable[[], None] | None) -> None:
+        """Call `prepare`, unless an earlier call has returned. What it wrote is not work."""
+
     def commit(self, name: str, message: str) -> CodeVersion:
         """Commit its files, with attestations, unless none has changed. No hook runs."""
 
@@ -45,10 +48,14 @@ class Worktrees(Protocol):
         Gives the paths in conflict, from the repository's root. With none, it was merged.
         """
 
-    def remove(self, name: str) -> bool:
+    def remove(self, name: str, attic: str | None = None) -> bool:
         """False, with nothing removed, if it holds work that is neither merged nor committed.
 
-        Ignored files are not work. A branch stays. A name that has no worktree gives True.
+        Ignored files that were written since `set_up` are moved into the folder `attic`, and the
+        others are deleted. A branch stays. A name that has no worktree gives True.
         """
+
+    def shares_repository(self, folder: str) -> bool:
+        """Whether a folder is in the project's own clone, or in any worktree of that."""
 
     def listing(self) -> list[Worktree]: ...

@@ -23,6 +23,8 @@ def do_step(run: Workflow, visit: Visit, call: str, by_ticket: bool) -> str:
     message = waiting.stop_and_ask(run, visit)
     if visit.feedback:
         message += "Read the feedback first. " if by_ticket else "Read step.feedback first. "
+    if folder := run.worktree_of(visit.instance) or (run.folder if run.branch else ""):
+        message += f"Work in the folder {in_quotes(folder)}. "
     if missing := run.lacks(step):
         message += f"Gather what is missing ({', '.join(missing)}). "
     output = "" if step.returns is None else ", an output that fits `returns`"

@@ -21,6 +21,7 @@ from waypost.application.workflows.jobs import Jobs
 from waypost.domain.core.events import ActionClosed, BehaviorCompleted, StepSkipped
 from waypost.domain.workflow.flow.jobs import files_of
 from waypost.domain.workflow.flow.skipping import forecast
+from waypost.domain.workflow.isolation import takeable
 from waypost.domain.workflow.moves.by_position import next_number
 from waypost.domain.workflow.progress import Visit, has
 from waypost.domain.workflow.state import Workflow
@@ -83,7 +84,7 @@ class Replies:
             return "permission", waiting.needs_permission(job, again)
         if visit and (why := waiting.explain(update.run_id, run, visit, again)):
             return waiting.waiting_for(visit), why
-        if run.active and not run.ready():
+        if run.active and not takeable(run):
             return "workers", f"Other workers hold the open steps. Call {again} and wait_s."
         return None, f"Call {again}."
 
@@ -132,7 +133,7 @@ def _reply(
         update.run_id, status, step, skipped, number, _progress(run),
         waiting.unverified(run, update.events) + message, closing, notices=notices,
         unlocking_context=unlocking(islice(forecast(run), LOOKAHEAD)) or None if strict else None,
-        ticket=str(ticket), ready=[each.instance.key for each in run.ready()[:MAX_READY]], **more,
+        ticket=str(ticket), ready=[each.instance.key for each in takeable(run)[:MAX_READY]], **more,
     )  # fmt: skip
 
 

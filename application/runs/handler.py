@@ -25,7 +25,7 @@ from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import Departure, InvalidInput, NotFound, Refused, StoreError
 from waypost.domain.core.events import DepartureRefused, Draw, Event, RequestAcknowledged
 from waypost.domain.core.record import Record
-from waypost.domain.core.run import Command
+from waypost.domain.core.run import Command, with_code
 from waypost.domain.core.vocabulary import Kind, Mode
 
 
@@ -131,12 +131,12 @@ class Runs:
 
         A command that changes nothing still uses up its request id, unless `acknowledge` is false.
         """
-        try:
-            return self._execute(run_id, command, caller, request_id, decide, acknowledge)
-        except CodeWanted:  # git is slow, so it is asked outside the lock
-            code = self._work_folders.code(self.current(run_id).run, caller)
-        command = replace(command, code=code)
-        return self._execute(run_id, command, caller, request_id, decide, acknowledge)
+        while True:
+            try:
+                return self._execute(run_id, command, caller, request_id, decide, acknowledge)
+            except CodeWanted as wanted:  # git is slow, so it is asked outside the lock
+                code = self._work_folders.code(self.current(run_id).run, caller, wanted.worktree)
+                command = with_code(command, wanted, code)
 
     def _execute(
         self,

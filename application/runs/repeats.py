@@ -13,7 +13,7 @@ from waypost.domain.core.vocabulary import Mode, stricter
 def require_same_command(stored: msgspec.Raw, command: Command, request_id: str) -> None:
     def inputs(call: msgspec.Raw | bytes) -> dict[str, Any]:
         fields: dict[str, Any] = msgspec.json.decode(call)
-        looked_up = ("code", *command.looked_up)
+        looked_up = ("code", "isolated_code", *command.looked_up)
         return {name: value for name, value in fields.items() if name not in looked_up}
 
     if inputs(stored) != inputs(codec.encode(command)):

@@ -17,6 +17,7 @@ from waypost.domain.workflow.events import GroupStarted, Setting
 from waypost.domain.workflow.evolve import evolve
 from waypost.domain.workflow.flow.outcomes import left_failed
 from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.isolation import takeable
 from waypost.domain.workflow.outputs import accepted, parsed
 from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.progress import Visit
@@ -104,7 +105,7 @@ class Play:
         except WaypostError as refusal:
             raise Halted(f"A run would refuse this: {refusal.message}", keys) from None
         if not events and not isinstance(command, commands.Select):
-            if isinstance(command, commands.Claim) and not self.run.ready():
+            if isinstance(command, commands.Claim) and not takeable(self.run):
                 return
             raise Halted(f"The run does not move on at '{self.run.visit.instance.key}'.", keys)
         for event in events:

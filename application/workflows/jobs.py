@@ -4,8 +4,10 @@ A slow job then blocks no call and survives an impatient one. The log says which
 each on, so that servers which share a store do not all run it.
 """
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from datetime import timedelta
+from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import NamedTuple
 
@@ -16,17 +18,33 @@ from waypost.application.workspace import Workspace
 from waypost.domain.code import Code, has_changed, tree_of
 from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.run import Command
-from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
+from waypost.domain.workflow.commands import (
+    RecordCheck,
+    RecordCommand,
+    RecordMerge,
+    Release,
+    StartCommand,
+)
 from waypost.domain.workflow.events import CheckResult
 from waypost.domain.workflow.flow.conditions import Fault
-from waypost.domain.workflow.flow.jobs import checks_of, command_of, has_job, script_of, with_jobs
-from waypost.domain.workflow.progress import Visit
+from waypost.domain.workflow.flow.jobs import (
+    checks_of,
+    command_of,
+    has_job,
+    needs_command,
+    script_of,
+    with_jobs,
+)
+from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.isolation import has_its_turn, lacking_worktree, may_merge
+from waypost.domain.workflow.progress import Isolated, Visit
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import RunCommand
 
 MAX_AT_ONCE = 32
 """Of one run, in one process."""
 
+MAX_CONFLICTS = 20
 GRACE_SECONDS = 30
 """How long after a job's time limit another process may take it over."""
 
@@ -70,60 +88,56 @@ class Jobs:
                 running[number].cancel.set()
             for number, visit in () if caller.read_only else wanted.items():
                 has_room = number not in running and len(running) < MAX_AT_ONCE
-                if has_room and self._take_on(run_id, run, visit, caller):
+                is_due = has_room and _has_its_turn(run, visit)
+                if is_due and self.take_on(run_id, run, visit, caller):
                     running[number] = job = Job(Future(), Event())
                     self._running[run_id] = running
                     work = (run_id, run, visit, job, caller)
                     Thread(target=self._work, args=work, daemon=True).start()
+            if run.definition.isolates and not caller.read_only:
+                self.stop_clocks(run_id, run, caller, lambda visit: _has_its_turn(run, visit))
             return [job.done for job in running.values()]
 
-    def _take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
+    def stop_clocks(
+        self, run_id: str, run: Workflow, caller: Caller, is_due: Callable[[Visit], bool]
+    ) -> None:
+        """A job's `timeout` does not run while it waits for its turn, or for someone to do it."""
+        timed = (v for v in with_jobs(run) if v.instance.key in run.timers) if run.timers else ()
+        idle = (v for v in timed if not v.runner or self._shell.is_dead(v.runner))
+        if numbers := tuple(visit.number for visit in idle if not is_due(visit)):
+            self._runs.execute(run_id, Release(numbers, "it has yet to start"), caller)
+
+    def take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
         """Where only one agent can be asking, as in a plain list of prompts, nobody competes."""
-        if not command_of(run, visit) or (run.definition.is_plain and not visit.holder):
-            return True
-        if visit.runner and not self._was_cut_short(run_id, run, visit):
+        if visit.merging and not may_merge(run, visit.instance):
             return False
-        if not self._shell.allows_commands:
+        if not (visit.merging or command_of(run, visit)) or (
+            run.definition.is_plain and not visit.holder
+        ):
+            return True
+        if self.is_being_done(run_id, run, visit):
+            return False
+        if not (self._shell.allows_commands or visit.merging):
             return not _must_run_command(visit)
         start = StartCommand(visit.number, self._shell.runner, replacing=visit.runner)
         return bool(self._runs.execute(run_id, start, caller).events)
 
-    def _was_cut_short(self, run_id: str, run: Workflow, visit: Visit) -> bool:
-        if visit.runner == self._shell.runner or self._shell.is_dead(visit.runner):
-            return True
-        outcome = run.definition.outcome if run.finished else None
-        limit = (outcome or visit.instance.step).timeout or self._workspace.limits.verify_seconds
-        silent = silences(self._workspace, run_id)
-        silence = silent.get(visit.instance.key) or silent.get(WHOLE_RUN)
-        return silence is not None and silence.seconds > limit + GRACE_SECONDS
-
-    def _work(self, run_id: str, run: Workflow, visit: Visit, job: Job, caller: Caller) -> None:
-        """One job's end starts the next, whether or not a call is waiting."""
-        try:
-            try:
-                if result := self._result(self._site(run_id, run), run, visit, job.cancel, caller):
-                    self._runs.execute(run_id, result, caller)
-            finally:
-                self._forget(run_id, visit.number)
-            if result:
-                self.attend(run_id, caller)
-        except WaypostError as error:
-            job.done.set_exception(error)
-        finally:
-            if not job.done.done():
-                job.done.set_result(None)
-
-    def _site(self, run_id: str, run: Workflow) -> Site:
+    def site(self, run_id: str, run: Workflow, instance: Instance | None = None) -> Site:
         folder = self._workspace.work_folders.of(run)
         pinned = run.setting.run_dir if folder == run.folder else ""
-        return Site(run_id, folder, pinned or self._shell.run_dir(run_id))
+        return Site(
+            run_id, run.worktree_of(instance) or folder, pinned or self._shell.run_dir(run_id)
+        )
 
-    def _result(
-        self, site: Site, run: Workflow, visit: Visit, cancel: Event, caller: Caller
+    def result(
+        self, run_id: str, run: Workflow, visit: Visit, cancel: Event, caller: Caller
     ) -> Command | None:
-        shell, number = self._shell, visit.number
-        code = self._workspace.work_folders.code(run, caller)
-        if run.finished and (why := self._is_too_late(site.run_id, run, code)):
+        """Do a job that has been taken on, in this thread. None if it was cancelled."""
+        if visit.merging:
+            return RecordMerge(visit.number, self._merge(run.worktrees[visit.instance.key]))
+        shell, number, site = self._shell, visit.number, self.site(run_id, run, visit.instance)
+        code = self._workspace.work_folders.code(run, caller, run.worktree_of(visit.instance))
+        if run.finished and (why := self._is_too_late(run_id, run, code)):
             return RecordCheck(number, "unverified", why, code)
         if visit.checking:
             found = self._check(site, run, visit, cancel)
@@ -135,6 +149,52 @@ class Jobs:
         if ran := shell.run(site, script, run.setting.max_output_bytes, cancel):
             return RecordCommand(number, shell.runner, ran.exit_code, ran.stdout, ran.problem, code)
         return None
+
+    def record(
+        self, run_id: str, run: Workflow, visit: Visit, result: Command, caller: Caller
+    ) -> None:
+        update = self._runs.execute(run_id, result, caller)
+        if isinstance(result, RecordMerge) and update.events and not result.problem:
+            name, attic = run.worktrees[visit.instance.key].name, self.site(run_id, run).run_dir
+            self._workspace.work_folders.worktrees.remove(name, attic)
+
+    def _merge(self, isolated: Isolated) -> str:
+        """Why it could not be merged, or nothing."""
+        if not Path(isolated.folder).is_dir():
+            return f"Its worktree {isolated.folder} is gone, so its work could not be merged."
+        if not (conflicts := self._workspace.work_folders.worktrees.merge(isolated.name)):
+            return ""
+        return (
+            f"Its changes conflict with others in {', '.join(conflicts[:MAX_CONFLICTS])}, so none "
+            f"was merged. They are kept in {isolated.folder}."
+        )
+
+    def is_being_done(self, run_id: str, run: Workflow, visit: Visit) -> bool:
+        """Whether another process has taken a job on, and may still finish it."""
+        runner = visit.runner
+        if runner in ("", self._shell.runner, *run.left) or self._shell.is_dead(runner):
+            return False
+        outcome = run.definition.outcome if run.finished else None
+        limit = (outcome or visit.instance.step).timeout or self._workspace.limits.verify_seconds
+        silent = silences(self._workspace, run_id)
+        silence = silent.get(visit.instance.key) or silent.get(WHOLE_RUN)
+        return silence is None or silence.seconds <= limit + GRACE_SECONDS
+
+    def _work(self, run_id: str, run: Workflow, visit: Visit, job: Job, caller: Caller) -> None:
+        """One job's end starts the next, whether or not a call is waiting."""
+        try:
+            try:
+                if result := self.result(run_id, run, visit, job.cancel, caller):
+                    self.record(run_id, run, visit, result, caller)
+            finally:
+                self._forget(run_id, visit.number)
+            if result:
+                self.attend(run_id, caller)
+        except WaypostError as error:
+            job.done.set_exception(error)
+        finally:
+            if not job.done.done():
+                job.done.set_result(None)
 
     def _is_too_late(self, run_id: str, run: Workflow, code: Code | None) -> str:
         """An outcome command that was left for another process must not judge later work."""
@@ -165,9 +225,15 @@ class Jobs:
                 del self._running[run_id]
 
 
+def _has_its_turn(run: Workflow, visit: Visit) -> bool:
+    """Isolated work that no driver has given a worktree shares the folder, one at a time."""
+    shares = not visit.submitted and lacking_worktree(run, visit.instance)
+    return not shares or has_its_turn(run, visit.instance)
+
+
 def _must_run_command(visit: Visit) -> bool:
     """A step's first check may do without its command, and leave the step unverified."""
     step = visit.instance.step
     if not visit.kept:
-        return not visit.checking
+        return needs_command(visit)
     return isinstance(step.action, RunCommand) or bool(step.verify and step.verify.command)

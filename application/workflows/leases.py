@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
-from waypost.domain.workflow.commands import Renew
+from waypost.domain.workflow.commands import Release, Renew
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 from waypost.projections.runs.overview import Overview
@@ -14,6 +14,7 @@ RENEW_AFTER = 0.1
 """The share of a lease that must have passed before a sign of life is worth an event."""
 
 WHOLE_RUN = ""
+GONE = "whoever held it has ended or fallen silent"
 
 
 class Silence(NamedTuple):
@@ -55,6 +56,17 @@ def lapsed(
         return silence is not None and silence.seconds > workspace.limits.lease_seconds
 
     return tuple(visit.number for visit in visits if has_lapsed(visit))
+
+
+def free_from_drivers(
+    workspace: Workspace, run_id: str, run: Workflow, is_dead: Callable[[str], bool], caller: Caller
+) -> bool:
+    """Make ready what a driver that is gone still holds, for an agent that makes no claims."""
+    driven = {v.number for v in run.active.values() if v.holder and v.holder.driver}
+    if not driven or caller.read_only:
+        return False
+    gone = tuple(number for number in lapsed(workspace, run_id, run, is_dead) if number in driven)
+    return bool(gone and workspace.runs.execute(run_id, Release(gone, GONE), caller).events)
 
 
 def renew(workspace: Workspace, run_id: str, visits: list[Visit], caller: Caller) -> None:

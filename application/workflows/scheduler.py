@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from waypost.application.caller import Caller
 from waypost.application.runs.update import Decide, RunUpdate
-from waypost.application.workflows import timers
+from waypost.application.workflows import leases, timers
 from waypost.application.workflows.jobs import Jobs
 from waypost.application.workflows.ports import Shell
 from waypost.application.workflows.waiting import unkept
@@ -100,7 +100,10 @@ class Scheduler:
             patience = self.patience(update.run, follow_up.own)
             jobs = self.jobs.attend(run_id, call.caller) if patience else []
             left = began + max(call.wait_seconds, patience) - monotonic()
-            if left <= 0:
+            freed = leases.free_from_drivers(
+                self._workspace, run_id, update.run, self.shell.is_dead, call.caller
+            )
+            if left <= 0 and not freed:
                 break
             if jobs:
                 for job in wait(jobs, min(left, POLL_SECONDS), FIRST_COMPLETED).done:

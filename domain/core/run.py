@@ -5,7 +5,7 @@ from typing import ClassVar, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.domain.code import Code
+from waypost.domain.code import Code, CodeWanted
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.events import (
@@ -33,6 +33,8 @@ class Run(Struct, frozen=True, kw_only=True):
     """The work folder, if waypost can see it."""
     code: Code | None = None
     """The code at the start. None for a run that is about no code."""
+    asked_on: Code | None = None
+    """The code in the work folder when a person was last asked."""
     step: str | None = None
     finished: bool = False
     outcome: Outcome | None = None
@@ -51,6 +53,15 @@ class Command(Struct, frozen=True, omit_defaults=True, kw_only=True, tag_field="
 
     code: Code | None = None
     """The code as it is now. It is looked up only once the rules have raised `CodeWanted`."""
+
+    isolated_code: dict[str, Code] = {}
+    """The same for isolated steps' worktrees, by folder."""
+
+
+def with_code(command: Command, wanted: CodeWanted, code: Code | None) -> Command:
+    if wanted.worktree and code:
+        return replace(command, isolated_code=command.isolated_code | {wanted.worktree: code})
+    return replace(command, code=code)
 
 
 class Finish(Command, frozen=True, tag="finish"):

@@ -21,6 +21,8 @@ class Select(Command, frozen=True, tag="select"):
     inputs: dict[str, Json] = {}
     begin: bool = False
     setting: Setting = Setting()
+    branch: str = ""
+    """The run is to have a worktree on this new branch."""
     looked_up = ("setting",)
 
 
@@ -59,6 +61,8 @@ class Claim(Command, frozen=True, tag="claim"):
 
     holder: Holder
     lapsed: tuple[int, ...] = ()
+    instance: str = ""
+    """The only one to take. A driver names it, since it has prepared for it."""
     looked_up = ("lapsed",)
 
 
@@ -151,7 +155,72 @@ class Retry(Command, frozen=True, tag="retry"):
     step: str = ""
 
 
+class TakeOver(Command, frozen=True, tag="take_over"):
+    """A person has chosen a driver over the lead agent, whose step is then ready again."""
+
+    driver: str
+
+
+class Proceed(Command, frozen=True, tag="proceed"):
+    """Act on the checks and answers that have come, and take no step."""
+
+
+class Observe(Command, frozen=True, tag="observe"):
+    """A driven agent used a tool."""
+
+    visit: int
+    tool: str
+    failed: bool = False
+    detail: str = ""
+
+
+class Release(Command, frozen=True, tag="release"):
+    """Nobody is at work on these any longer. An agent's step is ready again."""
+
+    visits: tuple[int, ...]
+    reason: str
+
+
+class WriteOff(Command, frozen=True, tag="write_off"):
+    """A driven agent spent this on a step that it did not get to close."""
+
+    step: str
+    reason: str
+    cost: Cost
+
+
+class Isolate(Command, frozen=True, tag="isolate"):
+    """An instance's worktree is ready, with the code `found` in it."""
+
+    instance: str
+    name: str
+    folder: str
+    found: Code | None = None
+
+
+class RecordMerge(Command, frozen=True, tag="record_merge"):
+    """An isolated instance's work was merged back, unless there is a `problem`."""
+
+    visit: int
+    problem: str = ""
+
+
+class Move(Command, frozen=True, tag="move"):
+    """Go on in another folder, in which `found` is the code: the run's worktree, or a clone."""
+
+    folder: str
+    run_dir: str
+    found: Code
+    branch: str = ""
+
+
+class LeaveOff(Command, frozen=True, tag="leave_off"):
+    driver: str
+    reason: str
+
+
 WorkflowCommand = (
     Select | Advance | Submit | AskAgain | Claim | Renew | Skip | Fetch | Close | Adopt
     | RecordCheck | StartCommand | RecordCommand | Expire | Answer | Retry | Finish
+    | TakeOver | Proceed | Observe | Release | WriteOff | Isolate | RecordMerge | Move | LeaveOff
 )  # fmt: skip

@@ -7,9 +7,16 @@ from waypost.domain.core.events import Event
 from waypost.domain.core.run import Finish
 from waypost.domain.expressions.schemas import Misfit, bind
 from waypost.domain.workflow import commands
-from waypost.domain.workflow.events import ContextDeclared, InputsGiven, PlanSet
+from waypost.domain.workflow.events import BranchChosen, ContextDeclared, InputsGiven, PlanSet
 from waypost.domain.workflow.flow.decision import Decision
-from waypost.domain.workflow.moves import by_name, by_position, by_ticket, passing_over, results
+from waypost.domain.workflow.moves import (
+    by_name,
+    by_position,
+    by_ticket,
+    driving,
+    passing_over,
+    results,
+)
 from waypost.domain.workflow.moves.answering import answer
 from waypost.domain.workflow.moves.retrying import retry
 from waypost.domain.workflow.moves.taking import go_on
@@ -17,8 +24,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
-    if command.code:
-        run = replace(run, given_code=command.code)
+    if command.code or command.isolated_code:
+        run = replace(run, given_code=command.code, given_isolated_code=command.isolated_code)
     decision = Decision(run)
     match command:
         case commands.Advance(context=context):
@@ -56,6 +63,24 @@ def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
             return answer(decision, command)
         case commands.Retry(step):
             return retry(decision, step)
+        case commands.TakeOver():
+            return driving.take_over(decision, command)
+        case commands.Proceed():
+            return [] if run.finished else by_ticket.leave(decision)
+        case commands.Observe():
+            return driving.observe(decision, command)
+        case commands.Release():
+            return driving.release(decision, command)
+        case commands.WriteOff():
+            return driving.write_off(command)
+        case commands.Isolate():
+            return driving.isolate(run, command)
+        case commands.RecordMerge():
+            return results.record_merge(decision, command)
+        case commands.Move():
+            return driving.move(run, command)
+        case commands.LeaveOff():
+            return driving.leave_off(run, command)
         case Finish():
             return passing_over.finish(run, command)
 
@@ -71,6 +96,8 @@ def _select(decision: Decision, command: commands.Select) -> list[Event]:
         decision.record(PlanSet(command.strict, command.servers))
     if not process.is_plain:
         decision.record(InputsGiven(command.setting, inputs))
+    if command.branch:
+        decision.record(BranchChosen(command.branch))
     _declare(decision, command.context)
     return go_on(decision) if command.begin else decision.events
 

@@ -193,3 +193,58 @@ class StepsReopened(Bookkeeping, frozen=True):
     step: str
     instance: str
     feedback: str = ""
+
+
+class BranchChosen(Event, frozen=True):
+    """The run is to be done in a worktree, on a new branch."""
+
+    branch: str
+
+
+class RunMoved(Event, frozen=True):
+    """The work folder is now the run's worktree on `branch`, or else another checkout."""
+
+    folder: str
+    run_dir: str
+    code: Code
+    branch: str = ""
+
+
+class DriverJoined(Event, frozen=True):
+    """`waypost run` began to drive the run, in the process `driver`."""
+
+    driver: str
+
+
+class DriverLeft(Event, frozen=True):
+    """`waypost run` stopped before the run's end, and left the files as `code`."""
+
+    driver: str
+    reason: str
+    code: Code | None = None
+
+
+class WorktreeOpened(Bookkeeping, frozen=True):
+    """An isolated step or item was given a worktree."""
+
+    step: str
+    instance: str
+    name: str
+    folder: str
+    code: Code | None = None
+
+
+class MergeRequested(Bookkeeping, frozen=True):
+    """An isolated step or item is done, and waits for its turn to be merged back."""
+
+    step: str
+    instance: str
+    note: str = ""
+
+
+class MergeFinished(Bookkeeping, frozen=True):
+    """Isolated work was merged back, unless there is a `problem`."""
+
+    step: str
+    instance: str
+    problem: str = ""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from waypost.domain.core import events as core
 from waypost.domain.core import run as common
 from waypost.domain.workflow import events
-from waypost.domain.workflow.folds import flow, keeping, visits
+from waypost.domain.workflow.folds import flow, keeping, places, visits
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
@@ -54,4 +54,5 @@ _FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
     **visits.FOLDS,
     **flow.FOLDS,
     **keeping.FOLDS,
+    **places.FOLDS,
 }

@@ -81,6 +81,15 @@ class Node:
         return needed_by
 
     @cached_property
+    def is_read_only(self) -> bool:
+        return any(node.step.read_only for node in self.lineage())
+
+    @cached_property
+    def agent(self) -> str:
+        """The one that it names, or else the nearest group around it."""
+        return next((node.step.agent for node in self.lineage() if node.step.agent), "")
+
+    @cached_property
     def holds_gate(self) -> bool:
         asks = self.step.approval or isinstance(self.step.action, Ask)
         return asks or any(child.holds_gate for child in self.children)

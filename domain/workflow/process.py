@@ -104,6 +104,10 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
         return any(step.timeout or isinstance(step.action, Wait) for step in steps)
 
     @cached_property
+    def isolates(self) -> bool:
+        return any(node.step.isolate for node in self.nodes.values())
+
+    @cached_property
     def positions(self) -> dict[str, int]:
         """The positions of the top-level steps."""
         return {step.name: position for position, step in enumerate(self.steps)}

@@ -58,6 +58,7 @@ class Visit(Struct, frozen=True):
     """It waits for the kept checks of earlier steps."""
     approval: Literal["pending", "granted", "rejected", "stale"] | None = None
     approved: Code | None = None
+    merge: Literal["pending", "merged"] | None = None
     waiver: str = ""
     capped: bool = False
     comment: str = ""
@@ -66,8 +67,8 @@ class Visit(Struct, frozen=True):
 
     @property
     def submitted(self) -> bool:
-        """Whether its work is over, leaving only a check or a person."""
-        return self.check is not None or self.approval is not None or self.deferred
+        """Whether its work is over, leaving only a check, a person or a merge."""
+        return bool(self.check or self.approval or self.deferred or self.merge)
 
     @property
     def waiting(self) -> bool:
@@ -83,13 +84,17 @@ class Visit(Struct, frozen=True):
         return self.check == "running"
 
     @property
+    def merging(self) -> bool:
+        return self.merge == "pending"
+
+    @property
     def decided(self) -> bool:
         """Whether what it waited for has come."""
         return self.submitted and not self.held_up
 
     @property
     def held_up(self) -> bool:
-        return self.waiting or self.checking or self.deferred
+        return self.waiting or self.checking or self.deferred or self.merging
 
 
 class Scope(Struct, frozen=True):
@@ -129,6 +134,14 @@ class Ending(Struct, frozen=True):
     number: int = 0
     code: Code | None = None
     """What its command or its check last began on."""
+
+
+class Isolated(Struct, frozen=True):
+    """An instance's own worktree."""
+
+    instance: Instance
+    name: str
+    folder: str
 
 
 class Arrival(Struct, frozen=True):

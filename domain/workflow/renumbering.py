@@ -30,8 +30,8 @@ def renumbered(command: Command, recorded: Workflow, edited: Workflow) -> Comman
             return commands.Expire(edited.timers.get(next(keys, ""), (-1,))[0])
         case commands.Claim(lapsed=lapsed):
             return replace(command, lapsed=tuple(map(visit, lapsed)))
-        case commands.Renew(visits):
-            return commands.Renew(tuple(map(visit, visits)))
+        case commands.Renew(visits) | commands.Release(visits):
+            return replace(command, visits=tuple(map(visit, visits)))
         case _ if (named := getattr(command, "visit", None)) is not None:
             return replace(command, visit=visit(named))
     return command

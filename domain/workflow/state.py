@@ -14,7 +14,7 @@ from waypost.domain.expressions.tree import Json
 from waypost.domain.workflow.events import Setting
 from waypost.domain.workflow.graph import Instance, Node
 from waypost.domain.workflow.process import Process
-from waypost.domain.workflow.progress import Arrival, Ending, Scope, Trail, Visit, has
+from waypost.domain.workflow.progress import Arrival, Ending, Isolated, Scope, Trail, Visit, has
 from waypost.domain.workflow.steps import Ask, Step
 
 
@@ -78,11 +78,30 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     """Under way after the run has finished."""
     claimed: Outcome | None = None
     """The agent's own word, which counts if the outcome command cannot be run."""
+    driven: bool = False
+    """A driver has had it."""
+    left: frozenset[str] = frozenset()
+    """The drivers that have stopped, which is then known on any host."""
+    branch: str = ""
+    """That of the run's own worktree, which it has once it has `moved`."""
+    moved: bool = False
+    worktrees: dict[str, Isolated] = field(default_factory=dict)
+    """Those of isolated instances that have not been merged."""
+    given_isolated_code: dict[str, Code] = field(default_factory=dict)
     given_code: Code | None = None
     """That of the command being decided. No event sets it."""
 
-    def code_now(self) -> Code | None:
+    def worktree_of(self, instance: Instance | None) -> str:
+        """The folder of the isolated work that an instance is part of, if it is part of any."""
+        around = instance.lineage() if instance and self.worktrees else ()
+        return next((own.folder for each in around if (own := self.worktrees.get(each.key))), "")
+
+    def code_now(self, instance: Instance | None = None) -> Code | None:
         """Taking a tree is slow, so a command comes without one until this is called."""
+        if worktree := self.worktree_of(instance):
+            if worktree not in self.given_isolated_code:
+                raise CodeWanted(worktree)
+            return self.given_isolated_code[worktree]
         if self.folder and self.given_code is None:
             raise CodeWanted
         return self.given_code or self.code

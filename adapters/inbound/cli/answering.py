@@ -54,12 +54,18 @@ def answer(
         say("The files changed while you read, so your answer is recorded as stale.", "yellow")
     else:
         ended = pending.why == "cap" and not approved
-        then = "The run has ended as a failure" if ended else "Tell the agent to go on"
+        then = "The run has ended as a failure" if ended else how_to_go_on(app, pending.run_id)
         if pending.refreshes and not ended:
             again = f"Now run `waypost attest {pending.refreshes} --refresh` again"
             then = again if approved else "The refresh has failed"
         did = "Answered" if value is not None else "Approved" if approved else "Rejected"
         say(f"{did}. {then}.", "bold")
+
+
+def how_to_go_on(app: App, run_id: str) -> str:
+    if app.workspace.runs.current(run_id).run.driven:
+        return f"Unless its driver is waiting, go on with `waypost run --resume {run_id}`"
+    return "Tell the agent to go on"
 
 
 def show(app: App, pending: Pending, diff: bool = False, err: bool = False) -> None:

@@ -1,14 +1,10 @@
 """`waypost run ROUTINE`: a routine against its program, from the shell."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Event
-
 import click
 
 from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.cli.output import print_json, say
+from waypost.adapters.inbound.cli.stopping import cancelled_by_signals
 from waypost.application.routines.finding import find_routine
 from waypost.application.routines.report import Progress, RunReport
 from waypost.application.wording import harmless, one_line
@@ -28,7 +24,7 @@ def run_routine(
     """True if the run succeeded."""
     if not resume:
         find_routine(app.workspace, name)  # a wrong name matters more than a missing --bridge
-    with _cancelled_by_signals() as cancelled:
+    with cancelled_by_signals() as cancelled:
         report = app.routines.execute_routine(
             name,
             start_step,
@@ -40,19 +36,6 @@ def run_routine(
         )
     print_json(report) if as_json else _show(report)
     return bool(report.success)
-
-
-@contextmanager
-def _cancelled_by_signals() -> Iterator[Event]:
-    """A signal lets the command in flight finish, so that it leaves no step in doubt."""
-    cancelled = Event()
-    signals = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: cancelled.set()) for number in signals]
-    try:
-        yield cancelled
-    finally:
-        for number, handler in zip(signals, before, strict=True):
-            signal.signal(number, handler)
 
 
 def _show_progress(progress: Progress) -> None:

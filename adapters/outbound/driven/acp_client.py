@@ -78,7 +78,7 @@ class Client:
                 self._listener.doing(f"thinking {one_line(text)}")
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._merge(update)
-            case schema.UsageUpdate(cost=schema.Cost(amount=amount, currency="USD")):
+            case schema.UsageUpdate(cost=schema.Cost(amount=amount, currency="USD")) if amount >= 0:
                 self.usd = amount
 
     async def request_permission(

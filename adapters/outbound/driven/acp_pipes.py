@@ -1,6 +1,7 @@
 """A transport for the ACP SDK, over a process that waypost started and will end."""
 
 import asyncio
+import re
 from contextlib import suppress
 from subprocess import Popen
 from typing import Any
@@ -11,6 +12,13 @@ from waypost.adapters.outbound.driven.transcript import Transcript
 from waypost.adapters.outbound.processes.pipes import Tail, by_line
 
 Message = dict[str, Any]
+
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def _whole(escape: re.Match[bytes]) -> bytes:
+    """JavaScript can cut a text between the halves of a character, which no decoder here takes."""
+    return rb"\ufffd" if escape[1] else escape[0]
 
 
 class Pipes:
@@ -38,6 +46,7 @@ class Pipes:
 
     async def receive(self) -> Message | None:
         message = await self._messages.get()
+        await asyncio.sleep(0)  # each update is handled in a task, which a reply must not overtake
         if message and "result" in message:
             self.last_result = message["result"]
         return message
@@ -58,7 +67,7 @@ class Pipes:
 
     def _take(self, line: bytes) -> None:
         try:
-            message = msgspec.json.decode(line, type=Message)
+            message = msgspec.json.decode(_ESCAPE.sub(_whole, line), type=Message)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             self._transcript.write("stdout", line + b"\n")
         else:

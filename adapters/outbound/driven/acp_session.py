@@ -100,7 +100,9 @@ class Session:
         except acp.RequestError as error:
             detail = one_line(f"{error} {error.data or ''}", 1_000)
             what = "It needs a login" if error.code in LOGIN_REQUIRED else "It reported an error"
-            return Turn("fault", f"{what} ({error.code}): {detail}")
+            # This is all that opencode says when it has no provider.
+            hint = " Does it have a login and a model?" * ("service failure" in detail)
+            return Turn("fault", f"{what} ({error.code}): {detail}{hint}")
         except ValidationError as error:
             return Turn("fault", f"Its reply does not follow ACP: {one_line(str(error), 500)}")
         except ConnectionError:

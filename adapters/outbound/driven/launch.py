@@ -18,7 +18,6 @@ class Launch(Struct, frozen=True):
 def command_for(launch: Launch, assignment: Assignment, observed: bool) -> Command:
     env = {
         **launch.env,
-        **assignment.env,
         "PWD": assignment.folder,  # opencode trusts it over the real one
         "WAYPOST_RUN_ID": assignment.run_id,
         "WAYPOST_RUN_DIR": assignment.run_dir,

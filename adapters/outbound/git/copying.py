@@ -40,3 +40,14 @@ def _copy(old: Path, new: Path) -> None:
     if (old.is_symlink() or old.is_file()) and not os.path.lexists(new):
         new.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(old, new, follow_symlinks=False)
+
+
+def set_aside(worktree: Repository, since_ns: int, attic: Path) -> None:
+    """Move the ignored files that were written since a time. No merge or commit holds them."""
+    listed = worktree.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    for name in map(os.fsdecode, records(listed)):
+        found = (worktree.root / name).lstat()
+        # Linking a cached file into another worktree sets the `ctime` of all its names.
+        if max(found.st_mtime_ns, found.st_ctime_ns * (found.st_nlink == 1)) >= since_ns:
+            (attic / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(worktree.root / name, attic / name)

@@ -9,7 +9,7 @@ from waypost.adapters.files import work_folder
 from waypost.adapters.outbound.git.program import Git, joined
 from waypost.adapters.outbound.git.repository import Repository
 
-_SETTINGS = (
+THOROUGH = (
     "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default",
     "core.sparseCheckout=false", "core.splitIndex=false", "core.untrackedCache=false",
     "core.safecrlf=false", "index.skipHash=true",
@@ -19,7 +19,7 @@ _SETTINGS = (
 
 class ScratchIndex:
     def __init__(self, repository: Repository, path: Path) -> None:
-        self.git = Git(repository.root, _SETTINGS, {"GIT_INDEX_FILE": str(path)})
+        self.git = Git(repository.root, THOROUGH, {"GIT_INDEX_FILE": str(path)})
         self._repository = repository
         self._path = path
 

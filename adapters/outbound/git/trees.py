@@ -8,6 +8,7 @@ from waypost.adapters.outbound.git import keeping
 from waypost.adapters.outbound.git.own_files import store_in
 from waypost.adapters.outbound.git.program import records, shown
 from waypost.adapters.outbound.git.repository import may_be_in_repository, opened, require_visible
+from waypost.adapters.outbound.git.unchanged import Taken, Unchanged
 from waypost.adapters.outbound.git.working_tree import GITLINK, working_tree
 from waypost.application.evidence.ports import Change, ChangeStatus, RepositoryError
 from waypost.domain.code import CodeVersion, Untied
@@ -19,18 +20,13 @@ class GitTrees:
     def __init__(self, store: str | None = None) -> None:
         """`store` is the setting of that name. Its files are left out wherever they are."""
         self._store = store
+        self._unchanged = Unchanged(store)
 
     def snapshot(self, folder: str) -> CodeVersion | Untied:
         if not may_be_in_repository(folder):
             return Untied(f"The folder {shown(folder)} is not in a git repository.")
         try:
-            with opened(folder) as repository:
-                require_visible(repository)
-                branch, commit = repository.branch(), repository.head()
-                files = working_tree(repository, self._store)
-                keeping.keep(repository, keeping.TREES, files.tree, files.tree)
-                keeping.keep_nested(files.nested, files.tree)
-                return CodeVersion(files.tree, commit, branch, str(repository.folder))
+            return self._unchanged.or_else(folder, self._take)
         except RepositoryError as error:
             return Untied(error.message)
 
@@ -64,10 +60,20 @@ class GitTrees:
             return set(keeping.refs(repository, keeping.TREES).values())
 
     def release(self, folder: str, trees: Iterable[str]) -> None:
-        unwanted = set(trees)
+        unwanted, self._unchanged = set(trees), Unchanged(self._store)
         with opened(folder) as repository:
             keeping.release_nested(working_tree(repository, self._store).nested, unwanted)
             keeping.release(repository, keeping.TREES, unwanted)
+
+    def _take(self, folder: str) -> Taken:
+        with opened(folder) as repository:
+            require_visible(repository)
+            branch, commit = repository.branch(), repository.head()
+            files = working_tree(repository, self._store)
+            keeping.keep(repository, keeping.TREES, files.tree, files.tree)
+            keeping.keep_nested(files.nested, files.tree)
+            code = CodeVersion(files.tree, commit, branch, str(repository.folder))
+            return Taken(code, repository, files.shows_in_status)
 
 
 def _diff(folder: str, old_tree: str, new_tree: str, *options: str) -> bytes:

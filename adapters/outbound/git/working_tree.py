@@ -32,6 +32,8 @@ class Nested(Struct, frozen=True):
 class Files(Struct, frozen=True):
     tree: str
     nested: list[Nested]
+    shows_in_status: bool
+    """Whether `git status` would name any file that changes."""
 
 
 def working_tree(repository: Repository, store: str | None, to_commit: bool = False) -> Files:
@@ -69,7 +71,7 @@ def working_tree(repository: Repository, store: str | None, to_commit: bool = Fa
         index.read_files(sorted(filter(counts, paths - {each.path for each in nested})))
         _link(index, nested, to_commit)
         index.remove(unwanted)
-        return Files(index.tree(), nested)
+        return Files(index.tree(), nested, not (hidden or linked))
 
 
 def committed_tree(repository: Repository, revision: str, store: str | None) -> str:

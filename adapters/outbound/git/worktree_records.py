@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from time import sleep
 from typing import Literal
 
 import msgspec
@@ -37,6 +38,8 @@ class WorktreeRecord(Struct, frozen=True):
     """The tree that it began with, or that it had when it was last merged."""
 
     merge: Merge | None = None
+    set_up_ns: int | None = None
+    """When it was ready for work, by the clock of its file system."""
 
 
 class WorktreeRecords:
@@ -51,6 +54,22 @@ class WorktreeRecords:
             if not (ignore := self._folder / ".gitignore").exists():
                 write_atomically(ignore, b"*\n")
             yield
+
+    @contextmanager
+    def setting_up(self, name: str) -> Iterator[None]:
+        """Setting one up takes long, so it holds up no other."""
+        with FileLock(self.root(name).with_suffix(".lock")):
+            yield
+
+    def now_ns(self, name: str) -> int:
+        """A time that is later than that of any file written so far."""
+        lock = self.root(name).with_suffix(".lock")
+        lock.touch()
+        before = lock.stat().st_mtime_ns
+        while (now := lock.stat().st_mtime_ns) == before:
+            sleep(0.001)
+            lock.touch()
+        return now
 
     def root(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
@@ -79,6 +98,7 @@ class WorktreeRecords:
         write_atomically(self._file(record.worktree.name), msgspec.json.encode(record))
 
     def forget(self, name: str) -> None:
+        self.root(name).with_suffix(".lock").unlink(missing_ok=True)
         self._file(name).unlink()
 
     def _file(self, name: str) -> Path:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from waypost.adapters.outbound.git import keeping, merging
 from waypost.adapters.outbound.git.applying import apply
 from waypost.adapters.outbound.git.committing import commit_files
-from waypost.adapters.outbound.git.copying import copy_ignored
-from waypost.adapters.outbound.git.program import shown
+from waypost.adapters.outbound.git.copying import copy_ignored, set_aside
+from waypost.adapters.outbound.git.program import Git, shown
 from waypost.adapters.outbound.git.repository import Repository, locate, opened, require_visible
 from waypost.adapters.outbound.git.unsaved import holds_unsaved_work
 from waypost.adapters.outbound.git.working_tree import committed_tree, working_tree
@@ -50,6 +50,20 @@ class GitWorktrees:
             head = origin.head() or origin.stand_in(tree, None)
             return self._make(origin, name, None, head, tree, copy)
 
+    def set_up(self, name: str, prepare: Callable[[], None] | None) -> None:
+        with self._records.setting_up(name):
+            with self._locked():
+                record, worktree = self._ready(name)
+            if record.set_up_ns is not None:
+                return
+            if prepare:
+                prepare()
+            with self._locked():
+                if prepare and record.worktree.branch is None:
+                    record = replace(record, base=working_tree(worktree, self._store).tree)
+                    keeping.keep(worktree, self._records.refs(name), record.base, record.base)
+                self._records.save(replace(record, set_up_ns=self._records.now_ns(name)))
+
     def commit(self, name: str, message: str) -> CodeVersion:
         with self._locked():
             record, worktree = self._ready(name)
@@ -76,7 +90,7 @@ class GitWorktrees:
                 _, conflicts = self._write(source, record, Merge(ours, merged, work))
             return [shown(path) for path in conflicts]
 
-    def remove(self, name: str) -> bool:
+    def remove(self, name: str, attic: str | None = None) -> bool:
         with self._locked() as project:
             root = self._records.root(name)
             if not (record := self._records.get(name)):
@@ -84,9 +98,16 @@ class GitWorktrees:
             if record.state == "ready":
                 if root.exists() and holds_unsaved_work(self._open(record), record, self._store):
                     return False
+                if root.exists() and attic and record.set_up_ns is not None:
+                    set_aside(self._open(record), record.set_up_ns, Path(attic, "ignored", name))
                 self._records.save(record := replace(record, state="removing"))
             self._discard(project, record)
             return True
+
+    def shares_repository(self, folder: str) -> bool:
+        asked = (Git(Path(each)) for each in (self._project, folder))
+        own, other = (git.folder / git.line("rev-parse", "--git-common-dir") for git in asked)
+        return own.resolve() == other.resolve()
 
     def listing(self) -> list[Worktree]:
         found = map(self._records.get, self._records.names())

@@ -20,7 +20,7 @@ _SETTLED = {
 
 
 def words_for(event: Event) -> Words:
-    tellers = (_of_workflow, _of_flow, _of_guided, _of_dialogue, _of_routine)
+    tellers = (_of_workflow, _of_flow, _of_place, _of_guided, _of_dialogue, _of_routine)
     return next(filter(None, (tell(event) for tell in tellers)), (type(event).__name__, ""))
 
 
@@ -76,6 +76,25 @@ def _of_flow(event: Event) -> Words | None:
             return f"Took the route from '{step}' to '{goto}'", ""
         case workflow.StepsReopened(step):
             return f"Reopened '{step}' and what depends on it", ""
+    return None
+
+
+def _of_place(event: Event) -> Words | None:
+    match event:
+        case workflow.BranchChosen(branch):
+            return "Chose a new branch for the work", branch
+        case workflow.RunMoved(folder, branch=branch):
+            return f"Went on in {'its worktree' if branch else 'another checkout'}", folder
+        case workflow.DriverJoined(driver):
+            return "A driver took the run up", driver
+        case workflow.DriverLeft(_, reason):
+            return "The driver left", reason
+        case workflow.WorktreeOpened(step, folder=folder):
+            return f"Gave '{step}' a worktree", folder
+        case workflow.MergeRequested(step, _, note):
+            return f"'{step}' waits to be merged", note
+        case workflow.MergeFinished(step, _, problem):
+            return f"{'Could not merge' if problem else 'Merged'} the work of '{step}'", problem
     return None
 
 

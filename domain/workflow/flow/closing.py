@@ -5,7 +5,13 @@ from msgspec.structs import replace
 from waypost.domain.core.events import ActionClosed
 from waypost.domain.core.vocabulary import Evidence, Mode
 from waypost.domain.expressions.schemas import Misfit
-from waypost.domain.workflow.events import CheckStarted, GateWaived, GroupEnded, OutputGiven
+from waypost.domain.workflow.events import (
+    CheckStarted,
+    GateWaived,
+    GroupEnded,
+    MergeRequested,
+    OutputGiven,
+)
 from waypost.domain.workflow.flow.conditions import Fault, is_surely_false, is_true, why_false
 from waypost.domain.workflow.flow.decision import Decision
 from waypost.domain.workflow.flow.following import follow
@@ -26,13 +32,20 @@ def conclude(decision: Decision, visit: Visit, work: Work, fetched: bool = True)
     if visit.submitted:
         work = replace(visit.work, result=work.result, note=work.note or visit.work.note)
     work, evidence = _weighed(visit, work)
-    if work.result == "passed":
+    if visit.merging:
+        return
+    if work.result == "passed" and not visit.merge:
         try:
             is_deferred = visit.deferred and decision.run.kept_check
             if visit.waiting or visit.checking or is_deferred or _held_back(decision, visit, work):
                 return
         except Fault as fault:
             work = replace(work, result="failed", note=str(fault))
+    if work.result == "passed" and instance.key in decision.run.worktrees:
+        _hold_on_to(decision, visit, work)
+        decision.end_timers(instance)
+        decision.record(MergeRequested(instance.step.name, instance.key, work.note))
+        return
     close(decision, instance, work, evidence, fetched)
     follow(decision, instance)
 

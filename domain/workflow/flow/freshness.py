@@ -15,7 +15,7 @@ def ask(decision: Decision, instance: Instance, why: Asked, note: str = "") -> N
         defer(decision, instance, note)
     else:
         name, key = instance.step.name, decision.key(instance)
-        decision.record(ApprovalRequested(name, why, note, key, decision.run.code_now()))
+        decision.record(ApprovalRequested(name, why, note, key, decision.run.code_now(instance)))
 
 
 def defer(decision: Decision, instance: Instance, note: str = "") -> None:
@@ -27,7 +27,9 @@ def defer(decision: Decision, instance: Instance, note: str = "") -> None:
 def recheck(decision: Decision, visit: Visit, note: str) -> bool:
     """If the files have changed since a step's check, make it again, or at last ask a person."""
     then = visit.approved if visit.unsettled else visit.checked
-    if visit.check != "passed" or not then or not has_changed(then, decision.run.code_now()):
+    if visit.check != "passed" or not then:
+        return False
+    if not has_changed(then, decision.run.code_now(visit.instance)):
         return False
     if visit.rechecks < MAX_RECHECKS:
         name, key = visit.instance.step.name, decision.key(visit.instance)
@@ -38,7 +40,7 @@ def recheck(decision: Decision, visit: Visit, note: str) -> bool:
 
 
 def mark_if_stale(decision: Decision, visit: Visit) -> bool:
-    now = decision.run.code_now() if visit.approved else None
+    now = decision.run.code_now(visit.instance) if visit.approved else None
     if not (visit.approved and now and has_changed(visit.approved, now)):
         return False
     name, key = visit.instance.step.name, decision.key(visit.instance)

@@ -40,8 +40,8 @@ def needs_command(visit: Visit) -> bool:
 
 
 def has_job(visit: Visit) -> bool:
-    """Whether a step waits for waypost to run its command or to make its check."""
-    return visit.checking or needs_command(visit)
+    """Whether a step waits for waypost to run its command, make its check or merge its work."""
+    return visit.checking or visit.merging or needs_command(visit)
 
 
 def with_jobs(run: Workflow) -> list[Visit]:

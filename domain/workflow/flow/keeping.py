@@ -27,9 +27,12 @@ def rerun_kept_checks(decision: Decision) -> bool:
 
 def outdated(run: Workflow) -> list[Ending]:
     """The kept checks that are not known to hold for the files, or for those the run ended on."""
-    made = kept(run)
-    now = made and tree_of(run.ended_on if run.finished else run.code_now())
-    return [ending for ending in made if now and ending.code and tree_of(ending.code) != now]
+
+    def is_outdated(ending: Ending) -> bool:
+        now = tree_of(run.ended_on if run.finished else run.code_now(ending.instance))
+        return bool(now and ending.code and tree_of(ending.code) != now)
+
+    return list(filter(is_outdated, kept(run)))
 
 
 def kept(run: Workflow, lapsed: bool = False) -> list[Ending]:

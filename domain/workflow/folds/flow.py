@@ -14,6 +14,7 @@ from waypost.domain.workflow.folds.clearing import (
     with_scope,
     without,
 )
+from waypost.domain.workflow.folds.places import abandon
 from waypost.domain.workflow.folds.scopes import end, marked
 from waypost.domain.workflow.folds.trails import trail_out_of, trail_to
 from waypost.domain.workflow.graph import Instance
@@ -33,6 +34,7 @@ def leads_back(run: Workflow, target: Instance) -> bool:
 
 def _group_started(run: Workflow, event: events.GroupStarted) -> Workflow:
     group, number = run.definition.instance(event.step, event.instance), run.counter + 1
+    run = abandon(run, [group], sparing=group.key)
     if event.items is not None:
         run = forget_inside(run, group)  # an earlier round had other items
         run = replace(run, sizes=run.sizes.insert(group.key, len(event.items)))
@@ -109,7 +111,8 @@ def _reopened(run: Workflow, event: events.StepsReopened) -> Workflow:
     ending, arrivals = run.endings.get(target.key), run.arrivals
     if event.feedback and ending:
         arrivals = arrivals | {target.key: Arrival(event.feedback, ending.trail)}
-    run = reopen(run, [target, *dependents(run, target)])
+    later = dependents(run, target)
+    run = reopen(abandon(run, later), [target, *later])
     return replace(run, arrivals=arrivals, position=target.node.leaves.start)
 
 

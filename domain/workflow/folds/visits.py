@@ -7,10 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 from rpds import List
 
+from waypost.domain.code import CodeVersion
 from waypost.domain.core import events as core
 from waypost.domain.expressions.evaluate import ExpressionError, render
 from waypost.domain.workflow import events
 from waypost.domain.workflow.folds.clearing import forget, rewind, void, withdraw, without
+from waypost.domain.workflow.folds.places import abandon
 from waypost.domain.workflow.folds.scopes import end, marked
 from waypost.domain.workflow.folds.trails import extended, trail_to
 from waypost.domain.workflow.graph import Instance
@@ -146,7 +148,11 @@ def _during(run: Workflow, event: Any, **changes: object) -> Workflow:
 
 
 def _with_note(
-    run: Workflow, event: events.CheckStarted | events.StepDeferred | core.ApprovalRequested
+    run: Workflow,
+    event: events.CheckStarted
+    | events.StepDeferred
+    | events.MergeRequested
+    | core.ApprovalRequested,
 ) -> Work:
     visit = run.active.get(event.instance or event.step)
     return replace(visit.work if visit else Work(), note=event.note)
@@ -169,6 +175,8 @@ def _command_started(run: Workflow, event: core.CommandStarted) -> Workflow:
 
 
 def _asked(run: Workflow, event: core.ApprovalRequested) -> Workflow:
+    if isinstance(event.code, CodeVersion) and event.code.folder == run.folder:
+        run = replace(run, asked_on=event.code)
     return _during(
         replace(run, rechecks={}), event, approval="pending", work=_with_note(run, event),
         capped=event.why == "cap", unsettled=event.why == "unsettled", rechecks=0, deferred=False,
@@ -187,6 +195,15 @@ def _observed(run: Workflow, event: core.ToolObserved) -> Workflow:
     if run.finished or not (visit := run.active.get(key)) or not visit.turn:
         return run
     return replace(run, active=run.active | {key: replace(visit, observed=True)})
+
+
+def _merge_requested(run: Workflow, event: events.MergeRequested) -> Workflow:
+    return _during(run, event, merge="pending", runner="", work=_with_note(run, event))
+
+
+def _merge_finished(run: Workflow, event: events.MergeFinished) -> Workflow:
+    run = abandon(run, [run.definition.instance(event.step, event.instance)])
+    return _during(run, event, merge=None if event.problem else "merged")
 
 
 def _timer_set(run: Workflow, event: core.TimerSet) -> Workflow:
@@ -225,6 +242,8 @@ FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
     core.ApprovalRejected: lambda run, e: _during(
         run, e, approval="rejected", comment=e.reason, answer=e.answer
     ),
+    events.MergeRequested: _merge_requested,
+    events.MergeFinished: _merge_finished,
     core.TimerSet: _timer_set,
     core.TimerEnded: _timer_ended,
 }

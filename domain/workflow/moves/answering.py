@@ -24,7 +24,10 @@ def answer(decision: Decision, given: Answer) -> list[Event]:
             "The run is not waiting for this answer. `waypost runs` shows which runs wait.",
         )
     name, key = visit.instance.step.name, decision.key(visit.instance)
-    value, code = _value(decision.run, visit, given), given.shown or decision.run.code_now()
+    value, code = (
+        _value(decision.run, visit, given),
+        given.shown or decision.run.code_now(visit.instance),
+    )
     if value.lower() == "reject" if options else not given.approved:
         decision.record(ApprovalRejected(name, given.via, given.reason, key, value, code))
         if visit.capped:

@@ -4,6 +4,7 @@ from waypost.domain.core.errors import Refused
 from waypost.domain.core.events import Event, LeaseRenewed
 from waypost.domain.workflow.commands import AskAgain, Claim, Submit
 from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.isolation import takeable
 from waypost.domain.workflow.moves.taking import catch_up, go_on, hand_out, submit
 from waypost.domain.workflow.progress import Visit, Work
 from waypost.domain.workflow.state import Workflow
@@ -36,7 +37,11 @@ def claim(decision: Decision, command: Claim) -> list[Event]:
     catch_up(decision)
     visits = [] if decision.finish else decision.run.visits()
     lapsed = [v for v in visits if v.turn and v.number in command.lapsed and not v.submitted]
-    return hand_out(decision, lapsed or [v for v in visits if v.ready], command.holder)
+    if command.instance:
+        ready = [v for v in visits if v.ready and v.instance.key == command.instance]
+    else:
+        ready = takeable(decision.run) if visits else []
+    return hand_out(decision, lapsed or ready, command.holder)
 
 
 def renew(decision: Decision, numbers: tuple[int, ...]) -> list[Event]:

@@ -14,6 +14,7 @@ from waypost.domain.workflow.flow.keeping import outdated
 from waypost.domain.workflow.flow.regressions import may_succeed
 from waypost.domain.workflow.flow.turns import settle
 from waypost.domain.workflow.graph import Instance
+from waypost.domain.workflow.isolation import takeable
 from waypost.domain.workflow.moves.by_ticket import leave, ticketed
 from waypost.domain.workflow.moves.taking import done, go_on, require_skippable
 from waypost.domain.workflow.names import Names
@@ -36,7 +37,7 @@ def skip(run: Workflow, command: Skip) -> list[Event]:
     run = decision.run
     if not run.active:
         raise Refused("Not yours to skip", "Only the kept checks are left, which waypost runs.")
-    visit = run.held or next(iter(run.ready()), None) or run.visit
+    visit = run.held or next(iter(takeable(run)), None) or run.visit
     if visit.holder:
         raise Refused("Step is held", f"A worker holds '{visit.instance.key}'. Use its ticket.")
     return _skip(decision, visit, command.reason)

@@ -11,12 +11,13 @@ from waypost.domain.core.events import (
 )
 from waypost.domain.core.vocabulary import Result
 from waypost.domain.expressions.schemas import Misfit
-from waypost.domain.workflow.commands import RecordCheck, RecordCommand, StartCommand
-from waypost.domain.workflow.events import CheckFinished, KeptCheckFinished
+from waypost.domain.workflow.commands import RecordCheck, RecordCommand, RecordMerge, StartCommand
+from waypost.domain.workflow.events import CheckFinished, KeptCheckFinished, MergeFinished
 from waypost.domain.workflow.flow.closing import conclude, fail
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.jobs import has_job, needs_command
 from waypost.domain.workflow.flow.regressions import regress
+from waypost.domain.workflow.flow.starting import set_timer
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.taking import done, resume
 from waypost.domain.workflow.outputs import parsed
@@ -66,7 +67,10 @@ def start_command(decision: Decision, command: StartCommand) -> list[Event]:
     if visit is None or not has_job(visit) or visit.runner != command.replacing:
         return []
     name, key = visit.instance.step.name, decision.key(visit.instance)
-    return [CommandStarted(name, key, command.runner, again=bool(visit.runner))]
+    decision.record(CommandStarted(name, key, command.runner, again=bool(visit.runner)))
+    if not (visit.kept or visit.merging):
+        set_timer(decision, visit.instance)  # which a driver stops while the command cannot start
+    return decision.events
 
 
 def record_command(decision: Decision, ended: RecordCommand) -> list[Event]:
@@ -81,6 +85,19 @@ def record_command(decision: Decision, ended: RecordCommand) -> list[Event]:
     result: Result = "failed" if problem else "passed"
     work = Work(result, problem, output, exit_code=ended.exit_code, code=ended.began_on)
     conclude(decision, visit, work)
+    return done(decision)
+
+
+def record_merge(decision: Decision, merge: RecordMerge) -> list[Event]:
+    visit = decision.run.numbered(merge.visit)
+    if visit is None or not visit.merging:
+        return []
+    instance = visit.instance
+    decision.record(MergeFinished(instance.step.name, instance.key, merge.problem))
+    if merge.problem:
+        fail(decision, instance, merge.problem)
+    else:
+        conclude(decision, decision.run.active[instance.key], Work())
     return done(decision)
 
 

@@ -48,7 +48,9 @@ def _wait_again(decision: Decision) -> None:
         if visit.waiting:
             name, key = visit.instance.step.name, decision.key(visit.instance)
             decision.record(
-                ApprovalRequested(name, visit.asked, visit.work.note, key, run.code_now())
+                ApprovalRequested(
+                    name, visit.asked, visit.work.note, key, run.code_now(visit.instance)
+                )
             )
     for _, timed in run.timers.values():
         if timed.step.timeout:

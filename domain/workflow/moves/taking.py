@@ -17,6 +17,7 @@ from waypost.domain.workflow.flow.following import follow
 from waypost.domain.workflow.flow.judging import finishing
 from waypost.domain.workflow.flow.starting import set_timer
 from waypost.domain.workflow.flow.turns import settle
+from waypost.domain.workflow.isolation import takeable
 from waypost.domain.workflow.outputs import accepted
 from waypost.domain.workflow.progress import Visit, Work
 from waypost.domain.workflow.state import Workflow
@@ -66,7 +67,7 @@ def resume(decision: Decision, visit: Visit) -> None:
 def go_on(decision: Decision) -> list[Event]:
     """End the lead agent's move, handing it a ready step if it holds none."""
     catch_up(decision)
-    ready = [] if decision.finish or decision.run.step else decision.run.ready()
+    ready = [] if decision.finish or decision.run.step else takeable(decision.run)
     return hand_out(decision, ready)
 
 

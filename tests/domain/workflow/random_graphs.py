@@ -42,6 +42,8 @@ def _step(random, names, depth, ids, n, outer, may_use):
         step["for_each"] = str(ITEMS)
     if (kind == "steps" or "for_each" in step) and sometimes(0.5):
         step["parallel"] = random.choice([True, 2])
+    if kind in ("prompt", "steps", "run") and sometimes(0.5 if "parallel" in step else 0.15):
+        step["isolate"] = True
     if sometimes(0.12):
         conditions = ["loop.index >= 2", "inputs.no", f"steps.{ids[n]}.result == 'passed'"]
         step |= {"until": random.choice(conditions), "max": 2}
@@ -133,6 +135,12 @@ class Referee:
 
     def _ApprovalRequested(self, event, place, items):
         if event.why == "unsettled":
+            self.checked[place.name, items] = None
+
+    def _MergeRequested(self, event, place, items):
+        """The files of its worktree are done with, whatever changes elsewhere."""
+        if "verify" in place.step:
+            assert self.checked[place.name, items] in (self.code, None), f"{event} is stale"
             self.checked[place.name, items] = None
 
     def _ActionClosed(self, event, place, items):

@@ -16,11 +16,13 @@ from tests.domain.workflow.random_graphs import Referee, playbook
 from waypost.adapters.outbound.narration.phrases import phrase
 from waypost.application.audit.service import audit
 from waypost.domain.code import CodeVersion
-from waypost.domain.core.events import Holder
+from waypost.domain.core.events import ActionClosed, Holder
 from waypost.domain.core.run import Finish
 from waypost.domain.workflow import commands
+from waypost.domain.workflow.events import GroupEnded
 from waypost.domain.workflow.flow.jobs import needs_command
 from waypost.domain.workflow.flow.keeping import kept
+from waypost.domain.workflow.isolation import has_its_turn, lacking_worktree, may_merge, takeable
 from waypost.domain.workflow.moves.by_position import next_number
 
 SEEDS = int(os.environ.get("WAYPOST_TEST_SEEDS", 100))
@@ -58,6 +60,8 @@ class Game:
             events = app.workspace.runs.execute(self.id, command, app.caller).events
             self.story += [f"    {phrase(event)}" for event in events]
             self.referee.watch(command, events, self.code)
+            ended = (e for e in events if isinstance(e, ActionClosed | GroupEnded))
+            assert not {e.instance for e in ended if e.result == "passed"} & {*self.run.worktrees}
             if events and getattr(events[-1], "code", None) and self.run.outcome == "success":
                 assert {ending.code for ending in kept(self.run)} <= {self.code}
 
@@ -70,7 +74,9 @@ class Game:
                 yield commands.Answer(number, well != visit.capped, "api", "Because")
             elif visit.checking:
                 yield commands.RecordCheck(number, result, "", self.code)
-            elif visit.deferred:
+            elif visit.merging and may_merge(run, visit.instance):
+                yield commands.RecordMerge(number, "Conflict" * (not well))
+            elif visit.deferred or visit.merging:
                 continue
             elif visit.decided:
                 yield commands.AskAgain(number if visit.holder else run.lead, bool(visit.holder))
@@ -78,13 +84,13 @@ class Game:
                 yield commands.RecordCommand(
                     number, visit.runner, int(not well), "", "No" * (not well), self.code
                 )
-            elif needs_command(visit):
+            elif needs_command(visit) and has_its_turn(run, visit.instance):
                 yield commands.StartCommand(number, "runner")
             elif visit.turn:
                 yield commands.Submit(number, result=result)
             elif visit.instance.step.waits:
                 yield commands.Expire(run.timers[visit.instance.key][0])
-        if not run.held and (run.ready() or not (run.active or run.kept_check)):
+        if not run.held and (takeable(run) or not (run.active or run.kept_check)):
             yield commands.AskAgain(run.lead)
 
     def other_moves(self):
@@ -100,6 +106,18 @@ class Game:
         yield from random.sample(self.given, min(2, len(self.given)))
         if random.random() < 0.2:
             yield Finish(random.choice(["success", "success", "failure"]))
+        yield from self.drivers_moves()
+
+    def drivers_moves(self):
+        run = self.run
+        yield from (commands.TakeOver("d"), commands.Proceed())
+        for visit in run.visits():
+            if not visit.submitted and (unit := lacking_worktree(run, visit.instance)):
+                yield from [commands.Isolate(unit.key, "name", f"/{len(self.given)}")] * 10
+            elif visit.ready:
+                yield commands.Claim(Holder("w", driver="d"), instance=visit.instance.key)
+            elif visit.turn:
+                yield commands.Release((visit.number,), "Because")
 
     def play(self):
         random, restlessness = self.random, self.random.choice([0, 0.2, 0.9])

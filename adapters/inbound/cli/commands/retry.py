@@ -1,5 +1,6 @@
 import click
 
+from waypost.adapters.inbound.cli.answering import how_to_go_on
 from waypost.adapters.inbound.cli.options import for_a_person, json_option, opened, project_options
 from waypost.adapters.inbound.cli.output import print_json, say
 
@@ -15,10 +16,12 @@ from waypost.adapters.inbound.cli.output import print_json, say
 @for_a_person
 def command(run: str, step: str, as_json: bool) -> None:
     """Reopen a failed run at the step that failed, keeping what was finished."""
-    retried = opened().approvals.retry(run, step)
+    app = opened()
+    retried = app.approvals.retry(run, step)
     if as_json:
         print_json(retried)
     elif retried.active_steps:
-        say(f"Reopened at {', '.join(retried.active_steps)}. Tell the agent to go on.", "bold")
+        then = how_to_go_on(app, retried.run_id)
+        say(f"Reopened at {', '.join(retried.active_steps)}. {then}.", "bold")
     else:
         say("The run was reopened, and has already ended again. `waypost replay` says how.", "bold")

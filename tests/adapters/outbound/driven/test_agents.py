@@ -96,6 +96,11 @@ def test_an_acp_agent_is_held_to_its_permissions(driven, terms, refused):
     assert not (driven.folder.parent / "out.txt").exists()
 
 
+def test_half_a_character_does_not_lose_a_message(driven):
+    """The stand-in sends JSON in ASCII, and reads the escape that it is given."""
+    assert work(driven, "acp", r"say 😀 \ud83d!").text == "😀 \ufffd!"
+
+
 def test_claude_code_may_not_edit_in_a_read_only_step(driven):
     (refusal,) = work(driven, "claude", "write new.txt", read_only=True).refusals
     assert refusal.is_write and refusal.what == "Write new.txt"

@@ -1,0 +1,1 @@
+"""`waypost run PLAYBOOK`, and how a person follows it."""

@@ -1,0 +1,65 @@
+"""The threads in which a driver has work done, while it goes on watching the run."""
+
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from typing import NamedTuple
+
+from waypost.application.driving.audience import Activity
+from waypost.domain.core.errors import WaypostError
+
+Key = int | str
+"""The number of a visit, or the instance whose worktree is being prepared."""
+
+
+class Task(NamedTuple):
+    activity: Activity
+    cancel: Event
+    counts: bool
+    """Whether it takes up one of `--jobs`."""
+
+
+class Tasks:
+    """For one thread's use. A task counts as running until that thread has collected it."""
+
+    def __init__(self) -> None:
+        self.running: dict[Key, Task] = {}
+        self.faults: list[WaypostError] = []
+        self._ended: SimpleQueue[tuple[Key, BaseException | None]] = SimpleQueue()
+
+    @property
+    def busy(self) -> int:
+        return sum(task.counts for task in self.running.values())
+
+    def start(
+        self, key: Key, activity: Activity, work: Callable[[Event], None], counts: bool = True
+    ) -> None:
+        self.running[key] = task = Task(activity, Event(), counts)
+        Thread(target=self._carry_out, args=(key, work, task.cancel), daemon=True).start()
+
+    def collect(self, seconds: float | None) -> None:
+        """Wait for a task to end, and take note of all that have."""
+        while True:
+            try:
+                key, error = self._ended.get(timeout=seconds)
+            except Empty:
+                return
+            task, seconds = self.running.pop(key), 0
+            if isinstance(error, WaypostError):
+                self.faults += [] if task.cancel.is_set() else [error]
+            elif error:
+                raise error
+
+    def cancel_all(self) -> None:
+        for task in self.running.values():
+            task.cancel.set()
+        while self.running:
+            self.collect(None)
+
+    def _carry_out(self, key: Key, work: Callable[[Event], None], cancel: Event) -> None:
+        try:
+            work(cancel)
+        except BaseException as error:  # noqa: BLE001 - `collect` raises it in the driver's thread
+            self._ended.put((key, error))
+        else:
+            self._ended.put((key, None))
