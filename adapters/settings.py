@@ -70,6 +70,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     permissions: Literal["read", "edit", "run"] = "run"
     agents: dict[str, AgentEntry] = {}
     worktree: WorktreeSettings = WorktreeSettings()
+    shell_commands: dict[str, tuple[str, ...]] = {}
     limits: Limits = Limits()
 
     @property
@@ -161,7 +162,8 @@ def _from_home(path: str | Path) -> str:
 def _environment() -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name in Settings.__struct_fields__:
-        if name not in _TABLES and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
+        is_table = name in _TABLES or name == "shell_commands"
+        if not is_table and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
             many = name in ("definitions", "handlers")
             found[name] = value.split(os.pathsep) if many else value
     return found

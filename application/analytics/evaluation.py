@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from waypost.application.analytics.forecasts import definition_named
 from waypost.application.eventstore import codec
-from waypost.application.guidance.importing import imported_id
+from waypost.application.guidance.import_plan import imported_id
 from waypost.application.guidance.past import PastRun, merged
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import Refused

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -10,16 +9,17 @@ from waypost.application.caller import Caller
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.drafts import draft
 from waypost.application.eventstore.ports import Conflict
+from waypost.application.guidance.import_plan import Change, Plan
 from waypost.application.guidance.naming import catalog_for
-from waypost.application.guidance.past import PastRun, merged, require_agreement
+from waypost.application.guidance.past import PastRun, merged
+from waypost.application.guidance.repeats import without_repeats
+from waypost.application.guidance.stored import READERS
+from waypost.application.wording import several
 from waypost.application.workspace import Workspace
 from waypost.domain import registry
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.events import ActionClosed, Event
-from waypost.domain.core.vocabulary import Mode
-from waypost.domain.guided.catalog import Catalog
 from waypost.domain.guided.commands import Import
-from waypost.domain.guided.state import GuidedRun
 
 STEPS_PER_BATCH = 10_000
 
@@ -33,20 +33,9 @@ class Imported(Struct):
     reopened: int = 0
     outcomes_set: int = 0
     unchanged: int = 0
-
-
-class _Change(NamedTuple):
-    past: PastRun
-    run_id: str
-    run: GuidedRun
-    version: int
-    hash: str
-    done: int
-    """How many of the past run's steps the log has."""
-
-
-def imported_id(workspace: Workspace, name: str, source: str) -> str:
-    return workspace.runs.id_for("import", name, source)
+    repeated_steps: int = 0
+    """Steps that a resumed or branched session had copied from another."""
+    warnings: list[str] = []
 
 
 def import_runs(
@@ -55,74 +44,59 @@ def import_runs(
     name: str,
     runs: Sequence[PastRun],
     progress: Callable[[float], None] = lambda _: None,
+    skip_differing: bool = False,
 ) -> Imported:
     """Every run is checked before any is written, and a transaction holds only whole runs."""
     if caller.read_only:
         raise Refused("Read-only caller", f"'{caller.actor}' may read runs but not import any.")
-    catalog, runs = catalog_for(workspace, name), merged(runs)
+    catalog = catalog_for(workspace, name)
     total = Imported(catalog.name)
-    for batch in _batches(_changes(workspace, catalog, runs)):
+    doubts = total.warnings if skip_differing else None
+    plan, runs = Plan(workspace, catalog, doubts), merged(runs, doubts)
+    own, total.repeated_steps = without_repeats(runs, plan.neighbours(runs))
+    for batch in _batches(plan.changes(own)):
         while batch:
             try:
                 _append(workspace, caller, batch)
                 break
             except Conflict:  # another import of the same runs got there first
-                batch = _changes(workspace, catalog, [change.past for change in batch])
+                batch = plan.changes([change.past for change in batch])
         for change in batch:
-            added = len(change.past.steps) - change.done
+            added = len(change.new.steps)
             total.steps += added
             total.runs += not change.version
             total.reopened += bool(change.version and added)
             total.outcomes_set += bool(change.version and not added)
         progress(total.steps)
     total.unchanged = len(runs) - total.runs - total.reopened - total.outcomes_set
+    if plan.misread:
+        total.warnings.append(
+            f"An earlier waypost read the records of {several(len(plan.misread), 'run')} "
+            f"in another way, as with '{min(plan.misread)}'. What it imported is kept, and "
+            "nothing is added. Import under another --name to have them as they are read now."
+        )
     return total
 
 
-def _changes(workspace: Workspace, catalog: Catalog, runs: Sequence[PastRun]) -> list[_Change]:
-    changes = []
-    for past in runs:
-        run_id = imported_id(workspace, catalog.name, past.source)
-        if not workspace.runs.exists(run_id):
-            fresh = registry.initial_state(
-                catalog, registry.start(catalog, Mode.OBSERVE, past.source)
-            )
-            changes.append(_Change(past, run_id, fresh, 0, "", 0))
-            continue
-        aggregate, records = workspace.runs.history(run_id)
-        done = [record.event.step for record in records if isinstance(record.event, ActionClosed)]
-        require_agreement(
-            past, done, aggregate.state.outcome, f"the one imported before ({run_id})"
-        )
-        now_known = len(past.steps) == len(done) and past.outcome and not aggregate.state.outcome
-        if len(past.steps) > len(done) or now_known:
-            changes.append(
-                _Change(past, run_id, aggregate.state, aggregate.version, aggregate.hash, len(done))
-            )
-    return changes
-
-
-def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
-    batch: list[_Change] = []
+def _batches(changes: list[Change]) -> Iterator[list[Change]]:
+    batch: list[Change] = []
     steps = 0
     for change in changes:
         batch.append(change)
-        steps += len(change.past.steps) - change.done + 1
+        steps += len(change.new.steps) + 1
         if steps >= STEPS_PER_BATCH or change is changes[-1]:
             yield batch
             batch, steps = [], 0
 
 
-def _append(workspace: Workspace, caller: Caller, changes: list[_Change]) -> None:
+def _append(workspace: Workspace, caller: Caller, changes: list[Change]) -> None:
     now, importer, drafts = workspace.clock(), Caller(caller.actor, "import"), []
     if new := next((change.run.definition for change in changes if not change.version), None):
         drafts += workspace.pinned.draft_unless_stored(new, now, importer)
-    for past, run_id, run, version, last_hash, done in changes:
-        command = Import(tuple(past.steps[done:]), past.outcome)
+    for _, run_id, run, version, last_hash, added in changes:
+        command = Import(tuple(added.steps), added.outcome, READERS)
         start = [] if version else [registry.start(run.definition, run.mode, run.task)]
-        timed = _timed(
-            [*start, *registry.decide(run, command)], iter((past.times or ())[done:]), now
-        )
+        timed = _timed([*start, *registry.decide(run, command)], iter(added.times or ()), now)
         drafts += draft(run_id, version, last_hash, timed, importer, codec.encode(command))
     workspace.application.save(*drafts)
 

@@ -1,13 +1,17 @@
 """A run as another program recorded it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from waypost.domain.core.errors import Refused
 from waypost.domain.core.vocabulary import Outcome
 from waypost.domain.guided.commands import PastStep
+
+RESPOND = "respond"
+"""The action of a model's turn that calls no tool."""
 
 
 class PastRun(Struct, gc=False):
@@ -22,23 +26,62 @@ class PastRun(Struct, gc=False):
     times: list[datetime] | None = None
     """When each step was taken, if that is known of all."""
 
+    parent: str = ""
+    """The session of which it is a subagent."""
 
-def merged(runs: Iterable[PastRun]) -> list[PastRun]:
-    """Of several copies of one run, keep the fullest. They must agree as far as they go."""
+    is_branch: bool = False
+    is_part: bool = False
+    """Other files may hold other steps of it, as when a collector rotates its file."""
+
+    formerly: str = ""
+    """The id under which 0.1.0 imported these records, if it read them in another way."""
+
+    recovered: int = 0
+    """How many of the steps 0.1.0 overlooked."""
+
+    @property
+    def is_keyed(self) -> bool:
+        return any(step.key for step in self.steps)
+
+    def marks(self, n: int) -> tuple[object, ...]:
+        """What the log may know a step by: its key, or else its time and tool."""
+        step = self.steps[n]
+        return (step.key, (self.times[n], tool_of(step))) if self.times else (step.key,)
+
+    def only(self, places: Sequence[int]) -> "PastRun":
+        times = self.times and [self.times[n] for n in places]
+        return replace(self, steps=[self.steps[n] for n in places], times=times)
+
+
+def tool_of(step: PastStep) -> str:
+    """A step's name without what a table of shell commands added, since that table can change."""
+    return step.tool or step.action
+
+
+def merged(runs: Iterable[PastRun], doubts: list[str] | None = None) -> list[PastRun]:
+    """Of several copies of one run, keep the fullest.
+
+    They must agree as far as they go, unless there is a list of `doubts` to note that in.
+    """
     fullest: dict[str, PastRun] = {}
     for run in runs:
         other = fullest.setdefault(run.source, run)
         if other is not run:
-            actions = [step.action for step in other.steps]
-            require_agreement(run, actions, other.outcome, f"the copy at {other.where}")
+            actions = [tool_of(step) for step in other.steps]
+            try:
+                require_agreement(run, actions, other.outcome, f"the copy at {other.where}")
+            except Refused as refusal:
+                if doubts is None:
+                    raise
+                doubts.append(refusal.message)
             fullest[run.source] = max(other, run, key=lambda r: (len(r.steps), bool(r.outcome)))
     return list(fullest.values())
 
 
 def require_agreement(run: PastRun, actions: list[str], outcome: Outcome | None, of: str) -> None:
     for n, (step, action) in enumerate(zip(run.steps, actions, strict=False), 1):
-        if step.action != action:
-            raise _differs(run, of, f"step {n} is '{step.action}' here and '{action}' there")
+        if tool_of(step) != action:
+            raise _differs(run, of, f"step {n} is '{tool_of(step)}' here and '{action}' there")
     if len(run.steps) == len(actions) and outcome and run.outcome not in (None, outcome):
         raise _differs(run, of, f"its outcome is {run.outcome} here and {outcome} there")
 

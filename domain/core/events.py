@@ -206,6 +206,10 @@ class ActionClosed(Event, frozen=True):
     """The latest steps of its own branch, where those are not simply the run's latest."""
     code: Code | None = None
     """What its command or its check began on."""
+    does: tuple[str, ...] = ()
+    """What an imported tool call did, in order, such as `edit`, `test` and `commit`."""
+    measured: bool = False
+    """An imported log gave both its start and its end, so even a long duration is work."""
 
 
 class StepSkipped(Event, frozen=True):

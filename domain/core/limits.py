@@ -14,7 +14,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     nesting: Positive = 64
     steps: Positive = 10_000
     call_bytes: Positive = 1_000_000
-    import_bytes: Positive = 250_000_000
+    import_bytes: Positive = 2_000_000_000
     automatic_steps: Positive = 1_000
     calls_per_second: Positive = 200
     items: Positive = 10_000

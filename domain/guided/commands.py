@@ -72,6 +72,12 @@ class PastStep(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fals
     result: Result = "passed"
     duration_ms: float | None = None
     cost: Cost | None = None
+    does: tuple[str, ...] = ()
+    key: str = ""
+    """A digest of the ids that the other program gave it, by which a copy is known."""
+    tool: str = ""
+    """The tool's own name, if `action` says more than that."""
+    measured: bool = False
 
 
 class Import(Command, frozen=True, tag="import"):
@@ -79,6 +85,8 @@ class Import(Command, frozen=True, tag="import"):
 
     steps: tuple[PastStep, ...]
     outcome: Outcome | None = None
+    readers: int = 1
+    """The version of the importers. The first misread some files."""
 
 
 GuidedCommand = Begin | Report | Declare | RecordFailedTurn | Reopen | Import | Finish

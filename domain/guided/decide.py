@@ -97,8 +97,11 @@ def take_over(run: GuidedRun, past: commands.Import) -> list[Event]:
     for step in past.steps:
         events += _judge(catalog.suggested_after(last), step.action, False, "definition")
         events.append(
-            ActionClosed(step.action, step.result, "observed", "", (), step.cost, step.duration_ms)
-        )
+            ActionClosed(
+                step.action, step.result, "observed", "", (), step.cost, step.duration_ms,
+                step.tool, does=step.does, measured=step.measured,
+            )
+        )  # fmt: skip
         last = step.action
     return [*events, RunFinished(past.outcome)]
 

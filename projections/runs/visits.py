@@ -129,7 +129,7 @@ class Visits(Struct, array_like=True):
             self._resumed(record)
         visit = self._end(key, event.result, record, event.step)
         if record.channel == "import":
-            self._time_import(visit, event.duration_ms)
+            self._time_import(visit, event.duration_ms, event.measured)
         elif event.duration_ms is not None:
             visit.elapsed_ms, visit.left_open = event.duration_ms, False
             if not visit.handed_out:
@@ -206,13 +206,13 @@ class Visits(Struct, array_like=True):
             was.waited_ms,
         )
 
-    def _time_import(self, visit: Visit, ms: float | None) -> None:
+    def _time_import(self, visit: Visit, ms: float | None, measured: bool) -> None:
         """Another tool's times may span a night, and its rows that had no time all share one."""
         before, self.last_imported_at = self.last_imported_at, self.last_at
         if ms is None and before and self.last_at > before:
             ms = (self.last_at - before) / MILLISECOND
         visit.elapsed_ms = ms
-        visit.left_open = ms is not None and ms > LEFT_OPEN_AFTER / MILLISECOND
+        visit.left_open = not measured and ms is not None and ms > LEFT_OPEN_AFTER / MILLISECOND
 
 
 # A table, not a `match`: this runs for every event, and a lookup costs less than trying each case.

@@ -11,15 +11,25 @@ import click
 from waypost.adapters.inbound.cli.options import settings, together
 
 if TYPE_CHECKING:
-    from waypost.application.guidance.past import PastRun
+    from waypost.adapters.outbound.importers.reading import History
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, path_type=Path)
 
 history_options = together(
     click.option("--run-column", "run", metavar="HEADING", help="A CSV's column of run ids."),
     click.option("--action-column", "action", metavar="HEADING", help="Its column of actions."),
     click.option("--timestamp-column", "timestamp", metavar="HEADING", help="Or 'none'."),
     click.option("--outcome-column", "outcome", metavar="HEADING", help="Or 'none'."),
+    click.option(
+        "--start-column", "start", metavar="HEADING", help="When a step began, or 'none'."
+    ),
+    click.option(
+        "--lifecycle-column", "lifecycle", metavar="HEADING", help="Start or complete, or 'none'."
+    ),
+    click.option(
+        "--split-shell", is_flag=True, help="Name shell calls by what they do: Bash:test."
+    ),
+    click.option("--skip-bad-lines", is_flag=True, help="Pass over lines that are not JSON."),
     click.option(
         "--dates",
         type=click.Choice(["day-first", "month-first"]),
@@ -28,9 +38,21 @@ history_options = together(
 )
 
 
-def read_files(paths: Sequence[Path], flags: dict[str, Any]) -> tuple[list[PastRun], list[str]]:
+def read_files(paths: Sequence[Path], flags: dict[str, Any], agents: bool = False) -> History:
+    """With `agents`, the files are those that were found for this project."""
+    from waypost.adapters.outbound.importers.activities import Activities
     from waypost.adapters.outbound.importers.reading import read_history
     from waypost.adapters.outbound.importers.source import Options
 
-    columns = {role: name for role, name in flags.items() if name and role != "dates"}
-    return read_history(paths, Options(columns, flags["dates"], settings().limits))
+    given = settings()
+    roles = ("run", "action", "timestamp", "outcome", "start", "lifecycle")
+    options = Options(
+        {role: flags[role] for role in roles if flags[role]},
+        flags["dates"],
+        given.limits,
+        Activities(given.shell_commands),
+        flags["split_shell"] or agents,
+        flags["skip_bad_lines"],
+        Path(given.project) if agents else None,
+    )
+    return read_history(paths, options, agents)

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from waypost.adapters.outbound.importers.event_rows import ENDS, STARTS
 from waypost.adapters.outbound.importers.source import Source
 
 HEADINGS = {
@@ -19,6 +20,13 @@ HEADINGS = {
     "cost_usd": "cost_usd",
 }
 """The headings for each role, the surest first. Case and punctuation do not matter."""
+
+_TIME = r"(time(stamp)?|date(time)?|ts|at|on)?(utc)?"
+_START = re.compile(rf"(time|event|activity)?(start(ed)?|begin|began){_TIME}")
+_END = re.compile(rf"(time|event|activity)?(end(ed)?|complet(ed?|ion)|finish(ed)?|stop){_TIME}")
+_OF_THE_EVENT = re.compile(rf"(event|created|occurred|logged|recorded|activity|when|ts){_TIME}")
+_DATE = re.compile(r"\d[-/.] ?\d\d?[-/.] ?\d|\d:\d\d|[A-Za-z]{3}\W+\d|\d\W[A-Za-z]{3}\W|^\d{10}")
+_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
@@ -46,6 +54,58 @@ def find_header(source: Source, lines: list[str]) -> Header:
                 best = max(best, (len(places), len(cells), -number, cells))
     lacking = [role for role in ("run", "action") if role not in _places(source, best[3])]
     raise source.error(-best[2], _no_column(source, lacking[0], best[3]))
+
+
+def guess_columns(source: Source, header: Header, rows: list[list[str]]) -> dict[str, int]:
+    """The roles that no sure heading has, told from the other headings and the first rows."""
+    known, keys = header.places, [_key(cell) for cell in header.cells]
+    taken = {place for role, place in known.items() if role != "timestamp"} | {header.clock}
+    values = {
+        place: filled
+        for place in range(len(keys))
+        if place not in taken and (filled := [c for row in rows if (c := row[place].strip())])
+    }
+
+    def headed(pattern: re.Pattern[str]) -> int | None:
+        return next((n for n in values if pattern.fullmatch(keys[n]) and _is_time(values[n])), None)
+
+    start, end = known.get("start", headed(_START)), headed(_END)
+    dated = [n for n in values if all(map(_WHOLE_DATE.match, values[n]))]
+    dated = [n for n in dated if not header.cells[n].startswith("case:")]
+    times = [end, headed(_OF_THE_EVENT), start, dated[0] if len(dated) == 1 else None]
+    time = known.get("timestamp", next((n for n in times if n is not None), None))
+    has_end = end is not None or known.get("timestamp", start) != start
+    has_span = start is not None and has_end and header.clock is None
+    has_span = has_span and not _is_of_the_run(start or 0, known["run"], rows)
+    found = {
+        "timestamp": time,
+        "start": start if has_span else None,
+        "end": end if has_span and end != time else None,
+        "lifecycle": next((n for n in values if _is_lifecycle(n, known, rows)), None),
+    }
+    settled = known.keys() | source.options.columns.keys()
+    if "timestamp" in settled and "timestamp" not in known:
+        settled |= {"start", "end"}
+    return {role: n for role, n in found.items() if n is not None and role not in settled}
+
+
+def _is_of_the_run(place: int, run: int, rows: list[list[str]]) -> bool:
+    """Whether a column has one value for all of a run's rows, as the start of a case does."""
+    runs = {row[run] for row in rows}
+    return len(rows) > len(runs) == len({(row[run], row[place]) for row in rows})
+
+
+def _is_time(cells: list[str]) -> bool:
+    return all(_DATE.search(cell) or re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", cell) for cell in cells)
+
+
+def _is_lifecycle(place: int, known: dict[str, int], rows: list[list[str]]) -> bool:
+    """It holds only starts and ends, and some action of a run has both."""
+    states = [(row[known["run"]], row[known["action"]], row[place].strip().lower()) for row in rows]
+    started = {(run, action) for run, action, state in states if state in STARTS}
+    paired = any((run, action) in started for run, action, state in states if state in ENDS)
+    others = ("", "schedule", "assign", "suspend", "resume", "withdraw", "ate_abort")
+    return paired and all(state in (*STARTS, *ENDS, *others) for *_, state in states)
 
 
 def _places(source: Source, cells: list[str]) -> dict[str, int]:

@@ -1,14 +1,19 @@
 """One file that is being read, and what every format needs from it."""
 
-from collections.abc import Generator, Sequence
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Sequence
 from datetime import datetime
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Literal, NoReturn, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import msgspec
 from msgspec import Struct, field
 
 from waypost.adapters.outbound.formats.syntax import plain_key
+from waypost.adapters.outbound.importers.activities import Activities
 from waypost.application.guidance.past import PastRun
 from waypost.domain.core.errors import InvalidInput, LimitExceeded
 from waypost.domain.core.limits import Limits
@@ -17,8 +22,8 @@ from waypost.domain.guided.catalog import checked_name, step_name
 from waypost.domain.guided.commands import PastStep
 
 T = TypeVar("T")
-RESPOND = "respond"
-"""The action of a model's turn that calls no tool."""
+PIECE = 4_000_000
+"""The most characters that are read at once."""
 
 _WORDS: dict[Outcome | None, str] = {
     "success": "success successful succeeded passed pass ok resolved solved true yes 1 1.0",
@@ -37,24 +42,59 @@ class Options(Struct, frozen=True):
 
     dates: Literal["day-first", "month-first"] | None = None
     limits: Limits = Limits()
+    activities: Activities = field(default_factory=Activities)
+    split_shell: bool = False
+    skip_bad_lines: bool = False
+    project: Path | None = None
+    """Of a database with many projects' sessions, read only this one's."""
+
+
+class Value(NamedTuple):
+    line: int
+    data: Any
+
+
+class Format(NamedTuple):
+    """A format in JSON. It is a file's if it `claims` any of the first records."""
+
+    name: str
+    claims: Callable[[dict[str, Any]], bool]
+    read: Callable[["Source", Iterable[Value]], list[PastRun]]
+    is_appended_to: bool = False
+    """A crash can leave a broken line in such a file, which is then passed over."""
 
 
 class Source:
-    def __init__(self, path: Path, options: Options, warnings: list[str]) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.path = path
         self.options = options
-        self._warnings = warnings
+        self.format = ""
+        self.columns: dict[str, str] = {}
+        self.passed_over: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        self.spans: list[Any] = []
+        """Tool spans, which become runs only with those of the other files."""
+        self.conversations: dict[str, str] = {}
+        """The conversation of each trace that names one."""
+        self.sessions: dict[str, str] = {}
         self._names: dict[str, str] = {}
 
-    def lines(self) -> Generator[str, None, None]:
-        read, most = 0, self.options.limits.import_bytes
+    def pieces(self) -> Generator[str, None, None]:
+        """The file's lines, with a very long one in several pieces."""
+        read, size, most = 0, 0, self.options.limits.import_bytes
         try:
             if self.path.stat().st_size > most:
                 raise LimitExceeded("import_bytes", most, f"The size of {self.path}")
-            with self.path.open(encoding="utf-8-sig") as file:
-                for line in file:
-                    read += 1
-                    yield line
+            packed = self.path.suffix.lower() == ".gz"
+            raw = gzip.GzipFile(self.path) if packed else self.path.open("rb")
+            with TextIOWrapper(raw, encoding="utf-8-sig") as file:
+                while piece := file.readline(PIECE):
+                    read, size = read + piece.endswith("\n"), size + len(piece)
+                    if size > most:
+                        raise LimitExceeded("import_bytes", most, f"The size of {self.path}")
+                    yield piece
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            self.fail(read + 1, f"The file cannot be unpacked: {error}.")
         except OSError as error:
             self.fail(1, f"The file cannot be read: {error.strerror}.")
         except UnicodeDecodeError as error:  # its `object` is the chunk after the lines read
@@ -96,15 +136,58 @@ class Source:
             self.fail(line, error.message)
         known = [time for time in times if time]
         all_known = known if len(known) == len(steps) else None
+        if known and not all_known:
+            self.passed_over["times of runs in which some step has none"] += len(known)
         return PastRun(name, f"{self.path}:{line}", steps, outcome, all_known)
 
-    def warn(self, message: str) -> None:
-        self._warnings.append(f"{self.path}: {message}")
+    def warn(self, message: str, line: int | None = None) -> None:
+        where = f"{self.path}:{line}" if line else self.path
+        if (warning := printable(f"{where}: {message}")) not in self.warnings[-20:]:
+            self.warnings.append(warning)
 
     def fail(self, line: int, message: str) -> NoReturn:
         raise self.error(line, message)
 
     def error(self, line: int, message: str) -> InvalidInput:
-        path = str(self.path).encode(errors="replace").decode()
-        text = f"{path}:{line}: {message}".encode(errors="replace").decode()
+        path = printable(str(self.path))
+        text = printable(f"{path}:{line}: {message}")
         return InvalidInput("Unreadable history", text, path=path, line=line)
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def whole_lines(pieces: Iterable[str]) -> Generator[str, None, None]:
+    held: list[str] = []
+    for piece in pieces:
+        if not piece.endswith("\n"):
+            held.append(piece)
+        elif held:
+            yield "".join([*held, piece])
+            held = []
+        else:
+            yield piece
+    if held:
+        yield "".join(held)
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """What stands under some nested keys, or None if the data has another shape."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def text_at(data: Any, *keys: str) -> str:
+    found = dig(data, *keys)
+    return str(found) if isinstance(found, str | int) else ""
+
+
+def amount_at(data: Any, *keys: str) -> float | None:
+    found = dig(data, *keys)
+    return found if type(found) in (int, float) and 0 <= found < 1e15 else None
+
+
+def count_at(data: Any, *keys: str) -> int:
+    return int(amount_at(data, *keys) or 0)

@@ -41,6 +41,21 @@ def read_times(
     return times, times if all(dated) else ()
 
 
+def moment(source: Source, line: int, value: object) -> datetime | None:
+    """One time in a JSON record."""
+    if value in (None, "", 0):
+        return None
+    with suppress(ValueError, OverflowError):
+        if not _NUMBER.fullmatch(str(value)):
+            return in_utc(datetime.fromisoformat(str(value)))
+        return from_unix(float(str(value)))
+    raise source.error(line, f"'{str(value)[:80]}' is no time. Write it as 2025-03-31T14:05:00Z.")
+
+
+def milliseconds(start: datetime | None, end: datetime | None) -> float | None:
+    return max(0.0, (end - start).total_seconds() * 1e3) if start and end else None
+
+
 def from_unix(number: float) -> datetime:
     """Seconds, or the milliseconds, microseconds or nanoseconds that a larger number must be."""
     while number >= _LEAST_UNIX_TIME * 1000:

@@ -1,14 +1,15 @@
-"""Claude Code's transcripts. A session is a run, and so is each of its subagents."""
+"""Claude Code's transcripts and `stream-json` output. A session is a run, as is each subagent."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
-from waypost.adapters.outbound.importers.json_values import Value
-from waypost.adapters.outbound.importers.source import Source
-from waypost.adapters.outbound.importers.times import in_utc
-from waypost.adapters.outbound.importers.turns import CALLS, THOUGHTS, Message, Steps
+from waypost.adapters.outbound.importers.source import Format, Source, Value, amount_at, text_at
+from waypost.adapters.outbound.importers.steps import Steps, key_of, share_out
+from waypost.adapters.outbound.importers.times import moment
+from waypost.adapters.outbound.importers.turns import Turn, read_turn
 from waypost.application.guidance.past import PastRun
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
@@ -24,83 +25,121 @@ class Entry(Struct, rename="camel"):
     is_api_error_message: bool | None = False
 
 
-class Said(Struct):
-    message: Message
-    timestamp: datetime | None = None
-
-
-class Line(Struct):
+class Line(Struct, gc=False):
     number: int
     by_model: bool
-    message: Message
+    turn: Turn
     at: datetime | None
+    key: str
 
 
-def is_transcript(value: Value) -> bool:
-    data = value.data
-    if not isinstance(data, dict) or "role" in data:
-        return False
-    spoken = data.get("type") in ("user", "assistant") and "message" in data
-    return spoken or data.get("type") in _BOOKKEEPING
-
-
-def read_transcript(source: Source, values: Iterable[Value]) -> list[PastRun]:
+class Session(Struct):
     threads: dict[str, list[Line]] = {}
-    for run_id, line in _lines(source, values):
-        threads.setdefault(run_id, []).append(line)
+    """The lines of the session itself, under "", and of each subagent."""
+    is_headless: bool = False
+    is_branch: bool = False
+    spent: float = 0.0
+    last_total: float = 0.0
+
+    def add_total(self, usd: float) -> None:
+        """A result gives the total so far. A lower one is of another process."""
+        self.spent += usd - self.last_total if usd >= self.last_total else usd
+        self.last_total = usd
+
+
+def claims(record: dict[str, Any]) -> bool:
+    kind = record.get("type")
+    spoken = kind in ("user", "assistant") and "message" in record
+    opens = kind == "system" and ("session_id" in record or "sessionId" in record)
+    return "role" not in record and (spoken or opens or kind in _BOOKKEEPING)
+
+
+def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
     runs = []
-    for run_id, lines in threads.items():
-        found = Steps(source)
-        whole = _whole_replies(lines)
-        for line in whole:
-            if line.by_model and not (line is whole[-1] and _is_unfinished(line.message)):
-                found.add_turn(line.number, line.message, line.at)
-            found.add_results(line.message, line.at)
-        if found.steps:
-            runs.append(source.run(lines[0].number, run_id, found.steps, found.times))
+    for name, session in _sessions(source, values).items():
+        own = [
+            run
+            for agent, lines in session.threads.items()
+            for run in _steps(source, lines).runs(
+                lines[0].number, f"{name}/{agent}" if agent else name, None, name if agent else ""
+            )
+        ]
+        share_out(session.spent, own)
+        for run in own:
+            run.is_branch = session.is_branch
+            if session.is_headless:  # 0.1.0 took the whole file for one run
+                run.formerly = source.path.stem
+        runs += own
     return runs
 
 
-def _lines(source: Source, values: Iterable[Value]) -> Iterator[tuple[str, Line]]:
+def _sessions(source: Source, values: Iterable[Value]) -> dict[str, Session]:
     """A subagent with no id of its own is known by the first line of its chain."""
+    sessions: dict[str, Session] = {}
     roots: dict[str | None, str | None] = {}
     for number, data in values:
         entry = source.shaped(number, data, Entry)
         if entry.uuid and entry.uuid in roots:
+            source.passed_over["repeated lines"] += 1
             continue
         root = roots[entry.uuid] = roots.get(entry.parent_uuid or "") or (
             entry.uuid if entry.is_sidechain else None
         )
-        if entry.type not in ("user", "assistant") or entry.is_api_error_message:
-            continue
-        said = source.shaped(number, data, Said)
-        if said.message.model != "<synthetic>":
-            agent = f"/{entry.agent_id or root or 'subagent'}" if entry.is_sidechain else ""
-            at = said.timestamp and in_utc(said.timestamp)
-            line = Line(number, entry.type == "assistant", said.message, at)
-            yield (entry.session_id or source.path.stem) + agent, line
+        headless = "" if entry.session_id else text_at(data, "session_id")
+        session = sessions.setdefault(entry.session_id or headless or source.path.stem, Session())
+        session.is_headless |= bool(headless)
+        session.is_branch |= "forkedFrom" in data
+        if entry.type == "result":
+            session.add_total(amount_at(data, "total_cost_usd") or session.last_total)
+        elif entry.type not in ("user", "assistant"):
+            source.passed_over["lines of bookkeeping"] += 1
+        elif entry.is_api_error_message or text_at(data, "message", "model") == "<synthetic>":
+            source.passed_over["replies that no model wrote"] += 1
+        else:
+            turn = read_turn(source, number, data.get("message"))
+            at = moment(source, number, data.get("timestamp"))
+            key = key_of(entry.uuid, turn.id) if entry.uuid else ""
+            agent = (entry.agent_id or root or "subagent") if entry.is_sidechain else ""
+            thread = agent or (headless and text_at(data, "parent_tool_use_id"))
+            line = Line(number, entry.type == "assistant", turn, at, key)
+            session.threads.setdefault(thread, []).append(line)
+    return sessions
 
 
-def _whole_replies(lines: list[Line]) -> list[Line]:
+def _steps(source: Source, lines: list[Line]) -> Steps:
+    found, whole = Steps(source), list(_whole_replies(lines))
+    for line in whole:
+        if line.by_model and line is whole[-1] and _is_unfinished(line.turn):
+            source.passed_over["unfinished replies"] += 1
+        elif line.by_model:
+            line.turn.add_to(found, line.number, line.at, line.key)
+        line.turn.answer(found, line.at)
+    return found
+
+
+def _whole_replies(lines: list[Line]) -> Iterator[Line]:
     """One reply spans the lines that share its id. Each repeats its usage, the last in full."""
     replies: dict[str, Line] = {}
-    whole = []
     for line in lines:
-        part = line.message
-        first = replies.setdefault(str(part.id), line) if line.by_model and part.id else line
+        part = line.turn
+        first = replies.setdefault(part.id, line) if line.by_model and part.id else line
         if first is line:
-            whole.append(line)
+            yield line
             continue
-        reply, known = first.message, first.message.calls
-        fresh = [b for b in part.blocks if not (b.id and (b.id, b.name) in known)]
-        if not known and any(block.type in CALLS for block in fresh):
+        reply = first.turn
+        known = {(call.id, call.tool) for call in reply.calls}
+        fresh = [call for call in part.calls if not (call.id and (call.id, call.tool) in known)]
+        if fresh and not known:
             first.at = line.at
-        reply.content = [*reply.blocks, *fresh]
+        reply.calls += fresh
+        reply.results += part.results
+        reply.only_thought &= part.only_thought
         reply.usage, reply.stop_reason = part.usage or reply.usage, part.stop_reason
-    return whole
 
 
-def _is_unfinished(reply: Message) -> bool:
+def _is_unfinished(reply: Turn) -> bool:
     """A live session's last reply may yet call a tool, and would then not be a `respond`."""
-    only_thought = all(block.type in THOUGHTS for block in reply.blocks)
-    return not reply.calls and (only_thought or reply.stop_reason == "tool_use")
+    return not reply.calls and (reply.only_thought or reply.stop_reason == "tool_use")
+
+
+FORMAT = Format("Claude Code", claims, read, is_appended_to=True)

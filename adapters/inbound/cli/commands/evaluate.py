@@ -25,7 +25,7 @@ def command(name: str, test: tuple[Path, ...], as_json: bool, **flags: str | Non
     from waypost.application.analytics.evaluation import evaluate
 
     with progress("Scoring"):
-        runs, warnings = read_files(test, flags) if test else (None, [])
+        runs, warnings = read_files(test, flags)[:2] if test else (None, [])
         scored = evaluate(opened().workspace, name, runs)
     scored.warnings.extend(warnings)
     warn(scored.warnings)
