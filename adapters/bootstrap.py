@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from waypost.application.evidence.attesting import Attester
     from waypost.application.evidence.commits import CommitChecker
     from waypost.application.evidence.work_folders import WorkFolders
+    from waypost.application.experiments.batch import Batches
     from waypost.application.experiments.service import Experiments
     from waypost.application.guidance.service import Guidance
     from waypost.application.playbooks.service import Playbooks
@@ -230,6 +231,14 @@ class App:
         from waypost.application.experiments.service import Experiments
 
         return Experiments(self.workspace, self.caller, ProjectPlaybookFiles(self.settings))
+
+    @cached_property
+    def batches(self) -> Batches:
+        from waypost.adapters.outbound.git.revisions import GitRevisions
+        from waypost.application.experiments.batch import Batches
+
+        revisions = GitRevisions(self.settings.store)
+        return Batches(self.workspace, self.caller, self.experiments, self.driving, revisions)
 
     def priors(self, definition: str, after: Sequence[str] = ()) -> Forecast:
         from waypost.application.analytics.forecasts import forecast

@@ -29,6 +29,8 @@ class AgentEntry(Struct, frozen=True, forbid_unknown_fields=True):
     """The built-in agent, if the entry's own name is not that."""
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    model: str = ""
+    """Whose prices apply to its tokens, if it reports no cost."""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.command, self.acp, self.base))) > 1:

@@ -140,6 +140,7 @@ def _workflow() -> AggregateType:
             commands.RecordCommand,
             commands.Expire,
             commands.Retry,
+            commands.JudgeAtGate,
             commands.TakeOver,
             commands.Proceed,
             commands.Observe,

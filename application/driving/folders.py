@@ -40,8 +40,8 @@ class Folders:
         if run.moved or not run.branch:
             move_here(drive, run, self._ledger)
             return
-        made = self._worktrees.create(drive.run_id, run.branch, drive.terms.copy)
-        if has_changed(run.code, self._trees.snapshot(made.folder)):
+        made = self._worktrees.create(drive.run_id, run.branch, drive.terms.copy, run.start_commit)
+        if not run.start_commit and has_changed(run.code, self._trees.snapshot(made.folder)):
             drive.audience.warn("The worktree starts from your last commit, without your changes.")
         self._set_up(made, run, drive.interrupted)
         run_dir, found = drive.shell.run_dir(drive.run_id), self._trees.snapshot(made.folder)

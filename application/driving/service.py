@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from threading import Event
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from waypost.application.caller import Caller
 from waypost.application.driving.agents import Agents
 from waypost.application.driving.audience import Audience
@@ -21,6 +24,14 @@ from waypost.domain.code import Untied
 from waypost.domain.core.errors import Refused
 from waypost.domain.workflow.commands import Select
 from waypost.domain.workflow.events import Setting
+from waypost.domain.workflow.process import Process
+
+
+class Listed(Struct, frozen=True):
+    """A run of one of an experiment's listed tasks."""
+
+    run_id: str
+    commit: str
 
 
 class Driving:
@@ -33,22 +44,28 @@ class Driving:
         self._agents = agents
 
     def start(
-        self, name: str, task: str, inputs: Mapping[str, object], agent: str, worktree: bool
+        self,
+        name: str,
+        task: str,
+        inputs: Mapping[str, object],
+        agent: str,
+        worktree: bool,
+        listed: Listed | None = None,
     ) -> str:
         """Whatever can be known to be missing is refused before a run exists."""
         workspace, limits = self._workspace, self._workspace.limits
-        run_id, given = run_ids.random_id(), {k: as_stored(k, v) for k, v in inputs.items()}
+        run_id = listed.run_id if listed else run_ids.random_id()
+        given = {k: as_stored(k, v) for k, v in inputs.items()}
         process, draw = drawn(workspace, name, run_id)
-        for each in dict.fromkeys(
-            n.agent or agent for n in process.nodes.values() if not n.step.action
-        ):
-            self._agents.get(each)
+        draw = draw and replace(draw, is_listed=bool(listed))
+        self.require_agents(process, agent)
         if worktree:
             self._require_commit()
         select = Select(
             inputs=given,
             setting=Setting(run_id, self._shell.run_dir(run_id), limits.items, limits.output_bytes),
             branch=f"waypost/{slug(process.name)}-{run_id[:8]}" if worktree else "",
+            commit=listed.commit if listed else "",
         )
         mode = workspace.mode_for(process)
         workspace.runs.start(
@@ -56,6 +73,11 @@ class Driving:
         )
         self._shell.make_run_dir(select.setting.run_dir)
         return run_id
+
+    def require_agents(self, process: Process, default: str) -> None:
+        prompts = (node for node in process.nodes.values() if not node.step.action)
+        for name in dict.fromkeys(node.agent or default for node in prompts):
+            self._agents.get(name)
 
     def drive(
         self, run_id: str, terms: Terms, audience: Audience, interrupted: Event, resumed: bool

@@ -30,8 +30,10 @@ class Worktrees(Protocol):
     All raise `RepositoryError`, and `NotFound` for a name that has no worktree.
     """
 
-    def create(self, name: str, branch: str, copy: Sequence[str] = ()) -> Worktree:
-        """On a new branch, from the project's last commit."""
+    def create(
+        self, name: str, branch: str, copy: Sequence[str] = (), commit: str = ""
+    ) -> Worktree:
+        """On a new branch, from the id of a commit or else from the project's last."""
 
     def set_up(self, name: str, prepare: Callable[[], None] | None) -> None:
         """Call `prepare`, unless an earlier call has returned. What it wrote is not work."""

@@ -36,6 +36,8 @@ def statement_of(
         message = f"Run {run_id} is of a {run.definition.kind}, which is about no code."
         raise InvalidInput("Wrong run", message)
     ended, code = _end(run_id, run, records)
+    if run.outcome == "success" and any(v.waiting for v in run.active.values()):
+        raise Refused("Gate unanswered", f"Run {run_id} was judged at a gate that nobody answered.")
     record = RunRecord(
         run_id, run.outcome, run.mode, records[0].at, ended.at, aggregate.version, aggregate.hash,
         tree_of(run.code), code.commit, code.branch,

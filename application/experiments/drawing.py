@@ -8,13 +8,17 @@ from waypost.domain.core.events import Draw, ExperimentStarted
 from waypost.domain.workflow.process import Process
 
 
+def under_way(workspace: Workspace, playbook: str) -> ExperimentStarted | None:
+    last = latest(workspace.log, playbook)
+    return last.event if last and isinstance(last.event, ExperimentStarted) else None
+
+
 def drawn(
     workspace: Workspace, playbook: str, run_id: str, request_id: str | None = None
 ) -> tuple[Process, Draw | None]:
     """What a new run follows. A caller, which lacks the seed, cannot foresee or choose its arm."""
-    last = latest(workspace.log, playbook)
-    experiment = last.event if last else None
-    if not isinstance(experiment, ExperimentStarted) or workspace.runs.started_by(request_id):
+    experiment = under_way(workspace, playbook)
+    if not experiment or workspace.runs.started_by(request_id):
         return workspace.definition(playbook, "playbook", Process, request_id), None
     is_variant = hmac.digest(experiment.seed.encode(), run_id.encode(), "sha256")[0] & 1
     process = workspace.pinned.get(experiment.variant if is_variant else experiment.current)

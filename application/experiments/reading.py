@@ -46,10 +46,17 @@ class Reading(Struct, frozen=True, kw_only=True):
     """The earliest run whose outcome is unknown. No later one counts yet."""
 
     settle_seconds: float
+    listed_runs: int
+    """How many runs were of tasks from a list."""
+
     warnings: list[str]
 
     @property
     def sentence(self) -> str:
+        caveat = " That holds for these tasks, and other work may differ." * bool(self.listed_runs)
+        return self._finding() + caveat
+
+    def _finding(self) -> str:
         current, variant = self.arms
         low, high = (f"{round(100 * end):+d}" for end in self.interval)
         rates = f"{percent(variant.success_rate)} against {percent(current.success_rate)}"

@@ -113,6 +113,7 @@ class Experiments:
             verdict=betting.verdict,
             runs_needed=betting.runs_needed() if betting.verdict == "undecided" else None,
             waiting_on=count.waiting_on,
+            listed_runs=trial.listed,
             warnings=[edited] * is_edited,
             settle_seconds=started.settle_seconds if settle is None else settle.total_seconds(),
         )

@@ -61,11 +61,13 @@ class FileText(Struct, frozen=True):
 Arm = Literal["current", "variant"]
 
 
-class Draw(Struct, frozen=True):
+class Draw(Struct, frozen=True, omit_defaults=True):
     """The arm that a run got in its playbook's experiment of that number."""
 
     experiment: int
     arm: Arm
+    is_listed: bool = False
+    """Its task came from a list, and not from everyday work."""
 
 
 class DefinitionPinned(Event, frozen=True):

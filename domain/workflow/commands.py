@@ -23,6 +23,8 @@ class Select(Command, frozen=True, tag="select"):
     setting: Setting = Setting()
     branch: str = ""
     """The run is to have a worktree on this new branch."""
+    commit: str = ""
+    """Where that starts, if not at the project's last commit."""
     looked_up = ("setting",)
 
 
@@ -219,7 +221,12 @@ class LeaveOff(Command, frozen=True, tag="leave_off"):
     reason: str
 
 
+class JudgeAtGate(Command, frozen=True, tag="judge_at_gate"):
+    """End an experiment's run at the gate where it waits, and judge the work done so far."""
+
+
 WorkflowCommand = (
+    JudgeAtGate |
     Select | Advance | Submit | AskAgain | Claim | Renew | Skip | Fetch | Close | Adopt
     | RecordCheck | StartCommand | RecordCommand | Expire | Answer | Retry | Finish
     | TakeOver | Proceed | Observe | Release | WriteOff | Isolate | RecordMerge | Move | LeaveOff

@@ -9,6 +9,7 @@ from waypost.domain.expressions.schemas import Misfit, bind
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.events import BranchChosen, ContextDeclared, InputsGiven, PlanSet
 from waypost.domain.workflow.flow.decision import Decision
+from waypost.domain.workflow.flow.judging import judge_at_gate
 from waypost.domain.workflow.moves import (
     by_name,
     by_position,
@@ -81,6 +82,8 @@ def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
             return driving.move(run, command)
         case commands.LeaveOff():
             return driving.leave_off(run, command)
+        case commands.JudgeAtGate():
+            return judge_at_gate(run)
         case Finish():
             return passing_over.finish(run, command)
 
@@ -97,7 +100,7 @@ def _select(decision: Decision, command: commands.Select) -> list[Event]:
     if not process.is_plain:
         decision.record(InputsGiven(command.setting, inputs))
     if command.branch:
-        decision.record(BranchChosen(command.branch))
+        decision.record(BranchChosen(command.branch, command.commit))
     _declare(decision, command.context)
     return go_on(decision) if command.begin else decision.events
 

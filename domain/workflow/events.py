@@ -199,6 +199,7 @@ class BranchChosen(Event, frozen=True):
     """The run is to be done in a worktree, on a new branch."""
 
     branch: str
+    commit: str = ""
 
 
 class RunMoved(Event, frozen=True):

@@ -82,6 +82,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     """A driver has had it."""
     left: frozenset[str] = frozenset()
     """The drivers that have stopped, which is then known on any host."""
+    start_commit: str = ""
     branch: str = ""
     """That of the run's own worktree, which it has once it has `moved`."""
     moved: bool = False

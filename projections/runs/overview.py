@@ -31,7 +31,7 @@ _ENDINGS = frozenset(
 
 
 class Overview:
-    VERSION = 7
+    VERSION = 9
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, tag_of)
@@ -125,7 +125,7 @@ class Overview:
             edits.apply(self.edits, started, record.at)
         run.began_on = endings.version_of(started.code)
         if draw:
-            run.place = self._trial(name, draw.experiment).add_run(draw.arm)
+            run.place = self._trial(name, draw.experiment).add_run(draw)
             self.drawn[key_of(name, draw.experiment, run.place)] = run.run_id
 
     def _trial(self, definition: str, number: int) -> Trial:

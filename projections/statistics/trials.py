@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
-from waypost.domain.core.events import Arm
+from waypost.domain.core.events import Arm, Draw
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.results import Results
 
@@ -22,8 +22,11 @@ class Trial(Struct, array_like=True):
         default_factory=lambda: {"current": Results(), "variant": Results()}
     )
 
-    def add_run(self, arm: Arm) -> int:
-        self.runs.append(VARIANT * (arm == "variant"))
+    listed: int = 0
+
+    def add_run(self, draw: Draw) -> int:
+        self.listed += draw.is_listed
+        self.runs.append(VARIANT * (draw.arm == "variant"))
         return len(self.runs) - 1
 
     def add_ending(self, run: RunSummary, times: int) -> None:

@@ -8,6 +8,7 @@ from waypost.adapters.outbound.driven.acp_agent import AcpAgent
 from waypost.adapters.outbound.driven.built_in import BUILT_IN, Way
 from waypost.adapters.outbound.driven.command_agent import CommandAgent, Reader
 from waypost.adapters.outbound.driven.launch import Launch
+from waypost.adapters.outbound.driven.priced import PricedAgent
 from waypost.adapters.outbound.processes import mark
 from waypost.adapters.outbound.processes.runner import ProcessRunner
 from waypost.adapters.settings import HOME, AgentEntry, Settings
@@ -69,9 +70,10 @@ class Roster:
             env = {**usual.env, **entry.env, mark.PROJECT: self._settings.project}
             return Launch([program, *usual.line[1:], *entry.args], env)
 
+        agent: Agent = AcpAgent(name, launch, self._processes)
         if way.reader:
-            return CommandAgent(name, launch, way.reader, self._processes)
-        return AcpAgent(name, launch, self._processes)
+            agent = CommandAgent(name, launch, way.reader, self._processes)
+        return PricedAgent(agent, entry.model) if entry.model else agent
 
     def _entry(self, name: str) -> AgentEntry:
         entry = self._settings.agents.get(name, AgentEntry())

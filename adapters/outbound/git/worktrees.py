@@ -30,11 +30,13 @@ class GitWorktrees:
         self._store = store
         self._records = WorktreeRecords(Path(os.path.realpath(project), HOME, "worktrees"))
 
-    def create(self, name: str, branch: str, copy: Sequence[str] = ()) -> Worktree:
+    def create(
+        self, name: str, branch: str, copy: Sequence[str] = (), commit: str = ""
+    ) -> Worktree:
         with self._locked() as project:
             if made := self._made(project, name, branch):
                 return made
-            if not (head := project.head()):
+            if not (head := commit or project.head()):
                 message = "A worktree starts from a commit, and there is none yet. Commit first."
                 raise Refused("No commit", message)
             _require_new_branch(project, branch)

@@ -36,7 +36,8 @@ def run_row(run: RunSummary, now: datetime) -> RunRow:
         run.status(now), run.outcome, run.step, run.stopped_at if run.finished else None,
         run.started_at, run.last_at, run.version, run.done, run.skipped,
         run.eligible, run.followed, run.worked_ms, run.erased, run.outcome_by, run.redone,
-        *astuple(run.cost or Cost()), *(astuple(run.draw) if run.draw else (None, None)),
+        *astuple(run.cost or Cost()),
+        *((run.draw.experiment, run.draw.arm) if run.draw else (None, None)),
     )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from waypost.domain.core.events import Event, OutcomeCheckStarted, RunFinished
 from waypost.domain.workflow.flow.gates import unanswered_inside
 from waypost.domain.workflow.flow.keeping import outdated
+from waypost.domain.workflow.flow.outcomes import left_failed
 from waypost.domain.workflow.state import Workflow
 
 
@@ -17,6 +18,16 @@ def finishing(run: Workflow, finish: RunFinished) -> list[Event]:
         return [finish]
     claimed = finish.outcome if finish.by == "agent" else None
     return [replace(finish, outcome=None, by_rule=False, by=None), OutcomeCheckStarted(claimed)]
+
+
+def judge_at_gate(run: Workflow) -> list[Event]:
+    """With no outcome command, reaching the gate with no step left failed is the success."""
+    gate = next((v.instance.key for v in run.visits() if v.waiting and v.asked == "gate"), None)
+    if gate is None:
+        return []
+    is_sound = run.definition.outcome or not left_failed(run)
+    reason = f"It was judged at the gate of '{gate}', which nobody answered."
+    return finishing(run, RunFinished("success" if is_sound else "failure", reason, by_rule=True))
 
 
 def _bars_success(run: Workflow) -> bool:

@@ -45,7 +45,7 @@ def _opened(run: Workflow, event: events.WorktreeOpened) -> Workflow:
 
 
 FOLDS: dict[type[Event], Callable[[Workflow, Any], Workflow]] = {
-    events.BranchChosen: lambda run, event: replace(run, branch=event.branch),
+    events.BranchChosen: lambda run, e: replace(run, branch=e.branch, start_commit=e.commit),
     events.DriverJoined: lambda run, _: replace(run, driven=True),
     events.DriverLeft: lambda run, event: replace(run, left=run.left | {event.driver}),
     events.RunMoved: _moved,

@@ -66,6 +66,10 @@ def visit(place, open_runs):
     yield from run("release-trees")
     yield from run("experiment start", "graph", "--variant", place.definitions / "graph.yml")
     yield from run("finish", _at_a_question(place), "--outcome", "failure")
+    (place.folder / "tasks.csv").write_text("task\nTry\n", "utf-8")
+    sums = place.define("sums.yml", "steps: [{id: one, value: '1'}]")
+    yield from run("experiment start", "sums", "--variant", sums)
+    yield from run("experiment run", "sums", "--tasks", "tasks.csv")
     for subcommand, *names in (["show", "graph"], ["list"], ["stop", "graph"]):
         yield from run(f"experiment {subcommand}", *names)
     place.define("broken.yml", "name: Broken\nsteps: [{id: one, prompt: A}, {id: one, prompt: B}]")

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +11,7 @@ from waypost.adapters.inbound.cli.options import (
     json_option,
     opened,
     project_options,
+    setting,
     span,
 )
 from waypost.adapters.inbound.cli.output import local, near, print_json, say, table, warn
@@ -65,6 +67,44 @@ def show(name: str, settle: timedelta | None, number: int | None, as_json: bool)
     """Say which arm is better, or how far the answer is. It may be read at any time."""
     reading = opened().experiments.show(name, settle, number)
     print_json(reading) if as_json else tell(reading)
+
+
+@command.command("run")
+@click.argument("name")
+@click.option(
+    "--tasks", required=True, metavar="FILE", type=click.Path(path_type=Path),
+    help="CSV or JSON Lines, with a task, its inputs and perhaps a commit.",
+)  # fmt: skip
+@setting("--agent", metavar="NAME", help="Default: the only one that is installed or configured.")
+@click.option("--jobs", type=click.IntRange(1, 64), default=1, help="How many tasks at once.")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="For all these tasks.")
+@click.option("--passes", type=click.IntRange(1, 1_000), default=1, help="How often to take each.")
+@click.option("--judge-at-gate", is_flag=True, help="End and judge a run at its first gate.")
+@json_option
+@project_options
+@for_a_person
+def run(
+    name: str,
+    tasks: Path,
+    jobs: int,
+    max_cost: float | None,
+    passes: int,
+    judge_at_gate: bool,
+    as_json: bool,
+) -> None:
+    """Drive an agent through a list of tasks until there is a verdict. Repeat it to resume."""
+    from msgspec.structs import asdict
+
+    from waypost.adapters.inbound.cli.driving.batch import last_words, run_batch
+
+    batch = run_batch(opened(), name, tasks, jobs, max_cost, passes, judge_at_gate)
+    if as_json:
+        rest = asdict(batch)
+        print_json(asdict(rest.pop("experiment")) | rest | {"sentence": batch.experiment.sentence})
+    else:
+        tell(batch.experiment)
+        say(last_words(batch))
+    click.get_current_context().exit(int(batch.stopped_by in ("fault", "interrupted")))
 
 
 @command.command("stop")

@@ -33,11 +33,7 @@ def run_playbook(
     as_json: bool,
 ) -> bool:
     """True if the run has ended as a success."""
-    own = app.settings
-    terms = Terms(
-        own.agent, jobs, max_cost, wait, own.permissions, own.worktree.copy, own.worktree.setup,
-        own.hook_details,
-    )  # fmt: skip
+    terms = terms_of(app, jobs, max_cost, wait)
     with cancelled_by_signals() as interrupted:
         run_id = resume or app.driving.start(name, task, inputs, terms.agent, worktree)
         with closing(_audience(app, as_json)) as audience:
@@ -48,6 +44,14 @@ def run_playbook(
     else:
         _show(app, report, max_cost)
     return report.success
+
+
+def terms_of(app: App, jobs: int, max_cost: float | None, wait: bool = False) -> Terms:
+    own = app.settings
+    return Terms(
+        own.agent, jobs, max_cost, wait, own.permissions, own.worktree.copy, own.worktree.setup,
+        own.hook_details,
+    )  # fmt: skip
 
 
 def _audience(app: App, as_json: bool) -> Lines:
