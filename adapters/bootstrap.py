@@ -38,10 +38,12 @@ if TYPE_CHECKING:
     from waypost.application.experiments.batch import Batches
     from waypost.application.experiments.service import Experiments
     from waypost.application.guidance.service import Guidance
+    from waypost.application.notices.service import Notices
     from waypost.application.playbooks.service import Playbooks
     from waypost.application.routines.ports import Bridge
     from waypost.application.routines.runner import Runner
     from waypost.application.routines.service import Routines
+    from waypost.application.runs.detail import RunDetails
     from waypost.application.runs.status import KindService, RunService
     from waypost.application.workflows.ports import Shell
     from waypost.application.workflows.scheduler import Scheduler
@@ -106,6 +108,23 @@ class Project:
         shell = ProjectShell(self.folder, allows_commands, self.settings.limits, self.processes)
         self.closing.callback(shell.close)
         return shell
+
+    @cached_property
+    def notices(self) -> Notices:
+        from waypost.adapters.outbound.notices.receiver import AppriseReceiver
+        from waypost.application.notices.service import Notices
+
+        given, salt = self.settings, self.store.log.store_id
+        urls = dict.fromkeys(given.notify if AppriseReceiver.is_installed() else ())
+        receivers = [AppriseReceiver(url, n, salt) for n, url in enumerate(urls, 1)]
+        memos = self.store.memos
+        return Notices(self.workspace, memos, receivers, given.notify_on, given.console_url)
+
+    @cached_property
+    def details(self) -> RunDetails:
+        from waypost.application.runs.detail import RunDetails
+
+        return RunDetails(self.workspace)
 
     @cached_property
     def agents(self) -> Roster:

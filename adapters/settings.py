@@ -68,6 +68,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     bridge_request_ids: bool = False
     share_worktrees: bool = False
     hook_details: bool = False
+    notify: tuple[str, ...] = ()
+    notify_on: tuple[Literal["waiting", "failed", "finished"], ...] = ("waiting",)
+    console_url: str = ""
     agent: str = ""
     permissions: Literal["read", "edit", "run"] = "run"
     agents: dict[str, AgentEntry] = {}
@@ -168,6 +171,8 @@ def _environment() -> dict[str, Any]:
         if not is_table and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
             many = name in ("definitions", "handlers")
             found[name] = value.split(os.pathsep) if many else value
+            if name in ("notify", "notify_on"):
+                found[name] = value.split()
     return found
 
 
@@ -212,7 +217,7 @@ def _anchored(values: dict[str, Any], base: Path) -> dict[str, Any]:
         return os.path.normpath(base / _from_home(path))
 
     anchored = dict(values)
-    for name in ("definitions", "handlers"):
+    for name in ("definitions", "handlers", "notify", "notify_on"):
         if isinstance(anchored.get(name), str | Path):
             anchored[name] = [anchored[name]]
     if isinstance(mode := anchored.get("mode"), str):
@@ -261,6 +266,8 @@ def _invalid(problem: str, config: Path, given: dict[str, Any], table: str = "")
         problem = f"mode must be one of {', '.join(Mode)}"
     if key == "permissions" and not unknown:
         problem = "permissions must be one of read, edit, run"
+    if key == "notify_on" and not unknown:
+        problem = "notify_on takes any of waiting, failed, finished"
     if key in given or not config.is_file():
         return InvalidInput("Invalid settings", f"The {key} setting is wrong: {problem}.")
     lines = config.read_text("utf-8-sig").replace("-", "_").splitlines()

@@ -5,10 +5,16 @@ import re
 
 UNKNOWN = "-"
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = re.compile(r"\x1b(\[[0-9;:]*[mK]|\(B)")
 
 
 def harmless(text: str) -> str:
     return CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def uncoloured(text: str) -> str:
+    """Without a terminal's colour codes. Any other control stays, for `harmless` to show."""
+    return _COLOURS.sub("", text)
 
 
 def in_quotes(text: str) -> str:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from waypost.application.eventstore.application import WaypostApplication
     from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.runs.handler import Runs
+    from waypost.projections.runs.index import Index
 
 D = TypeVar("D", bound=Definition)
 
@@ -61,6 +62,12 @@ class Workspace:
         from waypost.application.eventstore.application import WaypostApplication
 
         return WaypostApplication(self.log, self.pinned, self.notice)
+
+    @cached_property
+    def index(self) -> SavedProjection[Index]:
+        from waypost.projections.runs.index import Index
+
+        return SavedProjection("index", Index.VERSION, Index, self.log, self.projection_store)
 
     @cached_property
     def work_folders(self) -> WorkFolders:

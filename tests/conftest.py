@@ -9,6 +9,7 @@ pytest_plugins = [
         "project",
         "postgres",
         "catalogs",
+        "consoles",
         "dialogues",
         "git",
         "hooks",

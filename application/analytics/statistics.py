@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import deepcopy
+from copy import copy, deepcopy
 from datetime import datetime
 
 from msgspec import Struct
@@ -10,14 +10,22 @@ from msgspec import Struct
 from waypost.application.analytics.adherence import Adherence, pool
 from waypost.application.analytics.definition_stats import DefinitionStats, describe
 from waypost.application.analytics.findings.rules import Case
+from waypost.application.eventstore.saved_projection import rows_between
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import DamagedRun, NotFound
-from waypost.domain.core.vocabulary import END
+from waypost.domain.core.vocabulary import END, Mode
 from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.story import tell
+from waypost.projections.runs.summary import STALLED_AFTER
+from waypost.projections.runs.visits import MILLISECOND
+from waypost.projections.runs.waits import Wait, tags_of
+from waypost.projections.statistics.edits import Edits
 from waypost.projections.statistics.eras import Eras
 from waypost.projections.statistics.totals import Totals
+
+MAX_WAITS = 25
+"""The oldest open waits, of which a finding tells."""
 
 
 class Stats(Struct, frozen=True):
@@ -47,7 +55,8 @@ class Statistics:
     def cases(self, definition: str | None = None, since: datetime | None = None) -> list[Case]:
         everything = self._eras(definition)
         return [
-            self._case(eras) for eras in (self._since(since, everything) if since else everything)
+            self._case(eras, since)
+            for eras in (self._since(since, everything) if since else everything)
         ]
 
     def warnings(self) -> list[str]:
@@ -80,20 +89,53 @@ class Statistics:
                 version.number, version.first_at = first.number, first.first_at
             yield eras
 
-    def _case(self, eras: Eras) -> Case:
-        """A run that rests where it may end, as a conversation does, has not stalled."""
-        totals = eras.whole()
-        definition, now = last_run_under(self._workspace, totals), self._workspace.clock()
-        suggested = definition.outline.suggested if definition else {}
-        stalled = Counter(
-            step
-            for run in self._workspace.open_runs(totals.definition).all()
-            if run.status(now) == "stalled"
-            and run.digest == totals.digest
-            and (step := run.step or run.last_step)
-            and (run.step or END not in suggested.get(step, ()))
+    def _case(self, eras: Eras, since: datetime | None) -> Case:
+        workspace, totals = self._workspace, eras.whole()
+        name, now = totals.definition, workspace.clock()
+        definition = last_run_under(workspace, totals)
+
+        def history(overview: Overview) -> tuple[list[Wait], Edits | None]:
+            oldest = rows_between(overview.waits, *tags_of(name), MAX_WAITS)
+            return oldest, copy(overview.edits.get(name))
+
+        waits, edits = workspace.overview.read(history)
+        return Case(
+            totals,
+            definition,
+            self._stalled(eras.current, definition, since),
+            eras.current if eras.others.runs else None,
+            [
+                (wait.step, (now - wait.since) / MILLISECOND)
+                for wait in waits
+                if wait.why != "paused"
+            ],
+            edits.changes if edits else [],
+            bool(edits and edits.mode is Mode.ENFORCE),
         )
-        return Case(totals, definition, stalled, eras.current if eras.others.runs else None)
+
+    def _stalled(
+        self, totals: Totals, definition: Definition | None, since: datetime | None
+    ) -> Counter[str]:
+        """All open runs less those that have moved today, of which there are far fewer.
+
+        A run that rests where it may end, as a conversation does, has not stalled.
+        """
+        suggested = definition.outline.suggested if definition else {}
+        may_end = {step for step in totals.steps if END in suggested.get(step, ())}
+        standing = {
+            name: step.in_hand + step.last_done * (name not in may_end)
+            for name, step in totals.steps.items()
+        }
+        today = self._workspace.clock() - STALLED_AFTER
+        moving = Counter(
+            place[0]
+            for run in self._workspace.open_runs(totals.definition).touched_after(today)
+            if run.digest == totals.digest
+            and (since is None or run.started_at >= since)
+            and (place := run.counted_at)
+            and (place[1] or place[0] not in may_end)
+        )
+        return Counter(standing) - moving
 
 
 def last_run_under(workspace: Workspace, totals: Totals) -> Definition | None:

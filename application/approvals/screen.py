@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from waypost.application.approvals.pending import Changes, CheckState, Pending
 from waypost.application.evidence.ports import Change
-from waypost.application.wording import harmless, one_line, several
+from waypost.application.wording import harmless, one_line, several, uncoloured
 from waypost.domain.code import in_words
 from waypost.domain.expressions.values import as_json
 
@@ -16,7 +16,7 @@ MAX_LISTED = 40
 """Of files, of checks and of cautions."""
 
 _LABEL = 9
-_SINCE = {
+SINCE = {
     "isolated": "since its worktree was made",
     "start": "since the run began",
     "answer": "since your last answer",
@@ -34,7 +34,7 @@ def screen(pending: Pending, width: int = 80, most: int | None = None) -> str:
         cut = words[:most] + "…" * (most is not None and len(words) > most)
         quoted = [
             f"> {part}"
-            for line in harmless(cut).splitlines()
+            for line in harmless(uncoloured(cut)).splitlines()
             for part in textwrap.wrap(line, room if line.isascii() else room // 2) or [""]
         ]
         lines = [own, *quoted] if own else quoted
@@ -77,7 +77,7 @@ def _lines(pending: Pending) -> Iterator[Line]:
 
 
 def _changed(changes: Changes) -> Line:
-    since, files = _SINCE[changes.since], changes.files
+    since, files = SINCE[changes.since], changes.files
     if changes.problem:
         return "Changed:", f"What changed {since} cannot be shown.", changes.problem
     count = several(len(files), "file") if files else "nothing"

@@ -35,6 +35,7 @@ def audit(
     """Read the log in order for the checkpoint and the projections, then each run on its own."""
     # Saved rows are copied first, so that they cannot be ahead of the part that is read.
     projections: list[SavedProjection[Any]] = [workspace.overview, workspace.priors]
+    projections.append(workspace.index)
     saved = [
         SavedCheck(projection, workspace.log, workspace.projection_store)
         for projection in projections
@@ -75,6 +76,7 @@ def audit(
 def rebuild(workspace: Workspace, progress: Progress = unwatched) -> None:
     """Replace every saved projection with a fold of the whole log."""
     workspace.overview.rebuild(workspace.priors, progress=progress)
+    workspace.index.discard()  # its next reader builds it
 
 
 def _count(tally: Tally, page: list[Notification], cut: int) -> Checkpoint | None:

@@ -160,6 +160,9 @@ class SavedProjection(Generic[P]):
         for projection, fold in rebuilt:
             projection._replace(fold)
 
+    def discard(self) -> None:
+        self._replace(Rebuild(self.build))
+
     def load(self, table: str, key: str) -> bytes | None:
         return self._checked(*self._store.load(self.name, table, key)) if self._based else None
 
@@ -276,3 +279,8 @@ def _saved(table: Table[T]) -> SavedTable[T]:
 def rows_of(table: Table[T]) -> dict[str, T]:
     """Within a query, all of a table's rows."""
     return _saved(table).rows()
+
+
+def rows_between(table: Table[T], low: str, high: str, limit: int = 1 << 30) -> list[T]:
+    """Within a query, the rows with tags from `low` to `high`, the highest first."""
+    return _saved(table).highest(low, high, limit)

@@ -1,6 +1,7 @@
 """Finding and counting open runs at a cost that does not grow with their number."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from waypost.application.eventstore.saved_projection import SavedProjection
 from waypost.projections.runs.open_runs import OpenGroup
@@ -44,6 +45,14 @@ class OpenRuns:
             found.sort(key=lambda run: run.last_at, reverse=True)
             del found[limit:]
         return found
+
+    def touched_after(self, at: datetime) -> list[RunSummary]:
+        groups = [group for group in self._groups if group.last_at > at]
+        return [
+            run
+            for group in groups
+            for run in self._overview.highest(lambda o: o.runs, *group.tags_after(at), group.count)
+        ]
 
     def all(self) -> list[RunSummary]:
         return self.latest(len(self))

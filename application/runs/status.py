@@ -175,7 +175,7 @@ class RunService:
         if story is None:
             raise InvalidInput("No such version", f"Run {run_id} had not started by then.")
         now = self._workspace.clock() if to is None and at is None else story.summary.last_at
-        return RunState(**_state(story, aggregate.state, at or now))
+        return state_of(story, aggregate.state, at or now)
 
     def finish(
         self,
@@ -275,6 +275,10 @@ def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
         "started_at": run.started_at,
         "last_at": run.last_at,
     }
+
+
+def state_of(story: Story, run: Run, now: datetime) -> RunState:
+    return RunState(**_state(story, run, now))
 
 
 def _state(story: Story, run: Run, now: datetime) -> dict[str, Any]:

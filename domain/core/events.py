@@ -318,7 +318,7 @@ class ApprovalRequested(Event, frozen=True):
     code: Code | None = None
 
 
-Answered = Literal["terminal", "flag", "elicitation", "api"]
+Answered = Literal["terminal", "flag", "elicitation", "api", "console"]
 
 
 class ApprovalGranted(Event, frozen=True):

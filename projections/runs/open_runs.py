@@ -29,13 +29,20 @@ class OpenGroup(Struct, array_like=True):
         key = _key(self.kind, self.definition, self.actor)
         return key + "0" * _DIGITS, key + "9" * _DIGITS
 
+    def tags_after(self, at: datetime) -> tuple[str, str]:
+        key = _key(self.kind, self.definition, self.actor)
+        return key + _time(at + datetime.resolution), self.tags[1]
+
 
 def tag_of(run: RunSummary) -> str | None:
     """An open run's group and time. Hex digits of one width sort alike under every collation."""
     if run.finished:
         return None
-    microseconds = max(0, round(run.last_at.timestamp() * 1e6))
-    return _key(run.kind, run.definition, run.actor) + str(microseconds).zfill(_DIGITS)
+    return _key(run.kind, run.definition, run.actor) + _time(run.last_at)
+
+
+def _time(at: datetime) -> str:
+    return str(max(0, round(at.timestamp() * 1e6))).zfill(_DIGITS)
 
 
 def regroup(groups: Table[OpenGroup], run: RunSummary, opened: int) -> None:

@@ -6,7 +6,7 @@ import sys
 ALL = [
     "steps", "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
     "importing", "dialogue_turns", "bridge", "routine_loops", "report", "growth", "trees",
-    "verdicts", "driver",
+    "verdicts", "driver", "console",
 ]  # fmt: skip
 
 for name in sys.argv[1:] or ALL:

@@ -7,7 +7,7 @@ from time import process_time
 from tests.fixtures.histories import crowd
 from tests.fixtures.project import Place
 from waypost.adapters.outbound.report.page import render
-from waypost.application.analytics.report.contents import gather
+from waypost.application.analytics.report.whole import gather
 
 
 def timed(work, app):

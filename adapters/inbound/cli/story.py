@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 import click
+from msgspec.structs import replace
 
 from waypost.adapters.inbound.cli.output import local
 from waypost.adapters.outbound.narration.narrator import Line, Narrator
+from waypost.adapters.outbound.narration.phrases import Phrase
 from waypost.application.eventstore.definitions import is_run
-from waypost.application.wording import harmless
+from waypost.application.wording import harmless, uncoloured
 from waypost.domain.core import events
 from waypost.domain.core.record import Record
 
 
 class Story:
-    def __init__(self, one_run: bool) -> None:
+    def __init__(self, one_run: bool, full: bool = False) -> None:
+        self._full = full
         self._one_run = one_run
         self._narrator = Narrator()
         self._day = self._speaker = ""
@@ -35,7 +38,10 @@ class Story:
         run = "" if self._one_run else f" {'' if pinned else harmless(record.run_id[:8]):8}"
         versions = f"{line.first}-{line.last}" if line.first < line.last else line.last
         margin = click.style(f"{time:8}{run} {'' if pinned else versions:>7}  ", dim=True)
-        yield margin + _coloured(harmless(line.text), record.event)
+        words = uncoloured(line.phrase.words).strip("\n") if self._full else ""
+        text = replace(line, phrase=Phrase(line.phrase.what)).text if words else line.text
+        yield margin + _coloured(harmless(text), record.event)
+        yield from (f"{'>':>20} {each}" for each in harmless(words).splitlines())
 
 
 def _coloured(text: str, event: events.Event) -> str:

@@ -1,17 +1,16 @@
 """`waypost demo`: a scripted agent, the real server and a real MCP client."""
 
-from pathlib import Path
-
 from waypost.adapters.inbound.cli.output import say
-from waypost.adapters.inbound.demo import bug, feature, habits, other_kinds, trial
+from waypost.adapters.inbound.demo import bug, feature, habits, history, inbox, other_kinds, trial
 from waypost.adapters.inbound.demo.stage import Stage, act
 
 
-async def play(project: Path) -> None:
+async def play(stage: Stage, for_console: bool = False) -> None:
     say("The agent here is a script, not a model. The server, the client and the log are real.")
-    stage = Stage(project)
     for scene in (bug, feature, habits, other_kinds, trial):
         scene.prepare(stage)
+    if for_console:
+        history.write(stage)
 
     act("A false claim of success")
     async with stage.server() as agent:
@@ -36,4 +35,7 @@ async def play(project: Path) -> None:
     act("Does an edit help? A scripted trial")
     async with stage.server() as agent:
         await trial.try_an_edit(agent)
+    if for_console:
+        act("The console, with three made-up weeks of history and two runs that wait for you")
+        inbox.leave_waiting(stage)
     say("To use it in a project of your own: waypost init --client claude", "bold")

@@ -63,10 +63,12 @@ class Stage:
         async with Client(server) as client:
             yield Agent(self, client)
 
-    def app(self) -> App:
-        """The project as its CI would open it."""
+    def app(self, actor: str = "ci") -> App:
+        """The project as its CI or a person would open it."""
         store = str(self.definitions.with_name("events.db"))
-        settings = Settings(str(self.project), store, (str(self.definitions),), "ci")
+        settings = Settings(
+            str(self.project), store, (str(self.definitions),), actor, allow_verify=True
+        )
         return open_app(settings, "api")
 
     def run(self, *arguments: str) -> None:

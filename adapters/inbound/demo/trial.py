@@ -24,8 +24,11 @@ async def try_an_edit(agent: Agent) -> None:
     stage.run("experiment", "start", "upgrade", "--variant", str(stage.project / "variant.yml"))
     line("agent", "is scripted to succeed 9 times in 10 with the changelog, and 3 without")
     with stage.app() as app:
-        for _ in range(MAX_RUNS):
-            reply = await agent.call("select_workflow", workflow_id="upgrade", begin=True)
+        for n in range(MAX_RUNS):
+            task = f"Upgrade dependency {n + 1}"
+            reply = await agent.call(
+                "select_workflow", workflow_id="upgrade", task=task, begin=True
+            )
             chance = 0.9 if reply["step"]["id"] == "read" else 0.3
             while reply["status"] == "step":
                 reply = await agent.close(reply["ticket"], cost_usd=0.05)

@@ -16,6 +16,8 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from waypost.adapters.bootstrap import App
+from waypost.adapters.inbound.console.links import url
+from waypost.adapters.inbound.console.site import Site
 from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.cancellation import Cancellation
 from waypost.adapters.inbound.http.exposure import Exposure, listen
@@ -52,8 +54,10 @@ class _Server(uvicorn.Server):
 def serve_http(app: App, exposure: Exposure) -> None:
     adopt_library_logs()
     journal = Journal()
+    needs_token = exposure.is_shared or app.project.store.tokens.ever_issued()
+    console = Site(app, exposure, with_key=not needs_token)
     config = uvicorn.Config(
-        _routes(app, exposure, journal),
+        _routes(app, exposure, journal, console),
         log_config=None,
         access_log=False,
         server_header=False,
@@ -67,11 +71,17 @@ def serve_http(app: App, exposure: Exposure) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
     with listen(exposure) as listener, ticking(app):
+        origin = f"http://{exposure.url_host}:{listener.getsockname()[1]}"
+        public = f"https://{exposure.allowed_hosts[0]}" if exposure.allowed_hosts else origin
+        app.project.notices.link_to(public + url())
+        if console.access.key:  # not in the log, which holds no secret
+            print(origin + url(key=console.access.key), flush=True)
         logger().info(
             "listening",
-            url=f"http://{exposure.url_host}:{listener.getsockname()[1]}/mcp",
+            url=f"{origin}/mcp",
+            console=origin + url(),
             store=app.project.store.database.where,
-            needs_token=app.project.store.tokens.ever_issued(),
+            needs_token=needs_token,
         )
         server.run([listener])
     unfinished = journal.under_way()
@@ -81,7 +91,7 @@ def serve_http(app: App, exposure: Exposure) -> None:
         os._exit(0)  # a thread cannot be stopped, and Python's own exit would wait for it
 
 
-def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
+def _routes(app: App, exposure: Exposure, journal: Journal, console: Site) -> Starlette:
     call_bytes = app.settings.limits.call_bytes
     hosts = exposure.host_headers()
     origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
@@ -104,7 +114,7 @@ def _routes(app: App, exposure: Exposure, journal: Journal) -> Starlette:
     gate = Gate(served, app.project, exposure.is_shared)
     # Behind a TLS proxy, a redirect from "/mcp/" would send the client to plain http://.
     routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
-    return Starlette(routes=routes, lifespan=lifespan)
+    return Starlette(routes=[*routes, *console.routes()], lifespan=lifespan)
 
 
 def _caller_of(context: Context) -> App:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.adapters.outbound.narration.phrases import phrase
+from waypost.adapters.outbound.narration.phrases import Phrase, phrase_of
 from waypost.application.wording import one_line
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
@@ -29,8 +29,14 @@ class Line(Struct):
     record: Record
     first: int
     last: int
-    text: str
+    phrase: Phrase
     begins_command: bool
+    then: str = ""
+    """The step that was opened next."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.phrase} → '{self.then}'" if self.then else str(self.phrase)
 
 
 class Narrator:
@@ -45,8 +51,8 @@ class Narrator:
         for record in records:
             if isinstance(record.event, events.RequestAcknowledged):
                 continue
-            text = phrase(self._news(record))
-            line = Line(record, record.version, record.version, text, bool(record.call))
+            phrase = phrase_of(self._news(record), record.actor)
+            line = Line(record, record.version, record.version, phrase, bool(record.call))
             while told and (joined := _joined(told[-1], line)):
                 told.pop()
                 line = joined
@@ -91,8 +97,8 @@ def _joined(before: Line, line: Line) -> Line | None:
         case RouteTaken(), StepsReopened():
             return replace(before, last=line.last)
         case event, events.ActionOpened(step, (), _, instance, None) if isinstance(event, _LEAD_ON):
-            opened = one_line(instance or step)
-            return replace(before, last=line.last, text=f"{before.text} → '{opened}'")
+            opened = [*filter(None, [before.then]), one_line(instance or step)]
+            return replace(before, last=line.last, then="' → '".join(opened))
     return None
 
 

@@ -1,11 +1,12 @@
 """Events as sentences. They hold users' text as it is, so whoever shows one must escape it."""
 
 import re
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from waypost.adapters.outbound.narration.own_events import words_for
-from waypost.application.wording import duration, in_quotes, money, one_line
+from waypost.application.wording import duration, in_quotes, money, one_line, uncoloured
 from waypost.domain.code import tree_of
 from waypost.domain.core import events
 from waypost.domain.core.events import Event
@@ -22,20 +23,44 @@ _ASKED = {
     "cap": "to allow more rounds of",
     "unsettled": "since the files changed during every check of",
 }
+_WAYS = {
+    "terminal": "at a terminal",
+    "flag": "with --yes",
+    "elicitation": "in the client's dialog",
+    "api": "through the API",
+    "console": "in the console",
+}
 _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned": " as abandoned"}
+
+
+class Phrase(NamedTuple):
+    what: str
+    words: str = ""
+    """Any text of a user's or a program's that goes with it, whole."""
+
+    def __str__(self) -> str:
+        quoted = one_line(_RULES.sub(" ", uncoloured(self.words)), QUOTED)
+        return one_line(f"{self.what}: {quoted}" if quoted else self.what, 3 * QUOTED)
 
 
 def phrase(event: Event) -> str:
     """What happened, on one line, without the time or the actor."""
+    return str(phrase_of(event))
+
+
+def phrase_of(event: Event, actor: str = "") -> Phrase:
+    """`actor` is named only where a person answered."""
     if instance := getattr(event, "instance", "") if hasattr(event, "step") else "":
         event = replace(event, step=instance)
-    text = _of_step(event) or _of_work(event) or _of_run(event) or _saying(*words_for(event))
+    told = _of_step(event) or _of_work(event) or _of_run(event) or Phrase(*words_for(event))
+    what, words = Phrase(told) if isinstance(told, str) else told
+    if isinstance(event, events.ApprovalGranted | events.ApprovalRejected):
+        what += f" (by {one_line(actor) or 'a person'}, {_WAYS[event.via]})"
     tree = tree_of(getattr(event, "code", None))
-    what, colon, words = text.partition(": ")
-    return one_line(f"{what} [tree {tree[:8]}]{colon}{words}" if tree else text, 3 * QUOTED)
+    return Phrase(f"{what} [tree {tree[:8]}]" if tree else what, words)
 
 
-def _of_step(event: Event) -> str | None:
+def _of_step(event: Event) -> Phrase | str | None:
     match event:
         case events.ActionOpened(step, missing, feedback, holder=holder):
             lacking = f" without {', '.join(missing)}" if missing else ""
@@ -65,18 +90,18 @@ def _of_step(event: Event) -> str | None:
             return _saying(f"Waited for a person {_ASKED[why]} '{step}'", note)
         case events.ApprovalStale(step):
             return f"The approval of '{step}' is stale, as the files have changed"
-        case events.ApprovalGranted(step, via, answer=answer) if answer:
-            return _saying(f"Answered '{step}' (by {via})", answer)
-        case events.ApprovalGranted(step, via, comment=comment):
-            return _saying(f"Approved '{step}' (by {via})", comment)
-        case events.ApprovalRejected(step, via, reason):
-            return _saying(f"Rejected '{step}' (by {via})", reason)
+        case events.ApprovalGranted(step, answer=answer) if answer:
+            return _saying(f"Answered '{step}'", answer)
+        case events.ApprovalGranted(step, comment=comment):
+            return _saying(f"Approved '{step}'", comment)
+        case events.ApprovalRejected(step, _, reason):
+            return _saying(f"Rejected '{step}'", reason)
         case events.ToolObserved(step, tool, failed):
             return f"Used {tool} during '{step}'{', which failed' if failed else ''}"
     return None
 
 
-def _of_work(event: Event) -> str | None:
+def _of_work(event: Event) -> Phrase | str | None:
     match event:
         case events.StepWithdrawn(step, reason):
             return _saying(f"Called off '{step}'", reason)
@@ -96,7 +121,7 @@ def _of_work(event: Event) -> str | None:
     return None
 
 
-def _of_run(event: Event) -> str | None:
+def _of_run(event: Event) -> Phrase | str | None:
     match event:
         case events.DefinitionPinned(definition, kind, digest):
             return f"Pinned version {digest[:8]} of the {kind} '{definition}'"
@@ -156,6 +181,5 @@ def _place(step: str) -> str:
     return "the end" if step == END else f"'{step}'"
 
 
-def _saying(what: str, words: str) -> str:
-    quoted = one_line(_RULES.sub(" ", words), QUOTED)
-    return f"{what}: {quoted}" if quoted else what
+def _saying(what: str, words: str) -> Phrase:
+    return Phrase(what, words)

@@ -1,1 +1,1 @@
-"""Drawing a report as HTML."""
+"""The report: one HTML file."""

@@ -15,6 +15,7 @@ from waypost.adapters.outbound.store.sqlite.events import SqliteEvents
 from waypost.domain.core.errors import InvalidInput, StoreError
 
 if TYPE_CHECKING:
+    from waypost.adapters.outbound.store.memos import SqlMemos
     from waypost.adapters.outbound.store.postgres.recorder import PostgresRecorder
     from waypost.adapters.outbound.store.tokens import SqlTokens
 
@@ -34,6 +35,12 @@ class Store:
         from waypost.adapters.outbound.store.tokens import SqlTokens
 
         return SqlTokens(self.database)
+
+    @cached_property
+    def memos(self) -> SqlMemos:
+        from waypost.adapters.outbound.store.memos import SqlMemos
+
+        return SqlMemos(self.database)
 
     def close(self) -> None:
         self.database.close()

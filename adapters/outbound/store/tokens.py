@@ -11,6 +11,9 @@ from waypost.adapters.outbound.store.database import Database
 from waypost.domain.core.errors import InvalidInput, NotFound, Refused
 
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
+_APPROVER = 2
+"""In the column `read_only`, so that an older server refuses it the changing tools too."""
+
 _SELECT = "SELECT name, read_only, created_at, hash IS NULL FROM waypost_tokens"
 
 
@@ -19,6 +22,8 @@ class Token(Struct, frozen=True):
     read_only: bool
     created_at: datetime
     revoked: bool
+    approver: bool = False
+    """It may answer in the console. Like a read-only token, it may call no tool that changes."""
 
 
 class SqlTokens:
@@ -27,7 +32,7 @@ class SqlTokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, name: str, read_only: bool = False) -> str:
+    def add(self, name: str, read_only: bool = False, approver: bool = False) -> str:
         """Return the secret, of which only a hash is kept."""
         if not _NAME.fullmatch(name):
             raise InvalidInput(
@@ -40,7 +45,12 @@ class SqlTokens:
                 "INSERT INTO waypost_tokens VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET "
                 "hash = excluded.hash, read_only = excluded.read_only, "
                 "created_at = excluded.created_at WHERE waypost_tokens.hash IS NULL RETURNING name",
-                (name, _hash(secret), int(read_only), datetime.now(UTC).isoformat()),
+                (
+                    name,
+                    _hash(secret),
+                    _APPROVER if approver else int(read_only),
+                    datetime.now(UTC).isoformat(),
+                ),
             )
         if not added:
             raise Refused(
@@ -74,4 +84,5 @@ def _hash(secret: str) -> str:
 
 def _token(row: tuple[str, int, str, int]) -> Token:
     name, read_only, created_at, revoked = row
-    return Token(name, bool(read_only), datetime.fromisoformat(created_at), bool(revoked))
+    at = datetime.fromisoformat(created_at)
+    return Token(name, bool(read_only), at, bool(revoked), read_only == _APPROVER)

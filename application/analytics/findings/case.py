@@ -1,6 +1,7 @@
 """What a rule is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from functools import cached_property
 
 from msgspec import Struct
@@ -42,6 +43,15 @@ class Case(Struct, frozen=True, dict=True):
 
     current: Totals | None = None
     """The part of `totals` that is of the current version, if there have been others."""
+
+    open_waits: list[tuple[str, float]] = []
+    """The oldest waits that nobody has answered: each one's step and milliseconds."""
+
+    changes: list[tuple[datetime, str]] = []
+    """When each digest took over, the latest last."""
+
+    enforced: bool = False
+    """The latest run was under enforce, so there is no point in advising that."""
 
     @property
     def outline(self) -> Outline:

@@ -6,6 +6,7 @@ from waypost.projections.statistics.totals import StepTotals
 
 NOTICEABLE_WORK_MS = 100
 NOTICEABLE_WAIT_MS = 60_000
+OVERDUE_MS = 86_400_000
 
 
 def slowest(case: Case) -> Finding | None:
@@ -59,23 +60,43 @@ def costliest(case: Case) -> Finding | None:
 
 
 def waiting(case: Case) -> Finding | None:
-    found = case.worst(lambda s: s.approvals.total_ms * (_usual_wait(s) >= NOTICEABLE_WAIT_MS))
-    if not found:
+    """A wait that nobody has answered counts for as long as it has lasted so far."""
+    unanswered: dict[str, list[float]] = {}
+    for name, ms in case.open_waits:
+        if ms >= NOTICEABLE_WAIT_MS:
+            unanswered.setdefault(name, []).append(ms)
+    lost = {
+        n: s.approvals.total_ms
+        for n, s in case.steps.items()
+        if _usual_wait(s) >= NOTICEABLE_WAIT_MS
+    }
+    lost |= {name: lost.get(name, 0) + sum(waits) for name, waits in unanswered.items()}
+    if not lost:
         return None
-    name, step = found
+    name = max(lost, key=lost.__getitem__)
+    step, still = case.totals.steps.get(name) or StepTotals(), unanswered.get(name, [])
+    refusals = f"said no {times(step.rejected)}" if step.rejected else "never said no"
+    answers = step.approvals.count
+    longest = max([step.approvals.longest_ms, *still])
+    is_open = longest in still
+    facts = [f"A person answered {times(answers)} and {refusals}."] if answers else []
+    how_long = f"is {duration(longest)} so far" if is_open else f"was {duration(longest)}"
+    facts.append(f"The longest wait {how_long}.")
+    if is_open:
+        suggestion = "Answer it in the console, and set notify so that someone hears of the next."
+    elif step.rejected:
+        suggestion = "Keep the gate, and set notify so that someone hears when a run waits."
+    else:
+        suggestion = "If the answer is always yes, let a check stand in for the gate."
     return Finding(
         topic="waiting",
         step=name,
-        figure=duration(_usual_wait(step)),
-        measure="typical wait",
+        figure=duration(longest if is_open else _usual_wait(step)),
+        measure="unanswered" if is_open else "typical wait",
         headline=f"Runs wait for a person at '{name}'",
-        evidence=f"A person answered {times(step.approvals.count)} and "
-        f"{f'said no {times(step.rejected)}' if step.rejected else 'never said no'}. "
-        f"The longest wait was {duration(step.approvals.longest_ms)}.",
-        suggestion="Keep the gate, and name someone to watch for waiting runs."
-        if step.rejected
-        else "If the answer is always yes, let a check stand in for the gate.",
-        weight=0.18,
+        evidence=" ".join(facts),
+        suggestion=suggestion,
+        weight=0.45 if is_open and longest >= OVERDUE_MS else 0.18,
     )
 
 

@@ -16,10 +16,25 @@ CLEAR = 0.05
 """How far apart two intervals must be. Among fifty steps, one will just miss by chance."""
 
 
+def sending_back(case: Case) -> Finding | None:
+    """The step that most often sends work back, or with none the step that fails most."""
+    found = _most_failed(case, with_way_back=True) or _most_failed(case, with_way_back=False)
+    return found and _failures(case, "loop", *found)
+
+
 def failing(case: Case) -> Finding | None:
-    if not (found := case.worst(lambda s: s.failed * (s.failed >= RARE * s.done))):
-        return None
-    name, step = found
+    """The step that fails most with no way back, where the finding on loops is about another."""
+    found = _most_failed(case, with_way_back=True) and _most_failed(case, with_way_back=False)
+    return found and _failures(case, "failing", *found)
+
+
+def _most_failed(case: Case, with_way_back: bool) -> tuple[str, StepTotals] | None:
+    often = [(n, s) for n, s in case.steps.items() if s.failed >= max(1, RARE * s.done)]
+    often.sort(key=lambda item: -item[1].failed)
+    return next((it for it in often if bool(_way_back(case.outline, it[0])) == with_way_back), None)
+
+
+def _failures(case: Case, topic: str, name: str, step: StepTotals) -> Finding:
     back, written = _way_back(case.outline, name), case.written(name)
     facts = [f"It failed {step.failed:,} of {several(step.done, 'time')}."]
     if step.caught and written:  # a routine checks its own steps, so nobody claimed anything
@@ -41,13 +56,15 @@ def failing(case: Case) -> Finding | None:
     else:
         suggestion = "Read its failures in the log, and check for their cause a step earlier."
     return Finding(
-        topic="loop",
+        topic=topic,
         step=name,
         figure=percent(step.failed / step.done),
         measure="of tries fail",
         headline=f"'{name}' sends work back to '{back}'"
         if back
-        else f"'{name}' is the step that fails most",
+        else f"'{name}' is the step that fails most"
+        if topic == "loop"
+        else f"'{name}' fails, and no route sends the work back",
         evidence=" ".join(facts),
         suggestion=suggestion,
         edit=edit,

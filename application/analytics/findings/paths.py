@@ -3,34 +3,47 @@
 from collections import Counter
 
 from waypost.application.analytics.findings.case import RARE, Case, Finding, commonest, weigh
-from waypost.application.wording import percent, several, times
+from waypost.application.wording import percent, several, times, uncoloured
 from waypost.domain.core.vocabulary import END
 from waypost.projections.statistics.intervals import clearly_below, of_rate
-from waypost.projections.statistics.totals import OTHER, StepTotals, Tally
+from waypost.projections.statistics.totals import OTHER, StepTotals, Version
+
+_ENFORCED = "Runs are now under enforce, which refuses this."
 
 
 def skipped(case: Case) -> Finding | None:
-    if not (found := _most_skipped(case)):
-        return None
-    name, step = found
+    """A skip that agents choose matters more than any number that the rules make."""
+    found = _most_skipped(case, by_caller=True) or _most_skipped(case, by_caller=False)
+    return found and _skips(case, "skipped", *found)
+
+
+def ruled_out(case: Case) -> Finding | None:
+    """The step that the rules skip most, where the finding on skips is about another."""
+    chosen, found = _most_skipped(case, by_caller=True), _most_skipped(case, by_caller=False)
+    is_other = chosen and found and found[0] != chosen[0]
+    return _skips(case, "ruled_out", *found) if found and is_other else None
+
+
+def _skips(case: Case, topic: str, name: str, step: StepTotals) -> Finding:
     chances, chosen = step.skipped + step.done, step.skipped_by_caller
     who = {0: "by a rule", step.skipped: "by the agent's choice"}.get(
         chosen, f"{chosen:,} by the agent's choice and the rest by a rule"
     )
     reason, given = commonest(step.skip_reasons)
     which = "The reason" if given == step.skipped else f"The commonest reason, given {times(given)}"
-    why = f" {which}: “{reason}”" if reason else ""
-    suggestion, edit = _for_skips(case, name, step)
+    why = f" {which}: “{uncoloured(reason)}”" if reason else ""
+    by_agents = topic == "skipped" and chosen >= max(1, RARE * chances)
+    suggestion, edit = _for_skips(case, name, by_agents)
     return Finding(
-        topic="skipped",
+        topic=topic,
         step=name,
         figure=percent(step.skipped / chances),
         measure="skipped",
-        headline=f"'{name}' is the step most often skipped",
+        headline=f"Agents skip '{name}'" if by_agents else f"The rules often skip '{name}'",
         evidence=f"It was skipped {step.skipped:,} of {several(chances, 'time')}, {who}.{why}",
         suggestion=suggestion,
         edit=edit,
-        weight=weigh(1.0 if chosen else 0.6, step.skipped, chances),
+        weight=weigh(1.0 if by_agents else 0.4, step.skipped, chances),
     )
 
 
@@ -100,7 +113,7 @@ def departed(case: Case) -> Finding | None:
     """Departures that the finding on skips does not already account for."""
     if case.totals.kind == "catalog":
         return _unwritten(case)
-    told = _most_skipped(case)
+    told = _most_skipped(case, by_caller=True)
     found = case.worst(lambda s: 0 if told and s is told[1] else s.eligible - s.followed)
     if not found:
         return None
@@ -118,32 +131,37 @@ def departed(case: Case) -> Finding | None:
         evidence=f"That happened {ignored:,} of {several(step.eligible, 'time')}. "
         f"The commonest choice was {taken}, {times(chosen)}.",
         suggestion="If that is a sound move, write it into the definition. "
-        "If it is not, set mode to enforce.",
+        + (_ENFORCED if case.enforced else "If it is not, set mode to enforce."),
         weight=weigh(0.8, ignored, step.eligible),
     )
 
 
 def edited(case: Case) -> Finding | None:
-    versions = list(case.totals.versions.values())
-    if len(versions) < 2 or versions[-1] is not case.totals.versions.get(case.totals.digest):
+    """What changed with the latest edit: success if it clearly did, or else adherence."""
+    versions = case.totals.versions
+    old, new = (versions.get(digest) for _, digest in [(None, ""), (None, ""), *case.changes][-2:])
+    if not old or not new:
         return None
-    old, new = versions[-2:]
-    before, after = ((v.tally.followed, v.tally.eligible) for v in (old, new))
-    fell = clearly_below(after, before)
-    if not fell and not clearly_below(before, after):
-        return None
-    change = round(100 * after[0] / after[1]) - round(100 * before[0] / before[1])
-    return Finding(
-        topic="edited",
-        step=None,
-        figure=f"{change:+}",
-        measure="points",
-        headline=f"Adherence {'fell' if fell else 'rose'} with the latest edit",
-        evidence=f"Version {new.number} has {_adherence(new.tally)}, and version {old.number} "
-        f"had {_adherence(old.tally)}. The work may have changed too.",
-        suggestion="Reread that edit, and undo it unless you meant this." if fell else "Keep it.",
-        weight=0.8 if fell else 0.2,
-    )
+    is_revert = new.number < old.number
+    for what, unit, count in (("Success", "run", _successes), ("Adherence", "move", _followed)):
+        before, after = count(old), count(new)
+        if (fell := clearly_below(after, before)) or clearly_below(before, after):
+            change = round(100 * after[0] / after[1]) - round(100 * before[0] / before[1])
+            return Finding(
+                topic="edited",
+                step=None,
+                figure=f"{change:+}",
+                measure="points",
+                headline=f"{what} {'fell' if fell else 'rose'} with "
+                + (f"the return to version {new.number}" if is_revert else "the latest edit"),
+                evidence=f"Version {new.number} has {_share(after, unit)}, and version "
+                f"{old.number} had {_share(before, unit)}. The work may have changed too.",
+                suggestion="Reread that edit, and undo it unless you meant this."
+                if fell
+                else "Keep it.",
+                weight=0.8 if fell else 0.5 if what == "Success" else 0.2,
+            )
+    return None
 
 
 def _unwritten(case: Case) -> Finding | None:
@@ -167,30 +185,32 @@ def _unwritten(case: Case) -> Finding | None:
         measure="go that way",
         headline=f"After '{name}' runs go to '{other}', which is not suggested",
         evidence=f"That happened {taken:,} of {several(done, 'time')}.{unseen}",
-        suggestion=f"If that is a sound move, add it to '{name}'. If not, set mode to enforce.",
+        suggestion=f"If that is a sound move, add it to '{name}'. "
+        + (_ENFORCED if case.enforced else "If not, set mode to enforce."),
         edit=f"suggested_next: [{', '.join([*case.outline.suggested[name], other])}]",
         weight=weigh(0.8, taken, done),
     )
 
 
-def _most_skipped(case: Case) -> tuple[str, StepTotals] | None:
-    """Among equals, a skip that the agent chose matters more than one that the rules did."""
+def _most_skipped(case: Case, by_caller: bool) -> tuple[str, StepTotals] | None:
     if case.totals.kind == "dialogue":  # it skips a question whose answer it has, as it should
         return None
-    return case.worst(
-        lambda s: (
-            (s.skipped >= RARE * (s.skipped + s.done))
-            * (s.skipped + s.skipped_by_caller / (s.skipped + 1))
-        )
-    )
+
+    def score(step: StepTotals) -> int:
+        skips = step.skipped_by_caller if by_caller else step.skipped - step.skipped_by_caller
+        return skips * (skips >= RARE * (step.skipped + step.done))
+
+    return case.worst(score)
 
 
-def _for_skips(case: Case, name: str, step: StepTotals) -> tuple[str, str]:
-    written = case.written(name)
-    if step.skipped_by_caller * 2 < step.skipped:
+def _for_skips(case: Case, name: str, by_agents: bool) -> tuple[str, str]:
+    written, step = case.written(name), case.steps[name]
+    if not by_agents:
         if step.missing and commonest(step.skip_reasons)[0].startswith("Missing context"):
             return f"Supply '{commonest(step.missing)[0]}' earlier, or remove the step.", ""
         return "The rules pass over it. If it is seldom needed, move it out of the main path.", ""
+    if written and written.required and case.enforced:
+        return _ENFORCED, ""
     if written and not written.required:
         return "It is optional. Remove it, or if it matters, require it.", "required: true"
     if written and written.verify:
@@ -202,6 +222,15 @@ def _for_skips(case: Case, name: str, step: StepTotals) -> tuple[str, str]:
     return "If it matters, set mode to enforce. If not, remove it.", ""
 
 
-def _adherence(tally: Tally) -> str:
-    share = percent(tally.followed / tally.eligible, of_rate(tally.followed, tally.eligible))
-    return f"{share} over {several(tally.eligible, 'move')}"
+def _successes(version: Version) -> tuple[int, int]:
+    outcomes = version.results.outcomes
+    return outcomes.get("success", 0), sum(outcomes.values()) - outcomes.get("unknown", 0)
+
+
+def _followed(version: Version) -> tuple[int, int]:
+    return version.tally.followed, version.tally.eligible
+
+
+def _share(counts: tuple[int, int], unit: str) -> str:
+    share = percent(counts[0] / counts[1], of_rate(*counts))
+    return f"{share} over {several(counts[1], unit)}"

@@ -9,10 +9,12 @@ __all__ = ["Case", "Finding", "findings"]
 
 RULES = (
     paths.skipped,
+    paths.ruled_out,
     paths.missing_context,
     paths.abandoned,
     paths.departed,
     paths.edited,
+    loops.sending_back,
     loops.failing,
     loops.repeated,
     loops.risky,

@@ -9,6 +9,8 @@ from waypost.application.analytics.findings.rules import Case
 from waypost.domain.core.vocabulary import END, START, as_context
 
 MAX_STEPS = 60
+MAX_UNORDERED = 24
+"""Where any step may follow any other, a graph of more is a tangle."""
 
 
 class Path(Struct, frozen=True):
@@ -17,7 +19,7 @@ class Path(Struct, frozen=True):
     taken: int
     intended: bool
     astray: bool
-    """Taken where the definition names another way. Where it names none, no path is."""
+    """A departure, as the version that each run was under judged it."""
 
 
 class Routes(Struct, frozen=True):
@@ -31,13 +33,9 @@ class Routes(Struct, frozen=True):
 def routes(case: Case) -> Routes:
     totals, outline = case.totals, case.outline
     done = dict.fromkeys(outline.stages, 0) | {n: s.done for n, s in totals.steps.items()}
-    kept = set(nlargest(MAX_STEPS, done, key=done.__getitem__))
+    in_order = outline.stages and totals.kind != "catalog"
+    kept = set(nlargest(MAX_STEPS if in_order else MAX_UNORDERED, done, key=done.__getitem__))
     steps = [name for name in done if name in kept]
-    has_end = any(END in targets for targets in outline.suggested.values())
-
-    def is_astray(target: str, intended: set[str]) -> bool:
-        return bool(intended) and target not in intended and (has_end or target != END)
-
     paths: list[Path] = []
     for source in (START, *steps):
         step = totals.steps.get(source)
@@ -45,13 +43,15 @@ def routes(case: Case) -> Routes:
         taken[END] += totals.last_steps.get(source, 0)
         contexts = (source, as_context(source, "failed"))
         intended = {target for each in contexts for target in outline.suggested.get(each, ())}
-        paths += [
-            Path(source, target, taken[target], target in intended, is_astray(target, intended))
-            for target in (*steps, END)
-            if taken[target] or target in intended
-        ]
+        for target in (*steps, END):
+            astray = min(totals.strays.get(source, {}).get(target, 0), taken[target])
+            if astray:
+                paths.append(Path(source, target, astray, False, True))
+            if taken[target] > astray or target in intended:
+                paths.append(
+                    Path(source, target, taken[target] - astray, target in intended, False)
+                )
     paths.sort(key=lambda path: -path.taken)
-    in_order = outline.stages and totals.kind != "catalog"
     return Routes(steps if in_order else _by_flow(steps, paths), paths, len(done) - len(steps))
 
 

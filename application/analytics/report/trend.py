@@ -1,21 +1,32 @@
 """Adherence over time, in as many points as a reader can take in."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from itertools import groupby
 from math import ceil
 
 from msgspec import Struct
 
-from waypost.application.analytics.definition_stats import DayStats, Rates, rates_of
+from waypost.application.analytics.definition_stats import (
+    DayStats,
+    DefinitionStats,
+    Rates,
+    rates_of,
+)
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.totals import Tally
 
 MAX_POINTS = 45
 MIN_DAYS = 4
+MAX_RUNS = 90
+"""Of a history that is told run by run, the latest."""
 
 
 class Point(Rates, frozen=True):
     at: datetime
+    until: datetime
+    """The end of its days, or the start of its last run."""
+
     place: int
     """How many days or runs after the first point."""
 
@@ -26,43 +37,54 @@ class Trend(Struct, frozen=True):
 
     size: int
     points: list[Point]
+    changes: list[tuple[datetime, int]]
+    """When runs went over to another version, and its number."""
 
 
-def trend(days: list[DayStats], runs: list[RunSummary]) -> Trend:
+def trend(
+    stats: DefinitionStats,
+    changes: list[tuple[datetime, str]],
+    latest: Callable[[int], list[RunSummary]],
+) -> Trend:
     """A history too short for a calendar is told run by run."""
-    days = [day for day in days if day.eligible]
-    return _by_day(days) if len(days) >= MIN_DAYS else _by_run(runs)
+    numbers = {version.digest: version.version for version in stats.by_version}
+    edits = [(at, numbers[digest]) for at, digest in changes[1:] if digest in numbers]
+    days = [day for day in stats.by_day if day.eligible]
+    if len(days) >= MIN_DAYS:
+        return Trend("day", *_by_day(days), edits)
+    return Trend("run", *_by_run(latest(MAX_RUNS) if days else [], stats.runs), edits)
 
 
-def _by_day(days: list[DayStats]) -> Trend:
+def _by_day(days: list[DayStats]) -> tuple[int, list[Point]]:
     first = days[0].day
     size = ceil(((days[-1].day - first).days + 1) / MAX_POINTS)
     size = 1 if size == 1 else ceil(size / 7) * 7  # whole weeks, so that weekends weigh the same
     points = []
     for place, some in groupby(days, lambda day: (day.day - first).days // size * size):
         tallies = [Tally(day.eligible, day.followed, day.done, day.skipped) for day in some]
-        points.append(
-            _point(datetime.combine(first + timedelta(place), time(), UTC), place, tallies)
-        )
-    return Trend("day", size, points)
+        at = datetime.combine(first + timedelta(place), time(), UTC)
+        points.append(_point(at, at + timedelta(size) - timedelta.resolution, place, tallies))
+    return size, points
 
 
-def _by_run(runs: list[RunSummary]) -> Trend:
-    runs = sorted((run for run in runs if run.eligible), key=lambda r: (r.started_at, r.run_id))
+def _by_run(runs: list[RunSummary], total: int) -> tuple[int, list[Point]]:
+    runs = runs[::-1]
+    runs.sort(key=lambda run: run.started_at)
     size = ceil(len(runs) / MAX_POINTS) or 1
     points = []
     for place in range(0, len(runs), size):
-        some = runs[place : place + size]
-        tallies = [Tally(r.eligible, r.followed, r.done, r.skipped) for r in some]
-        points.append(_point(some[0].started_at, place, tallies))
-    return Trend("run", size, points)
+        some, number = runs[place : place + size], max(total - len(runs), 0) + place
+        if any(run.eligible for run in some):
+            tallies = [Tally(r.eligible, r.followed, r.done, r.skipped) for r in some]
+            points.append(_point(some[0].started_at, some[-1].started_at, number, tallies))
+    return size, points
 
 
-def _point(at: datetime, place: int, tallies: list[Tally]) -> Point:
+def _point(at: datetime, until: datetime, place: int, tallies: list[Tally]) -> Point:
     total = Tally(
         sum(tally.eligible for tally in tallies),
         sum(tally.followed for tally in tallies),
         sum(tally.done for tally in tallies),
         sum(tally.skipped for tally in tallies),
     )
-    return Point(at, place, **rates_of(total))
+    return Point(at, until, place, **rates_of(total))

@@ -4,7 +4,7 @@ from tests.fixtures.histories import SHIP, Team, crowd, records
 from tests.fixtures.playbooks import Walk, define, needs, step
 from waypost.adapters.outbound.report.page import render
 from waypost.application.analytics.findings.rules import Case, findings
-from waypost.application.analytics.report.contents import gather
+from waypost.application.analytics.report.whole import gather
 from waypost.domain.core import events
 from waypost.domain.guided.catalog import ActionType, Catalog
 from waypost.projections.runs.overview import Overview
@@ -132,7 +132,7 @@ def test_cost_is_unknown_where_nobody_reported_it_and_an_edit_shows(place):
     assert "is unknown" in found["costliest"].evidence
     assert "risky" not in found, "the outcomes were drawn at random"
     assert "rose" in found["edited"].headline
-    trend = gather(app.workspace).chapters[0].trend
+    trend = gather(app.workspace).parts[0].chapter.trend
     assert (trend.size, sum(point.eligible for point in trend.points)) == (7, stats.eligible)
 
 

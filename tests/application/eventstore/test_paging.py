@@ -7,7 +7,7 @@ from tests.fixtures.stores import outside_reader, restore
 from waypost.adapters.outbound.parquet.export import export
 from waypost.adapters.outbound.store.backups import write_backup
 from waypost.application.analytics.diff import diff
-from waypost.application.analytics.report.contents import gather
+from waypost.application.analytics.report.whole import gather
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore import paging, saved_projection
 from waypost.application.eventstore.ports import StoredEvent

@@ -5,9 +5,9 @@ import pytest
 from tests.fixtures.claude_code import Session
 from tests.fixtures.hooks import begin, everyday, observed
 from tests.fixtures.project import Place
-from waypost.adapters.outbound.report.headline import headline
+from waypost.adapters.outbound.html.headline import headline
 from waypost.adapters.outbound.report.page import render
-from waypost.application.analytics.report.contents import gather
+from waypost.application.analytics.report.whole import gather
 
 
 def test_work_at_a_gate_or_after_the_end_is_everyday_work(place, hook_app, ann):
@@ -58,12 +58,13 @@ def test_everyday_work_stays_out_of_the_reports_headline(hook_app, ann):
     for helper in ("", "one", "two"):
         ann.uses("Read", **{"agent_id": helper} if helper else {})
     alone = render(gather(hook_app.workspace), "Alone")
-    assert "observed outside any process" in alone and "Completed" not in alone
+    assert "observed outside any process" in alone and "Skip rate" not in alone
     hook_app.playbooks.next_step(begin(hook_app), 1)
     report = gather(hook_app.workspace)
-    assert [chapter.stats.definition for chapter in report.chapters] == ["fix", "everyday"]
-    total = headline(report)
-    assert (total.runs, total.completed, total.done, total.left_out) == (1, 0, 1, 3)
+    listed = [part.chapter.stats for part in report.parts]
+    assert [stats.definition for stats in listed] == ["fix", "everyday"]
+    total = headline(listed)
+    assert (total.runs, total.judged, total.done, total.left_out) == (1, 0, 1, 3)
     assert "leave out 3 runs observed outside any process" in render(report, "Both")
 
 

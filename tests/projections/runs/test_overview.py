@@ -10,7 +10,7 @@ from tests.fixtures.histories import MONDAY, records
 from waypost.domain.core import events as e
 from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.story import tell
-from waypost.projections.runs.timeline import timeline
+from waypost.projections.runs.timeline import Timeline
 from waypost.projections.statistics import totals as bounds
 from waypost.projections.statistics.durations import Durations
 from waypost.projections.statistics.intervals import clearly_below, of_rate
@@ -131,9 +131,12 @@ def test_a_story_and_its_visits_follow_the_run():
     run = records(OPEN, 5, ASK, 30, GRANT, done(note="ok"), skip, done("c"), e.ActionOpened("c"))
     story = tell(run)
     assert (story.completed, story.skipped, story.notes[0].note) == (["a"], {"b": "no need"}, "ok")
-    assert [(visit.how, visit.ms) for visit in timeline(run)] == [
-        ("claimed", 5 * MINUTE), ("waited", 30 * MINUTE), ("skipped", None),
-        ("claimed", None), ("open", None),
+    timeline = Timeline()
+    for record in run:
+        timeline.apply(record)
+    assert [(visit.how, visit.ms, visit.waited_ms) for visit in timeline.segments()] == [
+        ("claimed", 5 * MINUTE, 30 * MINUTE), ("skipped", None, 0),
+        ("claimed", None, 0), ("open", None, 0),
     ]  # fmt: skip
 
 

@@ -35,6 +35,7 @@ POLL_SECONDS = 0.2
 @click.option("--until", type=end_of, metavar="TIME", help="As --since.")
 @click.option("--last", "-n", type=click.IntRange(1), metavar="N", help="Only the latest N events.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing events as they come.")
+@click.option("--full", is_flag=True, help="Print notes and the output of checks whole.")
 @json_option
 @project_options
 def command(
@@ -45,6 +46,7 @@ def command(
     until: datetime | None,
     last: int | None,
     follow: bool,
+    full: bool,
     as_json: bool,
 ) -> None:
     """Tell the story of one run, or of all."""
@@ -55,7 +57,7 @@ def command(
     selection = Selection(
         run=run, definition=definition, types=types, actor=actor, since=since, until=until
     )
-    show = print_lines if as_json else Story(one_run=bool(run)).tell
+    show = print_lines if as_json else Story(bool(run), full).tell
     workspace = opened().workspace
     history, shown = History(workspace, selection), False
     with suppress(*[KeyboardInterrupt] if follow else []):

@@ -14,19 +14,20 @@ from waypost.domain.core.errors import Refused
 @click.argument("definition", required=False)
 @click.option(
     "--recent",
-    type=click.IntRange(0, 200),
+    type=click.IntRange(0),
     default=8,
     show_default=True,
-    help="How many runs of each definition get a timeline. 0 leaves all tasks and notes out.",
+    help="How many recent runs of each definition are told, and how many that went wrong. "
+    "0 leaves all tasks and notes out.",
 )
 @json_option
 @project_options
 @unwinding_on_signals()
 def command(file: Path, definition: str | None, recent: int, as_json: bool) -> None:
-    """Write one HTML page with findings, paths taken, adherence, priors and recent runs."""
+    """Write one HTML page with what waits, findings, paths taken, versions, priors and runs."""
     from waypost.adapters.files import write_atomically
     from waypost.adapters.outbound.report.page import render
-    from waypost.application.analytics.report.contents import gather
+    from waypost.application.analytics.report.whole import gather
 
     if file.suffix.lower() not in (".html", ".htm") and file.exists():
         raise Refused("File exists", f"{file} exists and is no .html file, so it was not replaced.")
@@ -40,7 +41,7 @@ def command(file: Path, definition: str | None, recent: int, as_json: bool) -> N
         write_atomically(file.resolve(), page)
     except OSError as error:
         raise Refused("Cannot write", f"{file} cannot be written: {error.strerror}.") from error
-    runs, findings = sum(chapter.stats.runs for chapter in report.chapters), len(report.findings)
+    runs, findings = sum(part.chapter.stats.runs for part in report.parts), len(report.findings)
     if as_json:
         print_json(
             {"path": str(file), "runs": runs, "findings": findings, "warnings": report.warnings}

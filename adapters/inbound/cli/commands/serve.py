@@ -5,7 +5,11 @@ from waypost.adapters.inbound.cli.options import opened, project_options, servin
 
 
 @click.command("serve")
-@click.option("--http", is_flag=True, help="Serve streamable HTTP at /mcp, in place of stdio.")
+@click.option(
+    "--http",
+    is_flag=True,
+    help="Serve streamable HTTP at /mcp and the console at /ui, in place of stdio.",
+)
 @click.option(
     "--host",
     default="127.0.0.1",

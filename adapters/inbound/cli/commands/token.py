@@ -12,15 +12,19 @@ def command() -> None:
 @command.command("add")
 @click.argument("name")
 @click.option("--read-only", is_flag=True, help="May read runs and statistics, but change nothing.")
+@click.option("--approver", is_flag=True, help="For a person: may answer in the console.")
 @json_option
 @project_options
 @for_a_person
-def add(name: str, read_only: bool, as_json: bool) -> None:
+def add(name: str, read_only: bool, approver: bool, as_json: bool) -> None:
     """Print a new token, once. Its name is recorded as the actor of its calls."""
+    if read_only and approver:
+        raise click.UsageError("An approver changes runs, so it cannot be --read-only.")
     store = opened(create=True).project.store
-    secret = store.tokens.add(name, read_only)
+    secret = store.tokens.add(name, read_only, approver)
     if as_json:
-        print_json({"name": name, "read_only": read_only, "token": secret})
+        access = {"read_only": read_only or approver, "approver": approver}
+        print_json({"name": name, **access, "token": secret})
         return
     say(secret)
     click.echo(
@@ -43,7 +47,13 @@ def list_(as_json: bool) -> None:
         rows = [
             (
                 token.name,
-                "revoked" if token.revoked else "read" if token.read_only else "read and write",
+                "revoked"
+                if token.revoked
+                else "approver"
+                if token.approver
+                else "read"
+                if token.read_only
+                else "read and write",
                 local(token.created_at)[:16],
             )
             for token in tokens

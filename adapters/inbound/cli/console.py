@@ -1,0 +1,48 @@
+"""What `ui` and `demo --ui` share: serving the console, and opening a browser on it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from threading import Thread
+from typing import TYPE_CHECKING
+
+import click
+
+from waypost.adapters.inbound.cli.options import together
+
+if TYPE_CHECKING:
+    from waypost.adapters.bootstrap import App
+
+PORT = 8770
+
+console_options = together(
+    click.option(
+        "--port",
+        type=click.IntRange(0, 65_535),
+        default=PORT,
+        metavar="PORT",
+        help=f"The console's. Default: {PORT}. With 0, any that is free.",
+    ),
+    click.option("--no-open", is_flag=True, help="Do not open a browser."),
+)
+
+
+def show_console(app: App, port: int, no_open: bool) -> None:
+    import webbrowser
+
+    from waypost.adapters.inbound.console.server import serve_console
+
+    def announce(address: str) -> None:
+        click.echo(address)
+        click.echo("The address holds a key, so keep it to yourself. Ctrl-C stops.", err=True)
+        if not no_open and _has_a_screen():
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve_console(app, port, announce)
+
+
+def _has_a_screen() -> bool:
+    """Without one, Python would start a text browser in this terminal."""
+    named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    return named or sys.platform in ("darwin", "win32")

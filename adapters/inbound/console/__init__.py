@@ -1,0 +1,1 @@
+"""The live console: `waypost ui`, and `/ui` of `serve --http`."""

@@ -1,0 +1,1 @@
+"""The templates, styles and drawings that the report and the console share."""

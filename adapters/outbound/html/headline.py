@@ -1,0 +1,58 @@
+"""The figures at the top of a page, over the runs that were on a process."""
+
+from typing import NamedTuple
+
+from waypost.application.analytics.adherence import known_sum
+from waypost.application.analytics.definition_stats import DefinitionStats, Rates, rates_of
+from waypost.projections.statistics.totals import Tally
+
+
+class Headline(NamedTuple):
+    observed_only: bool
+    """No run was on a process, so the figures are of those that were observed."""
+
+    left_out: int
+    rates: Rates
+    runs: int
+    succeeded: int
+    judged: int
+    """The runs that are known to have succeeded or not."""
+
+    skipped: int
+    done: int
+    failed: int
+    with_results: int
+    """The steps done of definitions that record failures. Other tools' history may hold none."""
+
+    verified: int
+    priced: int
+    working_ms: float | None
+    cost_usd: float | None
+
+
+def headline(listed: list[DefinitionStats]) -> Headline:
+    processes = [stats for stats in listed if not stats.observed_only]
+    every = processes or listed
+    steps = [step for stats in every for step in stats.steps]
+    tally = Tally(
+        sum(stats.eligible for stats in every),
+        sum(stats.followed for stats in every),
+        sum(step.done for step in steps),
+        sum(step.skipped for step in steps),
+    )
+    return Headline(
+        not processes,
+        sum(stats.runs for stats in listed) - sum(stats.runs for stats in every),
+        Rates(**rates_of(tally)),
+        sum(stats.runs for stats in every),
+        sum(stats.outcomes.get("success", 0) for stats in every),
+        sum(n for stats in every for end, n in stats.outcomes.items() if end != "unknown"),
+        tally.skipped,
+        tally.done,
+        sum(step.failed for step in steps),
+        sum(s.done for stats in every if any(s.failed for s in stats.steps) for s in stats.steps),
+        sum(step.verified for step in steps),
+        sum(step.priced for step in steps),
+        known_sum([stats.working_ms for stats in every]),
+        known_sum([stats.cost_usd for stats in every]),
+    )

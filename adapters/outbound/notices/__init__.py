@@ -1,0 +1,1 @@
+"""Sending notices through Apprise."""

@@ -1,0 +1,1 @@
+"""Telling people when a run waits, fails or finishes."""
