@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import httpx2
+
 from tests.fixtures.playbooks import Walk, define
+from tests.fixtures.project import WAYPOST
 
 
 def test_reading_commands_create_no_store(place):
@@ -92,9 +95,18 @@ def test_help_imports_nothing_heavy():
     }
 
 
-def test_the_demo_tells_its_story_and_touches_no_real_store(place, monkeypatch):
+def test_the_demo_tells_its_story_opens_the_console_and_touches_no_real_store(place, monkeypatch):
     monkeypatch.setenv("WAYPOST_STORE", str(place.store))
-    told = place.cli("demo").stdout
+    command = [WAYPOST, "demo", "--ui", "--no-open", "--port", "0"]
+    with subprocess.Popen(command, cwd=place.folder, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            told = ""
+            while "?key=" not in (line := next(demo.stdout)):
+                told += line
+            inbox = httpx2.get(line.strip(), follow_redirects=True, trust_env=False).text
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0 and "2 waiting" in inbox and "checkout.py" in inbox
     for words in (
         "a script, not a model",
         "Back to fix",

@@ -126,6 +126,14 @@ def opened(create: bool = False, channel: Channel = "cli", needs_definitions: bo
     return click.get_current_context().with_resource(open_app(given, channel, create))
 
 
+def notify_meanwhile(app: App) -> None:
+    """Send notices until the command ends, as a server does."""
+    if app.settings.notify:
+        from waypost.adapters.inbound.ticking import notifying
+
+        click.get_current_context().with_resource(notifying(app))
+
+
 def for_a_person(function: F) -> F:
     """Refuse an agent that the driver started, before anything is opened or shown."""
 

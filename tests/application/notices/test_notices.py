@@ -6,6 +6,7 @@ from threading import Event, Thread
 
 import pytest
 
+from tests.fixtures.consoles import Visitor
 from tests.fixtures.manual import blocks
 from tests.fixtures.playbooks import lead
 from tests.fixtures.servers import replica, until
@@ -74,6 +75,14 @@ def test_the_owner_picks_the_occasions_and_a_leaving_process_still_tells(place, 
     (heard,) = until(lambda: hook.heard)
     assert heard["title"] == "book failed"
     assert heard["message"] == f"Step: a\nhttps://w.example/ui/runs/{agent.id}"
+
+
+def test_a_driver_that_leaves_at_a_gate_tells_of_it(driven, hook):
+    driven.configure(f'notify = ["{hook.url}"]')
+    driven.book("steps: [{id: ship, ask: What now?}, {id: b, prompt: Go.}]")
+    driven.drive(code=1)
+    assert "Step: ship" in until(lambda: hook.heard)[0]["message"]
+    assert "waypost run --resume" in Visitor(driven.open()).form()(does="approve", value="Go")
 
 
 def test_a_receiver_that_hangs_or_fails_holds_up_nothing_and_its_secret_stays_out(place, hook):

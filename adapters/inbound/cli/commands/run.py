@@ -10,6 +10,7 @@ from waypost.adapters.inbound.cli.options import (
     bridge_options,
     for_a_person,
     json_option,
+    notify_meanwhile,
     opened,
     project_options,
     setting,
@@ -125,6 +126,7 @@ def command(
     found = runs.definition_of(runs.resolve(resume)) if resume else app.workspace.library.get(name)
     kind = found.kind if found else _kind_meant(app, task)
     _check_flags(found.name if found else name, kind)
+    notify_meanwhile(app)
     if kind == "playbook":
         from waypost.adapters.inbound.cli.driving.main import run_playbook
 

@@ -7,6 +7,7 @@ from typing import cast
 from starlette.responses import PlainTextResponse, Response
 
 from waypost.adapters.inbound.console import patches
+from waypost.adapters.inbound.console.going_on import what_follows
 from waypost.adapters.inbound.console.links import url
 from waypost.adapters.inbound.console.page import Call, Page, View, see
 from waypost.application.approvals import inbox
@@ -21,6 +22,8 @@ DID = ("approved", "rejected", "answered", "stale")
 
 def first(call: Call) -> View:
     view = _list(call)
+    if view.values["did"]:
+        view.values["then"] = what_follows(call.app, call.query.get("run", ""))
     queue = cast(Queue, view.values["queue"])
     return _with_question(call, view, queue.items[0]) if queue.items else view
 
@@ -90,7 +93,7 @@ def _list(call: Call, chosen: bool = False) -> View:
         "page": page,
         "size": inbox.PAGE,
         "chosen": chosen,
-        "did": call.choice("did", DID),
+        "did": "" if chosen else call.choice("did", DID),
         "run_id": call.query.get("run", ""),
         "typed": {},
     }

@@ -6,6 +6,7 @@ from typing import TypeVar, get_args
 
 from starlette.responses import Response
 
+from waypost.adapters.inbound.console.going_on import what_follows
 from waypost.adapters.inbound.console.links import url
 from waypost.adapters.inbound.console.page import Call, Page, View, see
 from waypost.adapters.inbound.console.run_graph import run_graph
@@ -82,6 +83,9 @@ def _frame(call: Call) -> tuple[RunDetail, dict[str, object]]:
         "latest": phrase_of(moment.event, moment.actor).what,
         "waits": [] if run.is_past else inbox.waiting_at(call.app.workspace, run.state.run_id),
         "did": call.choice("did", ("nothing", "changed", "retried")),
+        "then": what_follows(call.app, run.state.run_id)
+        if call.query.get("did") == "retried"
+        else "",
     }
 
 

@@ -77,7 +77,7 @@ def test_a_person_ends_a_run_corrects_its_outcome_and_overwrites_nothing_unseen(
 def test_a_person_retries_a_failed_run(place):
     agent = lead(place, "steps: [{id: a, prompt: A., on_failure: stop}]")
     agent.fail()
-    assert "open again" in Visitor(place.open()).form(f"runs/{agent.id}", "retry")()
+    assert "was reopened" in Visitor(place.open()).form(f"runs/{agent.id}", "retry")()
     assert agent.app.runs.replay(agent.id).status == "running"
 
 
