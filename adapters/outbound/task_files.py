@@ -96,6 +96,8 @@ class TaskFile:
             self._fail(line, "`task` and `commit` are text, and `inputs` is a JSON object.")
         if not text.strip():
             self._fail(line, "It has no task.")
+        if text.casefold().rstrip(":") in ("total", "totals", "sum"):
+            self._fail(line, f"'{text}' looks like a row of totals, and no task. Remove it.")
         return Task(text, inputs | given, commit, f"{self._path}:{line}")
 
     def _fail(self, line: int, message: str) -> NoReturn:

@@ -86,6 +86,7 @@ def test_a_wrong_task_is_refused_with_its_line_before_any_run(driven, row):
     "text",
     [
         'task,size\n"Fix a, b",2\n',
+        '```csv\ntask,size\n"Fix a, b",2\n```\n',
         "\ufeffMy tasks\r\n\r\nTask;Size;\r\nFix a, b;2;\r\n;;\r\n",
         "sep=\t\nTASK\tinputs.size\nFix a, b\t 2\n",
         '\n{"Task": "Fix a, b", "inputs": {"size": "2"}}\r\n\n',
@@ -100,6 +101,7 @@ def test_a_task_file_reads_the_same_however_it_was_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
+        ("task,n\nA,1\nTotal,1", ":3: 'Total' looks like"),
         ("title\nA", ":1: No column is headed"),
         ("task\nFix a, b", ":2: The row has more cells"),
         ('task,n\n"two\nlines",1\n,2', ":4: It has no task"),
