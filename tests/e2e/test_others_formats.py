@@ -66,3 +66,11 @@ def test_convert_warns_beside_its_output_and_refuses_other_kinds(place):
     assert place.json("convert", "a.yaml")["playbook"] == done.stdout
     save(place, "b.yml", "flows: {a: {steps: [{step: a, type: say, message: Hello}]}}")
     assert "is a dialogue" in place.cli("convert", "b.yml", code=1).stderr
+
+
+def test_an_experiment_never_overwrites_another_tools_file(place):
+    original = place.define("a.yaml", text := "name: a\nnodes: [{id: a, prompt: Old}]")
+    save(place, "variant.yml", "steps: [{id: a, prompt: New}]")
+    place.cli("experiment", "start", "a", "--variant", "variant.yml")
+    refusal = place.cli("experiment", "stop", "a", "--adopt", code=1).stderr
+    assert "another tool's format" in refusal and original.read_text() == text

@@ -20,11 +20,17 @@ from waypost.domain.core.limits import Limits
 
 class FileLibrary:
     def __init__(
-        self, paths: Sequence[str], limits: Limits, home: Path | None = None, keep: bool = True
+        self,
+        paths: Sequence[str],
+        limits: Limits,
+        home: Path | None = None,
+        keep: bool = True,
+        checkout: Path | None = None,
     ) -> None:
         """`home` is the project's `.waypost` folder. With `keep`, parses are cached in it."""
         self._paths = paths
         self._limits = limits
+        self._checkout = checkout
         self._own_folder = home and home / "definitions"
         self._cache = home / "parsed.cache" if home and keep else None
         folders = (home.parent, home) if home else ()
@@ -108,7 +114,9 @@ class FileLibrary:
         from waypost.adapters.outbound.formats.sources import Sources
 
         library = [Path(each) for each in self._paths]
-        return read(Path(path), Sources(self._limits, Path(root), self._own_folder, library))
+        return read(
+            Path(path), Sources(self._limits, Path(root), self._own_folder, library, self._checkout)
+        )
 
     def _recall(self) -> dict[str, Entry]:
         if self._cache:

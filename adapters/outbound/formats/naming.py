@@ -11,6 +11,7 @@ from waypost.adapters.outbound.formats.playbooks.printing import printed
 from waypost.adapters.outbound.formats.reading import read
 from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.adapters.outbound.formats.sources import Sources
+from waypost.adapters.outbound.formats.translation.formats import glance, recognised
 from waypost.adapters.outbound.formats.walking import ALL_SUFFIXES, SUFFIXES, name_of
 from waypost.application.ports import Found, Problem, Survey
 from waypost.application.wording import one_line
@@ -21,7 +22,10 @@ from waypost.domain.workflow.process import Process
 
 
 class Definitions:
-    def __init__(self, paths: Sequence[str], limits: Limits, home: Path) -> None:
+    def __init__(
+        self, paths: Sequence[str], limits: Limits, home: Path, checkout: Path | None = None
+    ) -> None:
+        self._checkout = checkout
         self._paths = paths
         self._limits = limits
         self._home = home
@@ -66,13 +70,17 @@ class Definitions:
             return definition
         raise NotFound("Unknown definition", f"{path} is no definition.")
 
+    def is_another_tools(self, path: Path) -> bool:
+        document = glance(path, self._sources(path))
+        return bool(document and recognised(document))
+
     @cached_property
     def _survey(self) -> Survey:
         return FileLibrary(self._paths, self._limits, self._home, keep=False).survey()
 
     def _sources(self, path: Path) -> Sources:
         library = [Path(each) for each in self._paths]
-        return Sources(self._limits, path, self._home / "definitions", library)
+        return Sources(self._limits, path, self._home / "definitions", library, self._checkout)
 
     def _read(self, name: str, path: Path) -> Definition | None:
         entry = read(path, self._sources(path))

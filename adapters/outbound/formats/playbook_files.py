@@ -27,7 +27,13 @@ class ProjectPlaybookFiles:
         return found, FileText(name, file.read_text("utf-8-sig"))
 
     def replace(self, old: FileText, new: FileText, expected: Process) -> str:
-        was = self._project / old.path
+        was, settings = self._project / old.path, self._settings
+        if Definitions(settings.definitions, settings.limits, settings.home).is_another_tools(was):
+            raise Refused(
+                "Cannot adopt",
+                f"{old.path} is in another tool's format, so it was left alone. Stop without "
+                "--adopt, and keep the variant as a playbook that `extends` it.",
+            )
         path = (
             was
             if _syntax(old.path) == _syntax(new.path)

@@ -22,6 +22,7 @@ class Sources:
         root: Path,
         never_merge: Path | None = None,
         library: Sequence[Path] = (),
+        checkout: Path | None = None,
     ) -> None:
         self.limits = limits
         self.root = root
@@ -32,6 +33,9 @@ class Sources:
 
         self.library = [*library, *filter(None, [never_merge])]
         """The files and folders in which one definition may find another."""
+
+        self.checkout = checkout
+        """Where git is to be asked, if the files are a revision's copy outside the repository."""
 
         self.problems: list[Problem] = []
         self.stamps: dict[str, Stamp] = {}

@@ -30,7 +30,8 @@ class GitDefinitions:
         wanted = [os.path.relpath(root, self._project)] if whole else paths
         with self._revisions.export(self._project, revision, wanted) as copy:
             there = [os.path.normpath(Path(copy, path)) for path in paths]
-            return FileLibrary(there, self._settings.limits, Path(copy, HOME), keep=False).survey()
+            limits, home = self._settings.limits, Path(copy, HOME)
+            return FileLibrary(there, limits, home, keep=False, checkout=root).survey()
 
     def in_file(self, revision: str, path: str) -> Definition | None:
         with suppress(InvalidInput, NotFound):
@@ -40,7 +41,8 @@ class GitDefinitions:
                 file = Path(os.path.normpath(Path(copy, path)))
                 if file.is_relative_to(os.path.normpath(Path(copy, *everything))):
                     there = [os.path.normpath(Path(copy, each)) for each in self._paths(revision)]
-                    return Definitions(there, self._settings.limits, Path(copy, HOME)).in_file(file)
+                    limits, home = self._settings.limits, Path(copy, HOME)
+                    return Definitions(there, limits, home, repository.root).in_file(file)
         return None
 
     def _paths(self, revision: str) -> list[str]:

@@ -8,6 +8,7 @@ from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.rasa import shapes
 from waypost.adapters.outbound.formats.rasa.flows import flow
 from waypost.adapters.outbound.formats.rasa.parts import Parts
+from waypost.adapters.outbound.formats.shapes import suggestion
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.translation.draft import Draft
 from waypost.domain.dialogue.script import Script
@@ -48,6 +49,10 @@ def _add_domain(parts: Parts, document: Document) -> None:
     top = document.origin()
     domain = top.parse(shapes.Domain, document.data or {})
     parts.slots |= {name: slot or shapes.Slot() for name, slot in domain.slots.items()}
+    for name, slot in domain.slots.items():
+        if slot and slot.type not in shapes.SLOT_TYPES:
+            message = f"The type '{slot.type[:100]}' is not applied, so '{name}' takes any value."
+            top.at("slots", name, "type").warn(message + suggestion(slot.type, shapes.SLOT_TYPES))
     parts.responses |= {
         name: (v, top.at("responses", name)) for name, v in domain.responses.items()
     }

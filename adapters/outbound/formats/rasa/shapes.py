@@ -6,6 +6,7 @@ from pydantic import Field
 
 from waypost.adapters.outbound.formats.shapes import Name, Shape, Texts
 
+SLOT_TYPES = ("text", "float", "bool", "categorical", "list", "any")
 NOT_APPLIED = {
     "nlu_trigger": "the calling model picks the flow",
     "force_slot_filling": "the user may still change the subject, unless the mode is `enforce`",

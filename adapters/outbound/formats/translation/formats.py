@@ -14,7 +14,7 @@ from waypost.adapters.outbound.formats.walking import MARKDOWN, name_of
 
 
 def translated(document: Document, sources: Sources) -> Document | None:
-    if (found := _recognised(document)) is None:
+    if (found := recognised(document)) is None:
         return None
     package, name = found
     draft = Draft(document, sources)
@@ -28,7 +28,7 @@ def translated(document: Document, sources: Sources) -> Document | None:
 def name_in(path: Path, sources: Sources) -> str:
     """What a file's playbook would be called."""
     document = None if path.suffix.lower() == MARKDOWN else glance(path, sources)
-    found = document and _recognised(document)
+    found = document and recognised(document)
     return found[1] if found else name_of(path)
 
 
@@ -41,7 +41,8 @@ def glance(path: Path, sources: Sources) -> Document | None:
     return document
 
 
-def _recognised(document: Document) -> tuple[str, str] | None:
+def recognised(document: Document) -> tuple[str, str] | None:
+    """The package that translates a file, and the name of its definition."""
     for package in _packages():
         if name := import_module(f"{package}.recognition").name_in(document):
             return package, name

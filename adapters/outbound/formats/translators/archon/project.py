@@ -51,7 +51,7 @@ class Project:
         if branch := lookup(self._setting("worktree"), "baseBranch"):
             return str(branch).strip()
         with suppress(WaypostError):
-            ref = GitRevisions().default_branch(str(self.root))
+            ref = GitRevisions().default_branch(str(self._sources.checkout or self.root))
             return re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref)
         return "main"
 

@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from waypost.adapters.lookalikes import SPACES
 from waypost.adapters.outbound.formats.document import Place, lookup
 from waypost.adapters.outbound.formats.malformed import Malformed
 from waypost.adapters.outbound.formats.syntax import parse_yaml
 from waypost.adapters.outbound.formats.translation import front_matter
 from waypost.adapters.outbound.formats.translation.draft import Draft
+
+_STRUCTURE = re.compile(
+    rf"^[ \t{SPACES}]*+(?:#+|[-*+]|[0-9]+[.)])[ \t{SPACES}].{{0,24}}", re.MULTILINE
+)
+"""The start of a heading or an item, which a no-break space would turn into prose."""
 
 
 class Section(NamedTuple):
@@ -34,6 +40,7 @@ class Page:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self._front, body = front_matter.split(draft.text(draft.document.path))
+        body = _STRUCTURE.sub(lambda line: re.sub(f"[{SPACES}]", " ", line[0]), body)
         tokens = MarkdownIt("commonmark").disable("inline").parse(body)
         code = {n for t in tokens if t.type == "fence" and t.map for n in range(*t.map)}
         lines = enumerate(body.split("\n"))

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from unicodedata import category, normalize
 
 from waypost.adapters.outbound.formats.expressions.building import paragraphs
 from waypost.adapters.outbound.formats.translation.draft import Marked, unique
@@ -34,4 +35,8 @@ def as_background(text: str) -> str:
 
 
 def slug(title: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", title.lower()))
+    """Marks belong to their letters, unless they only pick an emoji's look."""
+    text = re.sub("[\ufe0f\u20e3]", "", normalize("NFC", title.lower()))
+    return "-".join(
+        "".join(c if c.isalnum() or category(c)[0] == "M" else " " for c in text).split()
+    )

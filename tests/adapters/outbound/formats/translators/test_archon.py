@@ -7,6 +7,9 @@ import pytest
 
 from tests.fixtures.playbooks import Lead
 from tests.fixtures.translations import FAILS, Played, gives, read, refusal, reports, save
+from waypost.adapters.outbound.git.definitions import GitDefinitions
+from waypost.adapters.outbound.git.revisions import GitRevisions
+from waypost.adapters.settings import load_settings
 
 REJECT = {"answer": "reject", "note": "Too long"}
 
@@ -125,7 +128,12 @@ def test_the_base_branch_is_by_default_gits(place, repo):
     repo.git("update-ref", "refs/remotes/origin/live", "HEAD")
     repo.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/live")
     repo.write({".archon/workflows/a.yaml": "name: a\nnodes: [{id: a, prompt: $BASE_BRANCH}]"})
-    assert Played(read(repo.path / ".archon/workflows/a.yaml")).prompts["a"] == "live"
+    process = read(repo.path / ".archon/workflows/a.yaml")
+    assert Played(process).prompts["a"] == "live"
+    repo.commit({".waypost/config.toml": 'definitions = [".archon/workflows"]'})
+    head = GitRevisions().resolve(repo.folder, "HEAD")
+    committed = GitDefinitions(load_settings(repo.path), GitRevisions()).survey(head, whole=True)
+    assert committed.found["a"].definition == process
 
 
 @pytest.mark.parametrize(
@@ -370,3 +378,8 @@ def test_a_key_that_is_not_applied_is_named_once(place):
 def test_what_cannot_be_kept_is_refused_with_its_line(place, node, words):
     why = refusal(workflow(place, f"- {{id: a, prompt: x}}\n- {{id: b, {node}}}\n"))
     assert why.startswith("- {id: b") and words in why
+
+
+def test_a_workflow_in_archons_folder_is_not_passed_over_for_lack_of_a_name(place):
+    save(place, ".archon/workflows/a.yaml", "nodes: [{id: a, prompt: x}]")
+    assert "name: this key is required" in refusal(place.folder)

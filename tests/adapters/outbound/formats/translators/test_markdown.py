@@ -82,6 +82,7 @@ SKILLS = {
     "## My Checklist\nDo:\n\n1. **Look** at it\n   1. closely\n2. Say so\n": "look say-so",
     "## A\n### Step 1: B\n### Step 2: C\n## D\n### Step 1: E\n### Step 2: F\n": "",
     f"## Step 1: A\n## Step 2: B\n{FILLER}": "",
+    "## Step 1: Cafe\u0301\n##\xa0Step\xa02: \u2714\ufe0f पढ़ें\n": "café पढ़ें",
     "## Step 1: Only\nx\n": "",
     "## Step 4: A\n## Step 5: B\n": "",
     "### 1. A tip\n### 2. Another\n": "",
