@@ -32,6 +32,7 @@ class TaskFile:
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             self._fail(line, "The file is not UTF-8 text. Save it as UTF-8.")
+        text = re.sub(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text, flags=re.DOTALL)
         is_json = (
             self._path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip()[:1] == "{"
         )
