@@ -10,7 +10,7 @@ from waypost.projections.runs import timers, waits
 from waypost.projections.runs.open_runs import OpenGroup, regroup, tag_of
 from waypost.projections.runs.summary import RunSummary, listed_task
 from waypost.projections.runs.visits import Visit, Visits
-from waypost.projections.statistics import edits, endings, moves
+from waypost.projections.statistics import edits, endings, habits, moves
 from waypost.projections.statistics.eras import Eras
 from waypost.projections.statistics.totals import Totals, count
 from waypost.projections.statistics.trials import Trial, key_of
@@ -31,7 +31,7 @@ _ENDINGS = frozenset(
 
 
 class Overview:
-    VERSION = 9
+    VERSION = 10
 
     def __init__(self, table: Tables = in_memory) -> None:
         self.runs = table("runs", RunSummary, tag_of)
@@ -192,6 +192,9 @@ def _count_done(run: RunSummary, totals: Totals, visit: Visit, closed: events.Ac
     run.last_step = name
     run.done += 1
     run.redone += visit.round > 1
+    if run.work or closed.does:
+        run.work = run.work or habits.Work(spent=habits.spent_on(run.cost, run.done - 1))
+        habits.apply(run.work, totals.habits, closed)
     if closed.cost:
         run.cost = closed.cost + run.cost
     run.worked_ms += visit.working_ms or 0.0

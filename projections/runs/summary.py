@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from waypost.domain.core.events import Cost, Draw
 from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
 from waypost.projections.runs.visits import Visits
+from waypost.projections.statistics.habits import Work
 
 Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
 
@@ -70,6 +71,8 @@ class RunSummary(Struct, array_like=True):
     draw: Draw | None = None
     place: int = -1
     """Among its experiment's runs. A retry takes it out, as its first outcome stands."""
+    work: Work | None = None
+    """Only an imported run has any."""
 
     @property
     def step(self) -> str | None:

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.durations import Durations
+from waypost.projections.statistics.habits import Habits
 from waypost.projections.statistics.results import Results
 
 MAX_NAMES = 20_000
@@ -177,6 +178,8 @@ class Totals(Struct, array_like=True):
 
     strays: dict[str, dict[str, int]] = field(default_factory=dict)
     """The moves from one step (or START) to another (or END) that were departures."""
+
+    habits: Habits = field(default_factory=Habits)
 
     @property
     def outcomes(self) -> dict[str, int]:

@@ -5,8 +5,8 @@ import sys
 
 ALL = [
     "steps", "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
-    "importing", "dialogue_turns", "bridge", "routine_loops", "report", "growth", "trees",
-    "verdicts", "driver", "console",
+    "importing", "large_imports", "dialogue_turns", "bridge", "routine_loops", "report",
+    "growth", "trees", "verdicts", "driver", "console",
 ]  # fmt: skip
 
 for name in sys.argv[1:] or ALL:

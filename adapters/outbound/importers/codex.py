@@ -15,6 +15,7 @@ from waypost.adapters.outbound.importers.source import (
     amount_at,
     count_at,
     dig,
+    exited_badly,
     text_at,
 )
 from waypost.adapters.outbound.importers.steps import Call, Steps, call_of, cost_of, key_of
@@ -100,7 +101,7 @@ class _Session:
 
     def _completed(self, line: int, item: Any, at: datetime | None) -> None:
         kind, call_id = text_at(item, "type"), text_at(item, "id")
-        failed = dig(item, "status") in ("failed", "declined") or bool(dig(item, "exit_code"))
+        failed = dig(item, "status") in ("failed", "declined") or exited_badly(item, "exit_code")
         seconds, ms = amount_at(item, "duration", "secs"), None
         if seconds is not None:
             ms = seconds * 1e3 + count_at(item, "duration", "nanos") / 1e6

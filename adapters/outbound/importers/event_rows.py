@@ -37,7 +37,7 @@ def runs_of_rows(
     order, times = _times(source, lines, cells.get("timestamp", []), "timestamp" in guessed)
     steps = _steps(source, lines, cells)
     began = cells.pop("began", [])
-    kept = _pair(cells, began, order, times, steps) if any(began) else range(len(lines))
+    kept = _pair(source, cells, began, order, times, steps) if any(began) else range(len(lines))
     if any(cells.get("start", ())):
         _measure(source, lines, cells, steps)
     rows_of: dict[str, list[int]] = {}
@@ -103,6 +103,7 @@ def _times(
 
 
 def _pair(
+    source: Source,
     cells: dict[str, list[str]],
     began: list[str],
     order: Sequence[float] | Sequence[datetime],
@@ -117,6 +118,8 @@ def _pair(
             starts.append(row)
         elif starts:
             steps[row] = _measured(steps[row], times[starts.popleft()], times[row])
+    if unended := sum(map(len, waiting.values())):
+        source.warn(f"Steps that start and never complete are left out: {unended:,}.")
     return [row for row, is_start in enumerate(began) if not is_start]
 
 

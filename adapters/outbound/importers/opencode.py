@@ -17,6 +17,7 @@ from waypost.adapters.outbound.importers.source import (
     amount_at,
     count_at,
     dig,
+    exited_badly,
     text_at,
 )
 from waypost.adapters.outbound.importers.steps import Call, Steps, call_of, cost_of, key_of
@@ -97,7 +98,7 @@ def _session(
 def _call(source: Source, line: int, part: dict[str, Any]) -> Call:
     state = part.get("state")
     call = call_of(source, text_at(part, "tool"), text_at(part, "callID"), dig(state, "input"))
-    call.failed = dig(state, "status") == "error" or bool(dig(state, "metadata", "exit"))
+    call.failed = dig(state, "status") == "error" or exited_badly(state, "metadata", "exit")
     call.ms = milliseconds(*(moment(source, line, dig(state, "time", e)) for e in ("start", "end")))
     return call
 

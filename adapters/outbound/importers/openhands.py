@@ -10,6 +10,7 @@ from waypost.adapters.outbound.importers.source import (
     Value,
     amount_at,
     dig,
+    exited_badly,
     text_at,
 )
 from waypost.adapters.outbound.importers.steps import Steps, call_of
@@ -39,10 +40,9 @@ def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
             spent = max(spent, so_far)
             found.add_turn(line, [] if action == "message" else [call], at, cost)
         elif observation := text_at(event, "observation"):
-            code = dig(event, "extras", "metadata", "exit_code") or dig(
-                event, "extras", "exit_code"
-            )
-            found.add_result(text_at(event, "cause"), observation == "error" or bool(code), at)
+            extras = event.get("extras")
+            bad = exited_badly(extras, "metadata", "exit_code") or exited_badly(extras, "exit_code")
+            found.add_result(text_at(event, "cause"), observation == "error" or bad, at)
         else:
             source.passed_over["events that are no action of the agent"] += 1
     return found.runs(1, f"{source.path.stem[:150]}-{opening}")

@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from io import TextIOWrapper
 from pathlib import Path
@@ -186,8 +187,15 @@ def text_at(data: Any, *keys: str) -> str:
 
 def amount_at(data: Any, *keys: str) -> float | None:
     found = dig(data, *keys)
+    if isinstance(found, str):
+        with suppress(ValueError):
+            found = float(found)
     return found if type(found) in (int, float) and 0 <= found < 1e15 else None
 
 
 def count_at(data: Any, *keys: str) -> int:
     return int(amount_at(data, *keys) or 0)
+
+
+def exited_badly(data: Any, *keys: str) -> bool:
+    return text_at(data, *keys) not in ("", "0")

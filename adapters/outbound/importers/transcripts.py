@@ -1,6 +1,7 @@
 """Claude Code's transcripts and `stream-json` output. A session is a run, as is each subagent."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +14,8 @@ from waypost.adapters.outbound.importers.turns import Turn, read_turn
 from waypost.application.guidance.past import PastRun
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
+_HELD = 1_000
+"""How many later messages may come between the lines of one reply."""
 
 
 class Entry(Struct, rename="camel"):
@@ -33,9 +36,46 @@ class Line(Struct, gc=False):
     key: str
 
 
+class Thread:
+    """One reply spans the lines that share its id. Each repeats its usage, the last in full."""
+
+    def __init__(self, source: Source, first_line: int) -> None:
+        self.first_line = first_line
+        self._found = Steps(source)
+        self._held: deque[Line] = deque()
+        self._replies: dict[str, Line | None] = {}
+
+    def add(self, line: Line) -> None:
+        name = line.turn.id if line.by_model else None
+        if name not in self._replies or name is None:
+            self._held.append(line)
+            if name:
+                self._replies[name] = line
+            if len(self._held) > _HELD:
+                self._settle(self._held.popleft())
+        elif first := self._replies[name]:
+            _join(first, line)
+        else:
+            self._found.source.passed_over["repeated lines"] += 1
+
+    def steps(self) -> Steps:
+        if self._held[-1].by_model and _is_unfinished(self._held[-1].turn):
+            self._held.pop()
+            self._found.source.passed_over["unfinished replies"] += 1
+        while self._held:
+            self._settle(self._held.popleft())
+        return self._found
+
+    def _settle(self, line: Line) -> None:
+        if line.by_model:
+            line.turn.add_to(self._found, line.number, line.at, line.key)
+            self._replies[line.turn.id or ""] = None
+        line.turn.answer(self._found, line.at)
+
+
 class Session(Struct):
-    threads: dict[str, list[Line]] = {}
-    """The lines of the session itself, under "", and of each subagent."""
+    threads: dict[str, Thread] = {}
+    """The session itself, under "", and each subagent."""
     is_headless: bool = False
     is_branch: bool = False
     spent: float = 0.0
@@ -59,9 +99,9 @@ def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
     for name, session in _sessions(source, values).items():
         own = [
             run
-            for agent, lines in session.threads.items()
-            for run in _steps(source, lines).runs(
-                lines[0].number, f"{name}/{agent}" if agent else name, None, name if agent else ""
+            for agent, thread in session.threads.items()
+            for run in thread.steps().runs(
+                thread.first_line, f"{name}/{agent}" if agent else name, None, name if agent else ""
             )
         ]
         share_out(session.spent, own)
@@ -93,6 +133,8 @@ def _sessions(source: Source, values: Iterable[Value]) -> dict[str, Session]:
             session.add_total(amount_at(data, "total_cost_usd") or session.last_total)
         elif entry.type not in ("user", "assistant"):
             source.passed_over["lines of bookkeeping"] += 1
+            if text_at(data, "message", "role"):
+                source.warn(f"Messages in lines of the type '{entry.type[:40]}' are not read.")
         elif entry.is_api_error_message or text_at(data, "message", "model") == "<synthetic>":
             source.passed_over["replies that no model wrote"] += 1
         else:
@@ -102,39 +144,22 @@ def _sessions(source: Source, values: Iterable[Value]) -> dict[str, Session]:
             agent = (entry.agent_id or root or "subagent") if entry.is_sidechain else ""
             thread = agent or (headless and text_at(data, "parent_tool_use_id"))
             line = Line(number, entry.type == "assistant", turn, at, key)
-            session.threads.setdefault(thread, []).append(line)
+            if thread not in session.threads:
+                session.threads[thread] = Thread(source, number)
+            session.threads[thread].add(line)
     return sessions
 
 
-def _steps(source: Source, lines: list[Line]) -> Steps:
-    found, whole = Steps(source), list(_whole_replies(lines))
-    for line in whole:
-        if line.by_model and line is whole[-1] and _is_unfinished(line.turn):
-            source.passed_over["unfinished replies"] += 1
-        elif line.by_model:
-            line.turn.add_to(found, line.number, line.at, line.key)
-        line.turn.answer(found, line.at)
-    return found
-
-
-def _whole_replies(lines: list[Line]) -> Iterator[Line]:
-    """One reply spans the lines that share its id. Each repeats its usage, the last in full."""
-    replies: dict[str, Line] = {}
-    for line in lines:
-        part = line.turn
-        first = replies.setdefault(part.id, line) if line.by_model and part.id else line
-        if first is line:
-            yield line
-            continue
-        reply = first.turn
-        known = {(call.id, call.tool) for call in reply.calls}
-        fresh = [call for call in part.calls if not (call.id and (call.id, call.tool) in known)]
-        if fresh and not known:
-            first.at = line.at
-        reply.calls += fresh
-        reply.results += part.results
-        reply.only_thought &= part.only_thought
-        reply.usage, reply.stop_reason = part.usage or reply.usage, part.stop_reason
+def _join(first: Line, line: Line) -> None:
+    reply, part = first.turn, line.turn
+    known = {(call.id, call.tool) for call in reply.calls}
+    fresh = [call for call in part.calls if not (call.id and (call.id, call.tool) in known)]
+    if fresh and not known:
+        first.at = line.at
+    reply.calls += fresh
+    reply.results += part.results
+    reply.only_thought &= part.only_thought
+    reply.usage, reply.stop_reason = part.usage or reply.usage, part.stop_reason
 
 
 def _is_unfinished(reply: Turn) -> bool:

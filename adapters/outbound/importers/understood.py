@@ -64,7 +64,7 @@ def doubt(source: Source, runs: Sequence[PastRun]) -> None:
         return  # its spans are in a run that began in another file
     if not runs:
         others = source.passed_over["spans that are no tool call"]
-        why = f" {others:,} spans were read, and none is a tool span." if others else ""
+        why = f" Spans were read ({others:,}), and none is a tool span." if others else ""
         if not source.passed_over["sessions of other projects"]:
             source.warn(f"No action was found.{why}")
         return

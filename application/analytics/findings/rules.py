@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from waypost.application.analytics.findings import effort, loops, paths
+from waypost.application.analytics.findings import effort, habits, loops, paths
 from waypost.application.analytics.findings.case import Case, Finding
 
 __all__ = ["Case", "Finding", "findings"]
@@ -24,6 +24,8 @@ RULES = (
     effort.left_open,
     effort.unproven,
 )
+OF_ANY_WORK = (habits.untested, habits.untested_commits, habits.stuck)
+"""These hold whether or not the work was on a process."""
 
 WITHOUT_A_PROCESS = {
     "abandoned": "Read a few of them, to see what stopped them there.",
@@ -47,4 +49,5 @@ def findings(case: Case) -> list[Finding]:
             for finding in found
             if finding.topic in WITHOUT_A_PROCESS
         ]
+    found += [finding for rule in OF_ANY_WORK if (finding := rule(case))]
     return sorted(found, key=lambda finding: -finding.weight)

@@ -280,6 +280,17 @@ def test_a_time_column_is_found_under_other_headings(file, heading):
     assert (told(run), run.times[0].day) == ("a b", 13)
 
 
+def test_a_step_that_never_completes_is_named_in_a_warning(file):
+    text = f"case,activity,lifecycle,time\n1,a,complete,{at(1)}\n1,b,start,{at(2)}"
+    assert "never complete" in history(file, text).warnings[0]
+
+
+def test_a_long_session_keeps_its_results_and_counts_a_late_copy_of_a_reply_once(file):
+    text = claude("s", [sh("ls", n % 2 == 1) for n in range(600)])
+    (run,) = read(file, text + text.splitlines()[0].replace('"uuid": "', '"uuid": "again'))
+    assert told(run) == " ".join(["Bash Bash!"] * 300)
+
+
 def test_a_guessed_column_that_is_unclear_is_a_warning(file):
     assert "--dates" in history(file, "case,activity,created\n1,a,01/02/2025").warnings[0]
 
