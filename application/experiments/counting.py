@@ -1,6 +1,7 @@
 """Which of an experiment's runs count: in the order of their starts, up to the first unknown."""
 
 from datetime import datetime
+from typing import Self
 
 from waypost.projections.runs.overview import Overview
 from waypost.projections.statistics.betting import Betting
@@ -16,7 +17,7 @@ class Count:
         self.counted = bytearray()
         self.waiting_on: str | None = None
 
-    def catch_up(self, overview: Overview, settled_before: datetime) -> None:
+    def caught_up(self, overview: Overview, settled_before: datetime) -> Self:
         trial = overview.trials.get(key_of(*self._key))
         runs = trial.runs if trial else bytearray()
         if not runs.startswith(self.counted):
@@ -27,9 +28,10 @@ class Count:
                 run = overview.runs.get(overview.drawn.get(key_of(*self._key, place)) or "")
                 if run and run.started_at > settled_before:
                     self.waiting_on = run.run_id
-                    return
+                    break
             self.counted.append(runs[place])
             add(self.betting, runs[place])
+        return self
 
 
 def add(betting: Betting, run: int) -> None:

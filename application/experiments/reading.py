@@ -52,13 +52,17 @@ class Reading(Struct, frozen=True, kw_only=True):
     warnings: list[str]
 
     @property
+    def state(self) -> str:
+        return "adopted" if self.adopted else "stopped" if self.stopped_at else "under way"
+
+    @property
     def sentence(self) -> str:
         caveat = " That holds for these tasks, and other work may differ." * bool(self.listed_runs)
         return self._finding() + caveat
 
     def _finding(self) -> str:
         current, variant = self.arms
-        low, high = (f"{round(100 * end):+d}" for end in self.interval)
+        low, high = (f"{round(100 * end) or round(100 * end, 2):+g}" for end in self.interval)
         rates = f"{percent(variant.success_rate)} against {percent(current.success_rate)}"
         span = f"between {low} and {high} points"
         if self.verdict != "undecided":

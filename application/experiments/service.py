@@ -1,10 +1,12 @@
 """Starting, reading and stopping a playbook's experiments."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from datetime import timedelta
 from difflib import unified_diff
 from math import ceil
 from os import urandom
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -26,6 +28,8 @@ from waypost.projections.statistics.betting import Betting, Verdict
 from waypost.projections.statistics.trials import Trial, key_of
 
 SETTLE = timedelta(days=7)
+
+T = TypeVar("T")
 
 
 class Proposal(Struct, frozen=True):
@@ -83,14 +87,14 @@ class Experiments:
 
     def verdict(self, playbook: str) -> Verdict:
         """That of `show`, at the cost of only the runs that are new since the last look."""
-        return self._count(self._started(playbook)).betting.verdict
+        return self._count(self._started(playbook), lambda count: count.betting.verdict)
 
     def show(
         self, playbook: str, settle: timedelta | None = None, number: int | None = None
     ) -> Reading:
         """The latest experiment, or the one of that number."""
         started = self._started(playbook, number)
-        key, count = key_of(playbook, started.number), self._count(started, settle)
+        key, count = key_of(playbook, started.number), self._count(started, deepcopy, settle)
         trial = self._workspace.overview.read(lambda o: deepcopy(o.trials.get(key))) or Trial()
         betting = count.betting
         arms = [
@@ -120,7 +124,7 @@ class Experiments:
 
     def history(self, playbook: str, number: int | None = None, points: int = 40) -> list[Point]:
         """The interval as it was after evenly spaced numbers of runs."""
-        counted = self._count(self._started(playbook, number)).counted
+        counted = self._count(self._started(playbook, number), lambda count: bytes(count.counted))
         betting, every = Betting(), ceil(len(counted) / points)
         history = [Point(0, None, (-1.0, 1.0))]
         for runs, run in enumerate(counted, 1):
@@ -176,12 +180,17 @@ class Experiments:
             f"`waypost experiment start {playbook} --variant FILE` begins one.",
         )
 
-    def _count(self, started: ExperimentStarted, settle: timedelta | None = None) -> Count:
+    def _count(
+        self,
+        started: ExperimentStarted,
+        take: Callable[[Count], T],
+        settle: timedelta | None = None,
+    ) -> T:
+        """`take` runs under the overview's lock, since threads share the count."""
         settle = timedelta(seconds=started.settle_seconds) if settle is None else settle
         key, settled_before = (started.definition, started.number), self._workspace.clock() - settle
         count = self._counts.setdefault((*key, settle), Count(*key))
-        self._workspace.overview.read(lambda overview: count.catch_up(overview, settled_before))
-        return count
+        return self._workspace.overview.read(lambda o: take(count.caught_up(o, settled_before)))
 
     def _append(self, playbook: str, last: Record | None, event: Event, *arms: Process) -> None:
         self._require_writer()

@@ -21,6 +21,8 @@ steps:
   - {id: review, prompt: Show it., approval: required}
 """
 
+MOP = "steps: [{id: mop, prompt: Mop.}]"
+
 expect.set_options(timeout=30_000)
 
 
@@ -34,6 +36,7 @@ class Office(ExitStack):
         self.failed = Team(place).ship("Tuesday's", fails=1, skip="No", outcome="failure")
         self.repo = Repo.create(folder, {"tax.py": "RATE = 5\n", ".gitignore": ".waypost/\n"})
         self.app, self._stopped = place.open(actor="agent"), Event()
+        self.app.experiments.start("chore", str(place.define("../mop.yml", MOP)))
         self.start()
         (chores := Thread(target=self._do_chores, args=[place.open(actor="cleaner")])).start()
         self.callback(chores.join)
@@ -128,6 +131,7 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious_in_either_theme(o
     office.at_review(MARKUP + "x" * 300)
     run = f"runs/{office.failed}"
     paths = ["", "runs", run, f"{run}/log", f"{run}/events/3", "processes", "processes/ship", "no"]
+    paths += ["experiments", "experiments/chore/1"]
     for n, path in enumerate([*paths, "", run, "signed out"]):
         if path == "signed out":
             page.context.clear_cookies()

@@ -134,7 +134,7 @@ def list_(as_json: bool) -> None:
         return print_json({"experiments": readings})
     rows = [
         (
-            r.playbook, r.number, r.variant_file, local(r.started_at)[:10], _state(r),
+            r.playbook, r.number, r.variant_file, local(r.started_at)[:10], r.state,
             sum(arm.runs for arm in r.arms), r.verdict,
         )
         for r in readings
@@ -145,7 +145,7 @@ def list_(as_json: bool) -> None:
 
 def tell(reading: Reading) -> None:
     warn(reading.warnings)
-    say(f"Experiment {reading.number} on '{reading.playbook}', {_state(reading)}", "bold")
+    say(f"Experiment {reading.number} on '{reading.playbook}', {reading.state}", "bold")
     rows = [(arm.name, arm.started, arm.runs, *cells(arm)) for arm in reading.arms]
     table(["Arm", ">Started", ">Counted", *HEADINGS], rows)
     say(f"\n{reading.sentence}", {"better": "green", "worse": "red"}.get(reading.verdict, "bold"))
@@ -154,7 +154,3 @@ def tell(reading: Reading) -> None:
             f"Run {reading.waiting_on} has no outcome yet, so no later run counts. It counts as a "
             f"failure {duration(1000 * reading.settle_seconds)} after its start."
         )
-
-
-def _state(reading: Reading) -> str:
-    return "adopted" if reading.adopted else "stopped" if reading.stopped_at else "under way"

@@ -1,10 +1,12 @@
 import re
+from random import Random
 
-from tests.fixtures.consoles import Visitor
+from tests.fixtures.consoles import Visitor, words
 from tests.fixtures.every_kind import SECRET, every_kind
 from tests.fixtures.histories import SHIP, Team
 from tests.fixtures.playbooks import lead
 from tests.fixtures.stores import edit_text, plain_runs
+from tests.fixtures.trials import Laboratory, rates
 from waypost.application.wording import duration, money, percent
 
 BUILD = """
@@ -133,3 +135,24 @@ def test_the_problems_of_check_are_shown_and_a_definition_needs_no_runs(place):
     assert "aproval" in person.read("processes/odd") and "No runs yet" in person.read(
         "processes/odd"
     )
+
+
+def test_an_experiments_page_has_its_verdict_and_an_interval_that_narrows(place):
+    laboratory = Laboratory(place)
+    person = Visitor(laboratory.app)
+    assert "There has been no experiment" in person.read("experiments")
+    _, runs = laboratory.trial(rates(0.25, 1), 200, Random(1))
+    laboratory.app.experiments.start("book", str(laboratory.variant))
+    waiting = laboratory.app.playbooks.select("book").run_id
+
+    assert re.search(
+        rf"book 2 under way .* book 1 stopped .* {runs} .* better", person.read("experiments")
+    )
+    page = person.get(person.link("experiments", "<bdi>book</bdi> 1"))
+    assert laboratory.app.experiments.show("book", number=1).sentence in words(page)
+    band = re.search(r'class="band" points="([^"]*)"', page)[1].split()
+    heights = [float(point.partition(",")[2]) for point in band]
+    assert (heights[0], heights[-1]) == (0, 100)
+    assert heights[len(band) // 2] < 50, "the low end is above no difference"
+    assert f"Run {waiting[:8]} has no outcome yet" in person.read("experiments/book/2")
+    assert "no such experiment" in person.read("experiments/book/3", 404)
