@@ -118,11 +118,12 @@ def _waiting(run_id: str, top: Frame, vault: Vault) -> Waiting | None:
         case Confirm() if top.question:
             return Waiting("confirmation", step.slot or step.name)
         case Act() if top.request:
+            outputs = dict.fromkeys(fields[-1] for fields in step.outputs.values())
             return Waiting(
                 "action",
                 step.action,
                 vault.open(top.request.inputs),
-                list(dict.fromkeys(fields[-1] for fields in step.outputs.values())),
+                list(top.flow.unasked if step.is_partial else outputs),
                 idempotency_key(run_id, top.request.number),
                 "unknown" if top.in_doubt else "failed" if top.error else None,
                 vault.open(top.error) if top.error else None,

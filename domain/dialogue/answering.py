@@ -59,7 +59,11 @@ def _change(talk: Exchange, intent: Intent) -> bool:
         if ended and slot in ended.flow.slots:
             too_late(talk, slot, ended.acted)
             return True
-    elif top and slot not in top.flow.known:
+    elif (
+        top
+        and slot not in top.flow.slots
+        and (slot in top.flow.shared or slot not in top.flow.known)
+    ):
         return _change_in_caller(talk, intent)
     if top is None:
         raise Invalid("No flow is active, so there is no slot to change.")

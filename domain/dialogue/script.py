@@ -14,6 +14,7 @@ from waypost.domain.dialogue.steps import (
     Confirm,
     Enter,
     Step,
+    reads,
     targets,
     writes,
 )
@@ -71,6 +72,12 @@ class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def lasting(self) -> frozenset[str]:
         return frozenset(self.shared).difference(self.resets)
+
+    @cached_property
+    def unasked(self) -> tuple[str, ...]:
+        """The slots that its steps use and the user does not give."""
+        used = dict.fromkeys(name for step in self.steps for name in reads(step))
+        return tuple(name for name in used if name in self.known and name not in self.slots)
 
     @cached_property
     def yes_or_no(self) -> frozenset[str]:

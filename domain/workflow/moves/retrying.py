@@ -3,12 +3,14 @@
 from waypost.domain.core.errors import NotFound, Refused
 from waypost.domain.core.events import ApprovalRequested, Event, RunReopened, TimerSet
 from waypost.domain.core.vocabulary import START
+from waypost.domain.expressions.tree import paths
 from waypost.domain.workflow.flow.decision import Decision, Task
 from waypost.domain.workflow.flow.following import reopen, resume_groups
 from waypost.domain.workflow.flow.outcomes import endings, left_failed
 from waypost.domain.workflow.graph import Instance
 from waypost.domain.workflow.moves.taking import done
 from waypost.domain.workflow.state import Workflow
+from waypost.domain.workflow.steps import Ask
 
 
 def retry(decision: Decision, step: str) -> list[Event]:
@@ -17,6 +19,7 @@ def retry(decision: Decision, step: str) -> list[Event]:
         raise Refused("Not failed", "Only a run that has ended as a failure can be retried.")
     root = run.definition.root.only
     stopped, failed = _stopped(run, root)
+    failed += [cause for end in failed if end.step.ends for cause in _causes(run, end)]
     unfinished = [v for v in run.active.values() if not v.ready and not v.waiting]
     failed += [visit.instance for visit in unfinished if visit.instance.is_leaf or visit.capped]
     if step:
@@ -73,6 +76,22 @@ def _stopped(run: Workflow, group: Instance) -> tuple[list[Instance], list[Insta
         elif child.key in causes:
             steps.append(child)
     return groups, steps
+
+
+def _causes(run: Workflow, end: Instance) -> list[Instance]:
+    """The failures and answers for which a `finish` was taken. Left alone, they would repeat it."""
+    read = paths(end.step.when) if end.step.when else ()
+    names = {end.node.namespace + path[1] for path in read if path[0] == "steps" and path[1:]}
+    return [
+        ending.instance
+        for ending in endings(run)
+        if ending.instance.step.name in names
+        and end.suffix.startswith(ending.instance.suffix)
+        and (
+            ending.result == "failed"
+            or (ending.result == "passed" and isinstance(ending.instance.step.action, Ask))
+        )
+    ]
 
 
 def _named(run: Workflow, key: str) -> Instance:

@@ -110,7 +110,7 @@ def command(
 def _report(plan: Plan, dry_run: bool) -> None:
     warn(plan.warnings)
     say(f"Project: {plan.draft.project}")
-    say(f"Definitions: {one_line(', '.join(d.name for d in plan.definitions), 300) or 'none'}")
+    say(f"Definitions: {one_line(', '.join(d.name for d in plan.definitions), 5_000) or 'none'}")
     changed = [change for change in plan.draft.changes.values() if change.action != "keep"]
     for change in changed:
         verb = f"would {change.action}" if dry_run else f"{change.action}d"

@@ -1,4 +1,4 @@
-"""A definition of any format as the text of one playbook that needs no other file."""
+"""A definition of any format as the text of one playbook, with its prompts written in."""
 
 import re
 from collections import Counter

@@ -219,6 +219,7 @@ def test_the_corpus_project_checks_the_funds_and_asks_before_it_pays(
         return {"transfer_status": "sent"}
 
     say("transfer_money", slots={"recipient": "Ada", "amount": "5"})
+    assert say.reply.waiting_for.outputs == ["has_sufficient_funds", "transfer_status"]
     said = say("action_result", outputs={"has_sufficient_funds": has_funds})
     assert last in (say(answer) if answer else said)
     assert paid == [(5, "Ada")] * (answer == "affirm")

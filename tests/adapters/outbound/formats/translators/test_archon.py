@@ -383,3 +383,23 @@ def test_what_cannot_be_kept_is_refused_with_its_line(place, node, words):
 def test_a_workflow_in_archons_folder_is_not_passed_over_for_lack_of_a_name(place):
     save(place, ".archon/workflows/a.yaml", "nodes: [{id: a, prompt: x}]")
     assert "name: this key is required" in refusal(place.folder)
+
+
+def test_a_retry_takes_up_the_failed_nodes_and_asks_a_rejected_gate_again(place):
+    workflow(place, "- {id: one, prompt: x}\n- {id: two, prompt: x, depends_on: [one]}", "block")
+    nodes = """
+        - {id: kept, prompt: x}
+        - {id: inc, include: block, depends_on: [kept]}
+        - {id: g, approval: {message: Fine}, depends_on: [inc]}
+        """
+    app = place.open(definitions=[workflow(place, nodes)])
+    lead = Lead(app, "flow")
+    assert [lead.close(), lead.close(), lead.fail()] == ["inc.one", "inc.two", "finished"]
+    place.cli("retry", lead.id, "--yes")
+    lead.reply = app.playbooks.claim(lead.id)
+    assert lead.at == "inc.two"
+    lead.close()
+    place.cli("reject", lead.id, "--yes", "--reason", "No")
+    place.cli("retry", lead.id, "--yes")
+    place.cli("approve", lead.id, "--yes")
+    assert app.runs.replay(lead.id).outcome == "success"

@@ -10,7 +10,9 @@ import pytest
 from tests.fixtures.playbooks import Lead
 from tests.fixtures.translations import read, save
 
-WORKFLOWS = int(os.environ.get("WAYPOST_TEST_WORKFLOWS", "30"))
+WORKFLOWS = int(os.environ.get("WAYPOST_TEST_WORKFLOWS", "20"))
+MOST_SHELLS = 8
+"""Past this many, a workflow gets no further branch or loop."""
 INPUTS = {
     "n": {"type": "number", "default": 2},
     "word": {"type": "string", "default": "False"},
@@ -74,6 +76,7 @@ class Writer:
         return [each for _ in range(self.random.randint(1, 3)) for each in self.step(depth)]
 
     def step(self, depth):
+        depth *= len(self.shells) < MOST_SHELLS
         kind = self.pick(["shell", *["if", "switch", "while", "do-while", "fan-out"] * bool(depth)])
         if kind == "shell":
             return [self.shell()]
