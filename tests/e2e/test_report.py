@@ -120,6 +120,9 @@ def test_real_traces_give_findings_and_a_graph(place, report):
        getComputedStyle(bar.firstChild).fill])"""
     visits = {tuple(each) for each in page.locator(".strip .tint:not(.t0)").evaluate_all(colours)}
     assert len(visits) == len(dict(visits)) == len({colour for _, colour in visits}) > 1
+    assert fits(page)
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert fits(page) and page.evaluate(SMALLEST_TEXT) >= 9.5
     shown = place.cli("stats").stdout
     assert re.search(r"Outcomes: \d+ succeeded, \d+ failed. Cost: unknown", shown)
 

@@ -44,7 +44,9 @@ def _box(step: StepState, visits: list[Segment], is_chosen: bool) -> Box:
         style, word = step.state, "verified" if step.evidence == "verified" else step.state
     else:
         style, word = "unused", "reopened" if hows else "not begun"
-    if len(latest) > 1:
+    if len(latest) > 1 and style in ("open", "waiting"):
+        word += f", {sum(how not in ('open', 'waiting') for how in hows):,} ended"
+    elif len(latest) > 1:
         word += f", {len(latest):,} items"
     elif visits and (rounds := max(visit.round for visit in visits)) > 1:
         word += f", round {rounds:,}"

@@ -105,7 +105,8 @@ def _ticked(text: str) -> Markup:
 def _pretty(value: object) -> str:
     if isinstance(value, str):
         return value
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    is_flat = isinstance(value, list | tuple) and all(len(str(each)) < 30 for each in value)
+    return msgspec.json.format(msgspec.json.encode(value), indent=0 if is_flat else 2).decode()
 
 
 def _date(at: datetime) -> str:

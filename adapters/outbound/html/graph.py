@@ -1,6 +1,8 @@
 """Boxes and arrows, placed by graphlay's layered layout. A box holds its whole name."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import dist
@@ -14,10 +16,13 @@ from waypost.application.wording import harmless, one_line
 MAX_CELLS = 24
 """The width of a line of a name, in characters of a font whose characters are all one width."""
 
+MAX_WIDTH = 1_100
+
 _CELL, _SMALL_CELL, _LINE, _PADDING = 7.6, 6.1, 16, 10
 _MARGIN, _CORNER = 6, 8
 _SPACING = {"layer_gap": 30, "node_gap": 16, "dummy_gap": 16, "port_gap": 20, "stub": 11}
 _WITH_LABELS = {"layer_gap": 48, "dummy_gap": 24, "port_gap": 32, "edge_label_margin": 6}
+_SIDEWAYS = {"layer_gap": 90, "node_gap": 14, "dummy_gap": 16, "port_gap": 18, "stub": 11}
 
 Point = tuple[float, float]
 Size = tuple[float, float]
@@ -78,9 +83,11 @@ class _Edge(NamedTuple):
 
 
 class _Layout(NamedTuple):
+    sizes: list[Size]
     centres: list[Point]
     routes: list[list[Point]]
     labels: list[Point | None]
+    width: float
 
 
 def draw(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
@@ -94,7 +101,7 @@ def draw(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
         for arrow, pair in zip(arrows, ends, strict=True)
     ]
     laid = _lay_out(tuple(sizes), tuple(edges))
-    placed = [_box(*each) for each in zip(boxes, names, sizes, laid.centres, strict=True)]
+    placed = [_box(*each) for each in zip(boxes, names, laid.sizes, laid.centres, strict=True)]
     drawn = [_arrow(*each) for each in zip(arrows, ends, laid.routes, laid.labels, strict=True)]
     points = [point for route in laid.routes for point in route]
     for box in placed:
@@ -109,19 +116,33 @@ def draw(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
 
 @lru_cache(maxsize=128)
 def _lay_out(sizes: tuple[Size, ...], edges: tuple[_Edge, ...]) -> _Layout:
+    """Where one step leads to very many, they fit better in a column beside it."""
+    spacing = _SPACING | (_WITH_LABELS if any(edge.label_width for edge in edges) else {})
+    downward = _laid(sizes, edges, "topbottom", spacing)
+    if downward.width <= MAX_WIDTH:
+        return downward
+    ports = Counter(end for edge in edges for end in edge[:2])
+    tall = [(w, max(h, ports[n] * _SIDEWAYS["port_gap"])) for n, (w, h) in enumerate(sizes)]
+    return min(downward, _laid(tall, edges, "leftright", _SIDEWAYS), key=lambda laid: laid.width)
+
+
+def _laid(
+    sizes: Sequence[Size], edges: Sequence[_Edge], direction: str, spacing: dict[str, int]
+) -> _Layout:
     graph = graphlay.Graph()
     for width, height in sizes:
         graph.node(width=width, height=height)
     for edge in edges:
         size = {"width": edge.label_width, "height": 12} if edge.label_width else None
         graph.edge(edge.upper, edge.lower, weight=edge.weight, label_size=size)
-    spacing = _SPACING | (_WITH_LABELS if any(edge.label_width for edge in edges) else {})
-    options = {"effort": "fast", "spacing": spacing}
+    options = {"effort": "fast", "spacing": spacing, "direction": direction}
     laid = graphlay.layout(graph, preset="process_map", options=options)
     return _Layout(
+        list(sizes),
         [_point(node["center"]) for node in laid.nodes],
         [[_point(point) for point in edge["points"]] for edge in laid.edges],
         [edge["label_anchor"] and _point(edge["label_anchor"]) for edge in laid.edges],
+        laid.bounds["max"]["x"] - laid.bounds["min"]["x"],
     )
 
 

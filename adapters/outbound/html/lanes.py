@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from waypost.projections.runs.timeline import Moment, Segment
 
-LONGEST, SHORTEST = 4, 0.25
+LONGEST, LONGEST_WAIT, SHORTEST = 4, 1.5, 0.25
 """What a gap may take, as a multiple of the usual one."""
 
 
@@ -39,13 +39,14 @@ def _places(segments: Sequence[Segment]) -> dict[tuple[Moment, bool], float]:
     """Order comes from versions, since times may be equal or step back."""
     ends = {(segment.ended, True) for segment in segments if segment.ended}
     starts = {(moment, False) for s in segments for moment in (s.began, s.asked) if moment}
+    waits = {(segment.asked, False) for segment in segments}
     edges = sorted(starts | ends, key=lambda edge: (edge[0].version, edge[1], edge[0].at))
     gaps = [max((b[0].at - a[0].at) / timedelta(seconds=1), 0) for a, b in pairwise(edges)]
     closing = [gap for gap, edge in zip(gaps, edges[1:], strict=True) if gap and edge[1]]
     usual = median(closing or [gap for gap in gaps if gap] or [1])
     widths = [
-        min(max(gap / usual, SHORTEST * is_end), LONGEST)
-        for gap, (_, is_end) in zip(gaps, edges[1:], strict=True)
+        min(max(gap / usual, SHORTEST * end[1]), LONGEST_WAIT if start in waits else LONGEST)
+        for gap, (start, end) in zip(gaps, pairwise(edges), strict=True)
     ]
     whole = sum(widths) + any(not segment.ended for segment in segments) or 1
     offsets = accumulate(widths, initial=0.0)

@@ -9,6 +9,7 @@ from waypost.application.analytics.report.contents import Chapter
 from waypost.application.analytics.report.routes import Path
 from waypost.domain.core.vocabulary import END, START
 
+MIN_SPARE = 4
 SPARE_PATHS = 14
 """How many are drawn beyond one for each step. More would be a tangle, and a table has them."""
 
@@ -27,7 +28,7 @@ def paths_graph(chapter: Chapter) -> Drawing:
 
 
 def _chosen(paths: list[Path], most: int) -> list[Path]:
-    """Each step's busiest way in and way out, and then the busiest of the rest."""
+    """Each step's busiest way in and way out, and the busiest of the rest."""
     entered, left, first, rest = set[str](), set[str](), list[Path](), list[Path]()
     for path in paths:
         is_needed = path.source != path.target and not (
@@ -37,7 +38,7 @@ def _chosen(paths: list[Path], most: int) -> list[Path]:
         if is_needed:
             left.add(path.source)
             entered.add(path.target)
-    chosen = first + rest[: max(most - len(first), 0)]
+    chosen = first + rest[: max(most - len(first), MIN_SPARE)]
     # In a fixed order, so that a change in the counts seldom moves anything.
     return sorted(chosen, key=lambda path: (path.source, path.target, path.astray))
 

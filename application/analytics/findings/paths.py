@@ -39,7 +39,7 @@ def _skips(case: Case, topic: str, name: str, step: StepTotals) -> Finding:
         step=name,
         figure=percent(step.skipped / chances),
         measure="skipped",
-        headline=f"Agents skip '{name}'" if by_agents else f"The rules often skip '{name}'",
+        headline=f"Agents skip '{name}'" if by_agents else f"The rules skip '{name}'",
         evidence=f"It was skipped {step.skipped:,} of {several(chances, 'time')}, {who}.{why}",
         suggestion=suggestion,
         edit=edit,

@@ -137,7 +137,7 @@ def test_agents_skips_and_work_sent_back_are_found_beside_commoner_troubles(shop
     found = shop.findings
     assert [found[topic].headline for topic in ("skipped", "ruled_out", "loop", "failing")] == [
         "Agents skip 'reproduce'",
-        "The rules often skip 'docs'",
+        "The rules skip 'docs'",
         "'test' sends work back to 'fix'",
         "'lint' fails, and no route sends the work back",
     ]

@@ -9,6 +9,7 @@ import click
 from waypost.adapters.inbound.cli.options import (
     for_a_person,
     json_option,
+    notify_meanwhile,
     opened,
     project_options,
     setting,
@@ -97,7 +98,8 @@ def run(
 
     from waypost.adapters.inbound.cli.driving.batch import last_words, run_batch
 
-    batch = run_batch(opened(), name, tasks, jobs, max_cost, passes, judge_at_gate)
+    notify_meanwhile(app := opened())
+    batch = run_batch(app, name, tasks, jobs, max_cost, passes, judge_at_gate)
     if as_json:
         rest = asdict(batch)
         print_json(asdict(rest.pop("experiment")) | rest | {"sentence": batch.experiment.sentence})

@@ -39,14 +39,14 @@ def test_a_run_shows_its_inputs_items_rounds_and_cost_now_and_at_an_earlier_mome
     planned = len(agent.events)
     agent.app.playbooks.claim(agent.id)
     page = person.read(f"runs/{agent.id}")
-    assert "slug tides" in page and "Write flow." in page and "code under way, 2 items" in page
+    assert "slug tides" in page and "Write flow." in page and "code under way, 0 ended" in page
     lanes = re.findall(
         r'<svg class="bar open" x="([\d.]+)%" width="([\d.]+)%"', person.get(f"runs/{agent.id}")
     )
     assert [round(float(x) + float(width)) for x, width in lanes] == [100, 100]
     earlier = person.read(f"runs/{agent.id}?at={planned}")
     assert f"Event {planned} of" in earlier and "Write flow." not in earlier
-    assert "Cost $0.25" in page and '[ "ebb", "flow" ]' in page
+    assert "Cost $0.25" in page and '["ebb", "flow"]' in page
 
 
 def test_a_text_too_long_for_the_timeline_is_whole_on_its_events_page(place):
