@@ -14,21 +14,18 @@ from waypost.adapters.inbound.cli.options import together
 if TYPE_CHECKING:
     from waypost.adapters.bootstrap import App
 
-PORT = 8770
-
 console_options = together(
     click.option(
         "--port",
         type=click.IntRange(0, 65_535),
-        default=PORT,
         metavar="PORT",
-        help=f"The console's. Default: {PORT}. With 0, any that is free.",
+        help="The console's. Default: 8770 if it is free. With 0, any that is.",
     ),
     click.option("--no-open", is_flag=True, help="Do not open a browser."),
 )
 
 
-def show_console(app: App, port: int, no_open: bool) -> None:
+def show_console(app: App, port: int | None, no_open: bool) -> None:
     import webbrowser
 
     from waypost.adapters.inbound.console.server import serve_console

@@ -12,7 +12,7 @@ REASON = (
     "terminal. Do not look for another way to run it."
 )
 
-_ANSWERS = {"approve", "reject", "answer", "retry"}
+_ANSWERS = {"approve", "reject", "answer", "retry", "ui"}
 _HELP = {"-h", "--help"}
 _SEPARATORS = ";&|()<>`\n"
 _PRINTERS = {"echo", "printf"}

@@ -15,7 +15,7 @@ from waypost.domain.core.errors import Refused
 )
 @click.option("--ui", is_flag=True, help="Then open the console on it.")
 @console_options
-def command(keep: Path | None, ui: bool, port: int, no_open: bool) -> None:
+def command(keep: Path | None, ui: bool, port: int | None, no_open: bool) -> None:
     """Watch a scripted agent work through the starters, in a temporary project."""
     from tempfile import TemporaryDirectory
 

@@ -11,6 +11,6 @@ from waypost.adapters.inbound.cli.options import for_a_person, opened, project_o
 )
 @project_options
 @for_a_person
-def command(port: int, no_open: bool) -> None:
+def command(port: int | None, no_open: bool) -> None:
     """Open the console: what waits for you, every run, and each process."""
     show_console(opened(create=True, needs_definitions=True), port, no_open)

@@ -2,7 +2,7 @@ import re
 from random import Random
 
 from tests.fixtures.consoles import Visitor, words
-from tests.fixtures.every_kind import SECRET, every_kind
+from tests.fixtures.every_kind import HANDLERS, SECRET, converse, every_kind
 from tests.fixtures.histories import SHIP, Team
 from tests.fixtures.playbooks import lead
 from tests.fixtures.stores import edit_text, plain_runs
@@ -31,6 +31,16 @@ def test_a_run_of_each_kind_has_every_page_and_none_shows_a_personal_value(place
         timeline = person.read(f"runs/{run_id}")
         assert all(step in timeline for step in state.completed), kind
     assert "5 runs" in person.read("runs")
+
+
+def test_a_conversation_that_is_handed_to_a_person_is_in_the_inbox_without_its_reason(place):
+    converse(place)
+    dialogues = place.open(handlers=HANDLERS).dialogues
+    dialogues.turn("other", [{"type": "claim_expense"}])
+    run_id = dialogues.turn("other", [{"type": "handoff", "reason": SECRET}]).run_id
+    person = Visitor(place.open())
+    assert "The user asked for a person" in person.read()
+    assert SECRET not in person.get() + person.get(f"runs/{run_id}")
 
 
 def test_a_run_shows_its_inputs_items_rounds_and_cost_now_and_at_an_earlier_moment(place):

@@ -14,6 +14,7 @@ def decision(place, command):
     "command",
     [
         "waypost approve",
+        "waypost ui --no-open",
         "waypost approve 12ab --yes",
         "waypost reject 12ab --reason 'no good'",
         "cd app && uv run waypost approve 12ab",
