@@ -53,7 +53,7 @@ def environment(package: str, zone: tzinfo | None = UTC) -> Environment:
         "span": lambda time: wording.duration(max(time / timedelta(milliseconds=1), 0)),
         "date": _date,
         "day": lambda at: _date(local(at)),
-        "moment": lambda at: f"{local(at):%a} {_date(local(at))}, {local(at):%H:%M}",
+        "moment": lambda at: _moment(local(at)),
         "clock": lambda at: f"{local(at):%H:%M:%S}",
         "brief": lambda text, width=100: one_line(uncoloured(text), width),
         "named": _named,
@@ -111,3 +111,7 @@ def _pretty(value: object) -> str:
 
 def _date(at: datetime) -> str:
     return f"{at.day} {at:%b %Y}"
+
+
+def _moment(at: datetime) -> str:
+    return at.strftime(f"%a {at.day} %b %Y, %H:%M")
