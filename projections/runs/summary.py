@@ -89,11 +89,15 @@ class RunSummary(Struct, array_like=True):
     @property
     def standing(self) -> tuple[str, bool] | None:
         """Where it would be said to have stalled, and whether that step is in hand."""
-        if self.finished or self.waiting_for is not None:
+        if self.finished:
             return None
-        if step := self.step:
-            return step, True
-        return (self.last_step, False) if self.last_step else None
+        in_hand = ""
+        for visit in self.visits.open.values():
+            if visit.waiting_since:
+                return None
+            in_hand = in_hand or visit.step
+        step = in_hand or self.last_step
+        return (step, bool(in_hand)) if step else None
 
     def status(self, now: datetime) -> Status:
         if self.damaged:

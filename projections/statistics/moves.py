@@ -28,12 +28,21 @@ def count_path(run: RunSummary, totals: Totals, closed: ActionClosed) -> None:
 
 
 def count_standing(run: RunSummary, totals: Totals) -> None:
-    was, run.counted_at = run.counted_at, run.standing
-    for standing, by in ((was, -1), (run.counted_at, 1)):
-        if standing and standing[1]:
-            totals.step(standing[0]).in_hand += by
-        elif standing:
-            totals.step(standing[0]).last_done += by
+    was, now = run.counted_at, run.standing
+    if was != now:
+        run.counted_at = now
+        if was:
+            _stand(totals, was, -1)
+        if now:
+            _stand(totals, now, 1)
+
+
+def _stand(totals: Totals, standing: tuple[str, bool], by: int) -> None:
+    step = totals.step(standing[0])
+    if standing[1]:
+        step.in_hand += by
+    else:
+        step.last_done += by
 
 
 def _take_one(counts: dict[str, int], name: str) -> bool:
