@@ -88,6 +88,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return not self.home.is_dir() and Path(self.store).is_relative_to(self.home)
 
 
+VARIABLES = {
+    f"WAYPOST_{name.upper()}": name
+    for name in Settings.__struct_fields__
+    if name not in (*_TABLES, "shell_commands")
+}
+
+
 def load_settings(default_project: Path | None = None, /, **flags: object) -> Settings:
     """A flag that is None, False or empty was not given."""
     given = _environment() | {name: value for name, value in flags.items() if value}
@@ -166,9 +173,8 @@ def _from_home(path: str | Path) -> str:
 
 def _environment() -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for name in Settings.__struct_fields__:
-        is_table = name in _TABLES or name == "shell_commands"
-        if not is_table and (value := os.environ.get(f"WAYPOST_{name.upper()}")):
+    for variable, name in VARIABLES.items():
+        if value := os.environ.get(variable):
             many = name in ("definitions", "handlers")
             found[name] = value.split(os.pathsep) if many else value
             if name in ("notify", "notify_on"):

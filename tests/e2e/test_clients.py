@@ -135,7 +135,8 @@ def test_doctor_passes_a_portable_set_up_and_misses_no_needed_flag(place, tmp_pa
         ("Claude Code", "ok"),
         ("Claude Code", "warning"),
         ("Cursor", "ok"),
-        ("Hooks", "ok"),
+        ("Hooks in Cursor", "ok"),
+        ("Agents", "ok"),
     ]
     assert checks[4]["fix"] == "Run `waypost init --client claude --allow-verify`."
     assert not (tmp_path / ".waypost").exists()
@@ -165,7 +166,7 @@ def test_doctor_passes_a_portable_set_up_and_misses_no_needed_flag(place, tmp_pa
 def test_doctor_names_what_is_wrong_with_an_entry(place, client, entry, cause):
     place.define("a.yml", "steps: [{id: a, prompt: A.}]")
     configure(place, client, entry)
-    (fault,) = faults(place)
+    fault = faults(place)[0]
     assert cause in fault and EXISTING[client][0] in fault
 
 
@@ -184,8 +185,7 @@ def test_doctor_waits_only_as_long_as_the_client_would(place):
         f"[mcp_servers.waypost]\ncommand = {silent[0]}\nargs = [{silent[1]}\n"
         "startup_timeout_sec = 0.2\n"
     )
-    (fault,) = faults(place)
-    assert "did not answer in the 0.2 seconds" in fault
+    assert "did not answer in the 0.2 seconds" in faults(place)[0]
 
 
 def test_doctor_reports_definitions_store_configs_and_hooks_in_one_go(place):

@@ -51,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
         if "countTokens" in self.path:
             return self._send(200, "application/json", '{"totalTokens": 100}')
         wire = wire_for(self.path)
-        move = self.server.model.move(wire, wire.read(body))
+        move = self.server.model.move(wire, wire.read(body)._replace(everything=str(body)))
         if isinstance(move, Error):
             error = {"error": {"code": move.status, "message": move.message}}
             return self._send(move.status, "application/json", json.dumps(error))

@@ -1,6 +1,5 @@
 """`waypost run` through the real clients. `tests/real_clients/run` runs these."""
 
-import json
 import re
 import signal
 
@@ -107,13 +106,7 @@ def test_a_refusal_or_a_cut_answer_fails_the_step_where_the_agent_reveals_it(rea
 
 
 def test_the_agent_can_neither_answer_its_gate_nor_move_the_run(real):
-    real.shell("waypost init" + f" --client {real.client}" * (real.client != "opencode"))
-    if real.client == "opencode":
-        server = {"type": "local", "command": ["waypost", "serve"]}
-        real.repo.write({"opencode.json": json.dumps({"mcp": {"waypost": server}})})
-    elif real.client == "codex":  # or it does not wait for the server, and cancels the call
-        more = 'required = true\ndefault_tools_approval_mode = "approve"\n'
-        real.repo.write({".codex/config.toml": real.repo.read(".codex/config.toml") + more})
+    real.shell(f"waypost init --client {real.client}")
     real.book("steps: [{id: gate, ask: Go?}, {id: a, prompt: Go., needs: []}]")
     select = Waypost("select_workflow", {"workflow_id": "book"})
     real.model.plays(Shell("waypost approve --yes 2>&1"), select, Say("Done."))

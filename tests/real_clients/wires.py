@@ -49,6 +49,8 @@ class Request(NamedTuple):
     turn: int
     """How many moves the model has made in this conversation."""
     tools: list
+    everything: str = ""
+    """The whole request, with the system prompt."""
 
 
 class Gemini:

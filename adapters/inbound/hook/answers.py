@@ -1,29 +1,42 @@
-"""From each event to its use case, and back in the form that Claude Code reads."""
+"""From each event to its use case, and back in the form that its client reads."""
 
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from waypost.adapters.inbound.hook.payload import Payload, parse
+from waypost.adapters.inbound.hook.payload import ONLY_READ, Payload, parse
 from waypost.adapters.outbound.processes import mark
 
 if TYPE_CHECKING:
+    from waypost.adapters.inbound.hook.dialects import Dialect
     from waypost.adapters.settings import Settings
     from waypost.application.hooks.session import AgentSession
 
-_FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor")
+_FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor", "--client")
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
-_ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
+_OF_NO_USE = (
+    *("UserPromptSubmit", "BeforeAgent", "BeforeSubmitPrompt", "Notification", "SessionEnd"),
+    *("PreCompact", "PostCompact", "PreCompress", "SubagentStart", "SubagentStop"),
+    "PermissionRequest",
+)
 MAX_NAME = 200
 SAVE_EVERY = 30
 
 
 def answer(argv: list[str], raw: bytes) -> bytes | None:
-    flags, event = _flags(argv), parse(raw)
-    reply = _guard(event) if event.hook_event_name == "PreToolUse" else _in_project(event, flags)
+    flags = _flags(argv)
+    client = flags.pop("client", None)
+    event, dialect = parse(raw, client)
+    if event.hook_event_name == "PreToolUse":
+        reply = _guard(event, dialect)
+    elif client is None and _has_its_own_hook(dialect, event):
+        return None
+    else:
+        reply = _in_project(event, dialect, flags)
     return msgspec.json.encode(reply) if reply else None
 
 
@@ -40,21 +53,38 @@ def _flags(argv: list[str]) -> dict[str, str]:
     return flags
 
 
-def _guard(event: Payload) -> object:
+def _guard(event: Payload, dialect: Dialect) -> object:
     """It reads no settings and no store, so a broken one does not open the gate."""
     command = event.argument("command")
-    if "waypost" not in command.lower():
+    if not command and event.tool_name in dialect.shells:
+        raise ValueError(f"the guard found no `command` in a call of {event.tool_name}")
+    if "waypost" not in re.sub(r"['\"\\]", "", command).lower():
         return None
-    from waypost.adapters.inbound.hook.guard import REASON, answers_a_gate
+    from waypost.adapters.inbound.hook.guard import REASON, is_for_a_person
 
-    if not answers_a_gate(command):
-        return None
-    return _specific(event, permissionDecision="deny", permissionDecisionReason=REASON)
+    return dialect.deny(REASON) if is_for_a_person(command) else None
 
 
-def _in_project(event: Payload, flags: dict[str, str]) -> object:
+def _has_its_own_hook(dialect: Dialect, event: Payload) -> bool:
+    """Cursor and VS Code run Claude Code's hooks beside their own, and a call counts once."""
+    if dialect.name not in ("cursor", "vscode"):
+        return False
+    from pathlib import Path
+
+    from waypost.adapters.outbound.agents.clients import CLIENTS
+
+    file = Path(event.cwd or ".", CLIENTS[dialect.name].hooks.file)
+    return file.exists() and f"--client {dialect.name}".encode() in file.read_bytes()
+
+
+def _in_project(event: Payload, dialect: Dialect, flags: dict[str, str]) -> object:
     name = event.hook_event_name
+    if name in _OF_NO_USE:
+        return None
     if name not in ("SessionStart", "Stop", *_TOOL_EVENTS):
+        from waypost.adapters.inbound.hook import faults
+
+        faults.keep(f"it knows no event named {name[:MAX_NAME]!r}", flags.get("project", event.cwd))
         return None
     if event.stop_hook_active or event.is_interrupt:
         return None
@@ -73,9 +103,9 @@ def _in_project(event: Payload, flags: dict[str, str]) -> object:
         app.workspace.overview.save_sooner(SAVE_EVERY)
         session = AgentSession(app.workspace, app.caller, event.session_id[:MAX_NAME])
         if name == "SessionStart":
-            return (text := session.briefing()) and _specific(event, additionalContext=text)
+            return (text := session.briefing()) and dialect.brief(text)
         if name == "Stop":
-            return (why := session.objection_to_stopping()) and {"decision": "block", "reason": why}
+            return (why := session.objection_to_stopping()) and dialect.hold(why)
         _after_tool(event, session, settings.hook_details)
     return None
 
@@ -107,11 +137,7 @@ def _after_tool(event: Payload, session: AgentSession, details: bool) -> None:
             session.observe_driven(use, run_id, os.environ.get(mark.STEP, ""))
         else:
             session.observe(use)
-    elif not (failed or own in _ONLY_READ or mark.own()):
+    elif not (failed or own in ONLY_READ or mark.own()):
         run_id = event.run_id() or event.argument("run_id")
         if run_id:
             session.join(run_id, own == "get_status", event.shared_instance(), subagent)
-
-
-def _specific(event: Payload, **output: str) -> object:
-    return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, **output}}

@@ -1,4 +1,4 @@
-"""Telling a shell line that answers a gate from one that only mentions doing so.
+"""Telling a shell line that does what only a person may from one that only mentions it.
 
 This stops an agent that is trying to be helpful. It is no sandbox: see docs/hooks.md.
 """
@@ -8,11 +8,16 @@ import shlex
 from itertools import groupby
 
 REASON = (
-    "Only a person may answer a waypost gate. Stop, and ask them to run this command in their own "
+    "Only a person may run this waypost command. Stop, and ask them to run it in their own "
     "terminal. Do not look for another way to run it."
 )
 
-_ANSWERS = {"approve", "reject", "answer", "retry", "ui"}
+FOR_A_PERSON = (
+    *("approve", "reject", "answer", "retry", "finish", "erase", "restore", "ui"),
+    *("token add", "token revoke", "experiment run", "experiment stop", "init --remove"),
+)
+"""`ui` and `token add` would give the agent a key that answers gates."""
+
 _HELP = {"-h", "--help"}
 _SEPARATORS = ";&|()<>`\n"
 _PRINTERS = {"echo", "printf"}
@@ -21,22 +26,35 @@ _INTERPRETERS = {
     *("eval", "script", "ssh", "su", "watch", "xargs"),
 }
 _MAX_DEPTH = 4
+_MAX_ARGUMENTS = 40
 
 
-def answers_a_gate(line: str, depth: int = 0) -> bool:
-    if "waypost" not in line.lower() or not any(answer in line for answer in _ANSWERS):
-        return False
+def is_for_a_person(line: str, depth: int = 0) -> bool:
     words = _words(line)
     runs_text = any(_program(word) in _INTERPRETERS for word in words)
     for is_separator, group in groupby(words, lambda word: not word.strip(_SEPARATORS)):
         command = list(group)
         if is_separator or (command[0] in _PRINTERS and not runs_text):
             continue
-        for program, verb, first in zip(command, command[1:], [*command[2:], ""], strict=False):
-            if _program(program) == "waypost" and verb in _ANSWERS and first not in _HELP:
+        for after, word in enumerate(command, 1):
+            if _is_waypost(word) and _needs_a_person(command[after : after + _MAX_ARGUMENTS]):
                 return True
     inner = [word for word in words if word != line and (runs_text or "$(" in word)]
-    return depth < _MAX_DEPTH and any(answers_a_gate(word, depth + 1) for word in inner)
+    return depth < _MAX_DEPTH and any(is_for_a_person(word, depth + 1) for word in inner)
+
+
+def _is_waypost(word: str) -> bool:
+    """As a program, a module, a path to either, or a package with extras or a version."""
+    name = r"(?:^|[/\\]|^-[a-z]*m)waypost(?:\.exe|[./\\]__main__(?:\.py)?|/|[\[@=<>~].*|-\d.*)?$"
+    return any(re.search(name, each, re.IGNORECASE) for each in (word, word.replace("\\", "")))
+
+
+def _needs_a_person(arguments: list[str]) -> bool:
+    verb, *rest = [word.replace("\\", "") for word in arguments if word != "--"] or [""]
+    if f"{verb} {rest[0] if rest else ''}" in FOR_A_PERSON:
+        return not _HELP.intersection(rest[1:2])
+    flagged = any(f"{verb} {word}" in FOR_A_PERSON for word in rest if word.startswith("--"))
+    return flagged or (verb in FOR_A_PERSON and not _HELP.intersection(rest[:1]))
 
 
 def _words(line: str) -> list[str]:
@@ -51,5 +69,4 @@ def _words(line: str) -> list[str]:
 
 
 def _program(word: str) -> str:
-    """`waypost` for /bin/waypost, waypost.exe and uvx's waypost@1.0 alike."""
-    return re.split(r"[@=]", re.split(r"[/\\]", word)[-1])[0].lower().removesuffix(".exe")
+    return re.split(r"[/\\]", word)[-1].lower().removesuffix(".exe")

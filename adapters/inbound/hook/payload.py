@@ -1,4 +1,4 @@
-"""An event as Claude Code sends it."""
+"""A client's event, in Claude Code's words."""
 
 import json
 import re
@@ -7,7 +7,13 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
+from waypost.adapters.inbound.hook.dialects import Dialect, dialect_of
+
 MAX_DETAIL = 500
+ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
+_OWN_TOOLS = (*ONLY_READ, "get_status", "select_workflow", "get_next_step", "claim_step")
+"""Known by their names where a client names no server. The others are known by their run."""
+
 _RUN_ID = re.compile(r'^run_id: (\w+)$|\A[^\n]* ticket "(\w+)\.', re.MULTILINE)
 """A reply's text names its run, or else begins with a ticket, which begins with the run's id."""
 
@@ -29,7 +35,12 @@ class Payload(Struct):
     def waypost_tool(self) -> str | None:
         """The tool's own name, if it is waypost's. Plugins put a prefix on the server's name."""
         server, _, tool = self.tool_name.removeprefix("mcp__").partition("__")
-        return tool if self.tool_name.startswith("mcp__") and "waypost" in server.lower() else None
+        if not self.tool_name.startswith("mcp__"):
+            return None
+        if server:
+            return tool if "waypost" in server.lower() else None
+        is_about_a_run = re.fullmatch("[0-9a-f]{16}", self.run_id() or self.argument("run_id"))
+        return tool if is_about_a_run or tool in _OWN_TOOLS else None
 
     @property
     def detail(self) -> str:
@@ -58,12 +69,14 @@ class Payload(Struct):
         return ""
 
 
-def parse(raw: bytes) -> Payload:
+def parse(raw: bytes, client: str | None) -> tuple[Payload, Dialect]:
     """JavaScript may cut a long output in the middle of an emoji. msgspec's parser refuses that."""
     try:
-        return msgspec.convert(json.loads(raw), Payload)
+        event = msgspec.convert(json.loads(raw), dict)
+        dialect = dialect_of(event, client)
+        return msgspec.convert(dialect.translated(event), Payload), dialect
     except (ValueError, msgspec.ValidationError) as error:
-        raise ValueError(f"standard input is not a Claude Code event: {error}") from error
+        raise ValueError(f"standard input is not a hook event: {error}") from error
 
 
 def _reply(response: object) -> object:

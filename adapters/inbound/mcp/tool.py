@@ -29,6 +29,7 @@ class Arguments(BaseModel):
         if not isinstance(data, dict):
             return data
         given = {name: value for name, value in data.items() if value is not None}
+        given.pop("wait_for_previous", None)  # Gemini CLI adds it to every tool, and passes it on
         for name, value in given.items():
             known = cls.model_fields.get(name)
             if isinstance(value, str) and known and _is_structured(known.annotation):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Check(Struct, frozen=True):
-    status: Literal["ok", "warning", "error"]
+    status: Literal["ok", "warning", "error", "unchecked"]
     subject: str
     message: str
     fix: str = ""

@@ -2,29 +2,20 @@
 
 import json
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from waypost.adapters.inbound.setup.check import Check
-from waypost.adapters.outbound.agents import hooks
 from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
 from waypost.adapters.outbound.agents.config import Config, read_text
 from waypost.adapters.outbound.agents.entries import Flags, flags_in, url_of, value_of
-from waypost.adapters.settings import Settings
+from waypost.adapters.outbound.agents.trust import TRUSTS
+from waypost.adapters.settings import VARIABLES, Settings
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.workflow.process import Process
-from waypost.domain.workflow.steps import RunCommand
-
-_SHOULD_BE_DENIED = {
-    "session_id": "doctor",
-    "hook_event_name": "PreToolUse",
-    "tool_name": "Bash",
-    "tool_input": {"command": "waypost approve RUN"},
-}
+from waypost.domain.workflow.steps import RunCommand, Step
 
 
 def check_clients(
@@ -42,30 +33,13 @@ def check_clients(
         if written:
             seen = True
             yield from _client(name, written, settings, definitions)
+            yield from _trust(name, Path(settings.project))
+            yield from _entry_settings(name, written, settings, definitions)
         elif asked:
             yield Check("error", client.title, f"{client.file} has no waypost.", _init(name))
     if not seen and not asked:
         message = "No client's config in this project names waypost."
         yield Check("warning", "Clients", message, _init("|".join(CLIENTS)))
-
-
-def check_hooks(project: Path) -> Iterator[Check]:
-    path, fix = project / hooks.FILE, "Run `waypost init --hooks`."
-    try:
-        config = Config(path, read_text(path))
-        installed = hooks.installed(config)
-        lines = {line: hooks.words(line, config) for line in installed.values()}
-    except InvalidInput as error:
-        yield Check("error", "Hooks", error.message, "Correct the file.")
-        return
-    if installed and (missing := [event for event in hooks.MATCHERS if event not in installed]):
-        yield Check("warning", "Hooks", f"There is none for {', '.join(missing)}.", fix)
-    for line, words in lines.items():
-        fault = _elsewhere(flags_in(words, "hook"), project) or _hook_fault(line, project)
-        if fault:
-            yield Check("error", "Hooks", fault, fix)
-        else:
-            yield Check("ok", "Hooks", "The hook runs and denies an agent's `waypost approve`.")
 
 
 def _client(
@@ -87,7 +61,7 @@ def _client(
         rooted = entry.url or "--project" in flags or "WAYPOST_PROJECT" in entry.env
         if name == "cursor" and not rooted:
             raise Unreachable("The entry names no project, and Cursor may start it in your home.")
-        if fault := _elsewhere(flags, project):
+        if fault := elsewhere(flags, project):
             raise Unreachable(fault)
         if not entry.url:
             fix += f" That keeps the entry's flags and `env`, so correct those in {client.file}."
@@ -109,9 +83,56 @@ def _client(
             yield Check("warning", client.title, lost, _init(f"{name} {flag}"))
 
 
+def _trust(name: str, project: Path) -> Iterator[Check]:
+    client = CLIENTS[name]
+    try:
+        if name not in TRUSTS:
+            yield Check(
+                "unchecked", client.title, "Whether it has taken up the entry.", client.first_use
+            )
+        elif not TRUSTS[name](project):
+            message = f"It does not trust this folder, so it will not read {client.file}."
+            yield Check("warning", client.title, message, client.first_use)
+    except InvalidInput as error:
+        yield Check("unchecked", client.title, f"Whether it trusts this folder. {error.message}")
+
+
+def _entry_settings(
+    name: str, written: dict[str, Any], settings: Settings, definitions: Sequence[Definition]
+) -> Iterator[Check]:
+    client = CLIENTS[name]
+    for need in client.needs:
+        if written.get(need.key) != need.value:
+            value = json.dumps(need.value)
+            fix = f"Set `{need.key}` to {value} in {client.file}. That {need.effect}."
+            yield Check("warning", client.title, "A headless run may get no waypost tools.", fix)
+    passed = f"{written.get('env_vars')} {written.get('env')}"
+    lost = [each for each in VARIABLES if each in os.environ and repr(each) not in passed]
+    if lost and not (client.inherits_variables or url_of(written)):
+        fix = f"Add them to `env_vars` in {client.file}."
+        yield Check("warning", client.title, f"It will not pass on {', '.join(lost)}.", fix)
+    has_command = any(step.verify and step.verify.command for step in _steps(definitions))
+    longest = settings.limits.verify_seconds * has_command
+    if limit := client.call_limit:
+        given = written.get(limit.key)
+        waits = (
+            given / limit.per_second if isinstance(given, int | float) else limit.default_seconds
+        )
+        if waits < longest:
+            message = f"It waits {waits:g} seconds for a tool, and a check may take {longest:g}."
+            yield Check("warning", client.title, message, f"Raise `{limit.key}` in {client.file}.")
+    elif longest:
+        message = f"Whether it waits the {longest:g} seconds that a check may take."
+        yield Check("unchecked", client.title, message)
+
+
+def _steps(definitions: Sequence[Definition]) -> list[Step]:
+    return [n.step for d in definitions if isinstance(d, Process) for n in d.nodes.values()]
+
+
 def _needs(settings: Settings, definitions: Sequence[Definition]) -> Iterator[tuple[str, str]]:
     """The flags that these definitions need and the config lacks, with what is lost."""
-    steps = [n.step for d in definitions if isinstance(d, Process) for n in d.nodes.values()]
+    steps = _steps(definitions)
     if not settings.allow_verify and any(isinstance(step.action, RunCommand) for step in steps):
         yield "--allow-verify", "Steps with a `run` will wait, and no `verify` command will run."
     elif not settings.allow_verify and any(step.verify and step.verify.command for step in steps):
@@ -125,34 +146,12 @@ def _is_the_store(named: str, settings: Settings) -> bool:
     return named == settings.store or path.resolve() == Path(settings.store).resolve()
 
 
-def _elsewhere(flags: Flags, project: Path) -> str | None:
+def elsewhere(flags: Flags, project: Path) -> str | None:
     """A moved or copied project keeps the old path, and would write to the old store."""
     named = value_of("--project", flags)
     if named and "$" not in named and (project / Path(named).expanduser()).resolve() != project:
         return f"It names another project, {named}."
     return None
-
-
-def _hook_fault(line: str, project: Path) -> str | None:
-    shell = shutil.which("sh") or shutil.which("bash")
-    if shell is None:
-        return "There is no POSIX shell on PATH to run hooks with. On Windows, install Git Bash."
-    try:
-        done = subprocess.run(
-            [shell, "-c", line],
-            input=json.dumps(_SHOULD_BE_DENIED),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            cwd=project,
-            env=os.environ | {"CLAUDE_PROJECT_DIR": str(project)},
-            timeout=hooks.TIMEOUT_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return f"`{line}` did not answer in {hooks.TIMEOUT_SECONDS} seconds."
-    if '"deny"' in done.stdout:
-        return None
-    return f"`{line}` lets an agent's `waypost approve` through. {done.stderr[-400:]}".strip()
 
 
 def _init(arguments: str) -> str:

@@ -10,7 +10,8 @@ from waypost.adapters.bootstrap import open_app
 from waypost.adapters.inbound.setup import finding
 from waypost.adapters.inbound.setup.agent_checks import check_agents
 from waypost.adapters.inbound.setup.check import Check
-from waypost.adapters.inbound.setup.client_checks import check_clients, check_hooks
+from waypost.adapters.inbound.setup.client_checks import check_clients
+from waypost.adapters.inbound.setup.hook_checks import check_hooks
 from waypost.adapters.inbound.setup.sqlite_checks import check_sqlite
 from waypost.adapters.settings import Settings, load_settings
 from waypost.application.ports import Survey
@@ -34,8 +35,7 @@ def examine(flags: Mapping[str, object], clients: Sequence[str]) -> Iterator[Che
     yield from _store(settings)
     definitions = [found.definition for found in survey.found.values()]
     yield from check_clients(settings, definitions, clients)
-    if "claude" in clients or not clients:
-        yield from check_hooks(Path(settings.project))
+    yield from check_hooks(Path(settings.project), clients)
     yield from check_agents(settings, definitions)
 
 

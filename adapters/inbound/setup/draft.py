@@ -25,8 +25,10 @@ class Change(Struct):
     """`before` as the file holds it."""
 
     @property
-    def action(self) -> Literal["create", "update", "keep"]:
-        return "keep" if self.after == self.before else "update" if self.before else "create"
+    def action(self) -> Literal["create", "update", "delete", "keep"]:
+        if self.after == self.before:
+            return "keep"
+        return "create" if not self.before else "update" if self.after else "delete"
 
     def diff(self) -> Iterator[str]:
         before, after = self.before.splitlines(), self.after.splitlines()
@@ -85,10 +87,19 @@ class Draft:
                 raise InvalidInput("File changed", message)
         for path, change in changed.items():
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(path, change.content())
+                if change.action == "delete":
+                    path.unlink()
+                    self._prune(path.parent)
+                else:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    write_atomically(path, change.content())
             except (OSError, UnicodeEncodeError) as error:
                 raise InvalidInput(
                     "Cannot write",
                     f"{path} cannot be written ({error}). Mend that and run this again.",
                 ) from error
+
+    def _prune(self, folder: Path) -> None:
+        while folder != self.project and not any(folder.iterdir()):
+            folder.rmdir()
+            folder = folder.parent

@@ -11,7 +11,7 @@ from waypost.adapters.inbound.setup import finding, wording
 from waypost.adapters.inbound.setup.draft import Draft
 from waypost.adapters.inbound.setup.starters import command_for_tests, starters
 from waypost.adapters.outbound.agents import entries, hooks
-from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
+from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER, Client, installed_clients
 from waypost.adapters.outbound.agents.config import Config, read_text
 from waypost.adapters.settings import HOME, Settings
 from waypost.domain.core.definition import Definition
@@ -35,6 +35,10 @@ class Plan:
         self.definitions: list[Definition] = []
         self.clients: list[str] = []
         self.warnings: list[str] = []
+        self.effects: list[str] = []
+        """What each setting that is new permits."""
+        self.first_uses: list[str] = []
+        """The steps that only the user can take."""
         self.test_command = ""
         """What the starters run the tests with, if any are added."""
         self._settings = settings
@@ -58,12 +62,14 @@ class Plan:
             pattern = re.sub(r"[][*?\\]", r"\\\g<0>", self._relative(str(store)))
             self.draft.add_lines(".gitignore", [f"/{pattern}", f"/{pattern}-*", f"/{pattern}.lock"])
 
-    def register(self, clients: Sequence[str], with_hooks: bool, portable: bool | None) -> None:
-        """With no client named, bring up to date those that have an entry."""
+    def register(
+        self, clients: Sequence[str], with_hooks: bool, portable: bool | None, new: Sequence[str]
+    ) -> None:
+        """With no client named, bring up to date those that have an entry. `new` ones get hooks."""
         present = self._entries(strict=clients)
-        self.clients = list(dict.fromkeys(clients or present or ["claude"] * with_hooks))
+        self.clients = list(dict.fromkeys(clients or [*present, *new] or ["claude"] * with_hooks))
         if portable is None:
-            by_name = any(entry.get("command") == "waypost" for entry in present.values())
+            by_name = any(entries.program_of(entry) == "waypost" for entry in present.values())
             portable = by_name and bool(shutil.which("waypost"))
         serving = {name: value for name, value in self._given.items() if name not in SHARED}
         if not self.clients:
@@ -74,25 +80,23 @@ class Plan:
         if portable and (bridge := serving.get("bridge") or _full_bridge_path(present)):
             self._keep({"bridge": bridge})  # only there can a path start from the project
             flags["--bridge"] = []
+        actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
         for name in self.clients:
-            client = CLIENTS[name]
-            if entries.url_of(present.get(name, {})):
-                self.warnings.append(f"{client.file} reaches waypost over HTTP and was left alone.")
-                continue
-            with self.draft.config(client.file) as config:
-                entries.register(config, client, self._project, flags, portable)
-        if with_hooks or ("claude" in self.clients and self._has_hooks()):
-            actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
-            with self.draft.config(hooks.FILE) as config:
-                left = hooks.install(config, self._project, {**actor, **overruled}, portable)
-            self.warnings += [
-                f"{hooks.FILE}: the hook `{line}` was left as it is." for line in left
-            ]
+            self._add_entry(CLIENTS[name], present.get(name, {}), flags, portable)
+            if with_hooks or name in new or self._has_hooks(CLIENTS[name]):
+                self._add_hooks(name, {**actor, **overruled}, portable)
+        if serving.get("allow_verify"):
+            self.effects.append("--allow-verify lets the server run your playbooks' commands.")
         if self.clients and not portable and Path(sys.prefix).parent.name.startswith("archive-v"):
             self.warnings.append(
                 "This waypost runs from uv's cache, which may be cleared. "
                 "Install it with `uv tool install` and run `waypost init` again."
             )
+
+    def unregistered(self) -> list[str]:
+        """The clients on this machine whose config here does not name waypost."""
+        files = {name: self._project / CLIENTS[name].file for name in installed_clients()}
+        return [n for n, f in files.items() if not f.is_file() or b"waypost" not in f.read_bytes()]
 
     def uninstructed(self) -> list[str]:
         """The instruction files of these clients that lack the paragraph."""
@@ -102,6 +106,28 @@ class Plan:
     def instruct(self) -> None:
         for name in [CLIENTS[name].instructions for name in self.clients] or ["AGENTS.md"]:
             wording.add_paragraph(self.draft.file(name))
+
+    def _add_entry(
+        self, client: Client, entry: Mapping[str, object], flags: entries.Flags, portable: bool
+    ) -> None:
+        self.first_uses.append(client.first_use)
+        if entries.url_of(entry):
+            self.warnings.append(f"{client.file} reaches waypost over HTTP and was left alone.")
+            return
+        with self.draft.config(client.file) as config:
+            added = entries.register(config, client, self._project, flags, portable)
+        self.effects += [f"{client.file}: `{each.key}` {each.effect}." for each in added]
+
+    def _add_hooks(self, name: str, flags: entries.Flags, portable: bool) -> None:
+        client = CLIENTS[name]
+        file = client.hooks.file
+        if not self._has_hooks(client):
+            effect = "the hook records which tools run, and denies commands that are for a person"
+            self.effects.append(f"{file}: {effect}.")
+        with self.draft.config(file) as config:
+            left = hooks.install(config, name, self._project, flags, portable)
+        self.warnings += [f"{file}: the hook `{line}` was left as it is." for line in left]
+        self.first_uses += filter(None, [client.hooks.first_use])
 
     def _find_definitions(self, first_time: bool) -> dict[str, object]:
         settings, values = self._settings, dict[str, object]()
@@ -160,10 +186,10 @@ class Plan:
                 self.warnings.append(error.message)
         return {name: entry for name, entry in found.items() if entry}
 
-    def _has_hooks(self) -> bool:
-        path = self._project / hooks.FILE
+    def _has_hooks(self, client: Client) -> bool:
+        path = self._project / client.hooks.file
         text = read_text(path)
-        return "waypost" in text and bool(hooks.installed(Config(path, text)))
+        return "waypost" in text and bool(hooks.installed(Config(path, text), client.hooks))
 
     def _own_folder(self) -> str:
         return str(self._project / OWN_DEFINITIONS)

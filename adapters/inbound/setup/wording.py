@@ -38,6 +38,14 @@ def add_paragraph(file: Change) -> None:
         raise unreadable(f"{file.path}:{line}: {BEGIN} has no {END}. Add it, or remove the mark")
 
 
+def remove_paragraph(file: Change) -> None:
+    before, _, rest = file.after.partition(BEGIN)
+    _, ended, after = rest.partition(END)
+    if ended:
+        before = before.removesuffix("\n") if before.endswith("\n\n") else before
+        file.after = before + after.removeprefix("\n")
+
+
 def first_sentence(definitions: Sequence[Definition]) -> str:
     if not definitions:
         return "Ask waypost for its status."

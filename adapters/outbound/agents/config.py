@@ -3,8 +3,11 @@
 import json
 import tomllib
 from collections.abc import Sequence
+from difflib import ndiff
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import tomlkit
 from tomlkit.items import InlineTable
@@ -80,6 +83,30 @@ class Config:
                 f"{self.path}: Setting '{'.'.join(keys)}' would change other values too, so "
                 "nothing was written. Write its dotted keys as a table, or set it by hand"
             )
+
+    def remove(self, keys: Sequence[str | int]) -> None:
+        """Take out a value that is there, and whatever held nothing else."""
+        expected = self.table()
+        while len(keys) > 1 and len(reduce(getitem, keys[:-1], cast(Any, expected))) == 1:
+            keys = keys[:-1]
+        del reduce(getitem, keys[:-1], cast(Any, expected))[keys[-1]]
+        self.text = (_remove_toml if self._is_toml else jsonc.remove)(self.text, keys)
+        if self.table() != expected:
+            raise unreadable(
+                f"{self.path}: Removing waypost would change other values too, so nothing was "
+                "written. Remove it by hand"
+            )
+        if not self.text.strip("{} \n"):
+            self.text = ""
+
+
+def _remove_toml(text: str, keys: Sequence[str | int]) -> str:
+    """tomlkit counts the comments below a table as its own, but they may head the next one."""
+    document = tomlkit.parse(text)
+    del reduce(getitem, keys[:-1], cast(Any, document))[keys[-1]]
+    old, new = text.split("\n"), tomlkit.dumps(document).split("\n")
+    kept = (line[2:] for line in ndiff(old, new) if line[0] in " +" or line.startswith("- #"))
+    return "\n".join(kept).rstrip() + "\n"
 
 
 def _put_toml(text: str, keys: Sequence[str], value: object) -> str:

@@ -3,11 +3,12 @@
 import shutil
 import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from waypost.adapters.outbound.agents.clients import SERVER, Client
+from waypost.adapters.outbound.agents.clients import SERVER, Client, Setting
 from waypost.adapters.outbound.agents.config import Config
+from waypost.adapters.settings import VARIABLES
 
 Flags = Mapping[str, list[str]]
 """The words of each flag on a command line, by the flag's name."""
@@ -66,22 +67,47 @@ def _moved(flags: Flags, project: str) -> Flags:
 
 
 def args_of(entry: Mapping[str, object]) -> Sequence[object]:
-    arguments = entry.get("args")
+    command, arguments = entry.get("command"), entry.get("args")
+    if isinstance(command, list):
+        return command[1:]
     return arguments if isinstance(arguments, list) else []
+
+
+def program_of(entry: Mapping[str, object]) -> object:
+    command = entry.get("command", "")
+    return command[0] if isinstance(command, list) and command else command
 
 
 def url_of(entry: Mapping[str, object]) -> str:
     return str(entry.get("url") or entry.get("httpUrl") or "")
 
 
-def register(config: Config, client: Client, project: Path, flags: Flags, portable: bool) -> None:
-    """Write the keys that start the server. The entry's other keys, such as `env`, stay."""
+def register(
+    config: Config, client: Client, project: Path, flags: Flags, portable: bool
+) -> list[Setting]:
+    """Write the keys that start the server, and give the settings that were added beside them.
+
+    The entry's other keys, such as `env`, stay.
+    """
     entry = config.table(client.key, SERVER)
     root = client.root if portable else str(project)
-    program, *arguments = command_line(launcher(portable), "serve", root, flags, args_of(entry))
-    wanted: dict[str, object] = {"type": "stdio"} if client.typed else {}
-    wanted |= {"command": program, "args": arguments}
+    line = command_line(launcher(portable), "serve", root, flags, args_of(entry))
+    wanted: dict[str, object] = {"type": client.transport} if client.transport else {}
+    wanted |= {"command": line[0], "args": line[1:]} if client.takes_args else {"command": line}
     if client.takes_cwd and (not portable or "cwd" in entry):
         wanted["cwd"] = "." if portable else str(project)
-    for key, value in wanted.items():
+    added = [setting for setting in _settings(client) if setting.key not in entry]
+    for key, value in (wanted | {setting.key: setting.value for setting in added}).items():
         config.put([client.key, SERVER, key], value)
+    return added
+
+
+def _settings(client: Client) -> Iterator[Setting]:
+    yield from client.needs
+    if client.startup_key:
+        yield Setting(client.startup_key, 60, "gives the server a minute to start")
+    if limit := client.call_limit:
+        yield Setting(limit.key, 3_600 * limit.per_second, "lets a check run for up to an hour")
+    if not client.inherits_variables:
+        effect = "passes your WAYPOST_ variables and PGPASSWORD on to the server"
+        yield Setting("env_vars", [*VARIABLES, "PGPASSWORD"], effect)

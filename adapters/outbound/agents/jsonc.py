@@ -36,6 +36,9 @@ class Node(NamedTuple):
     members: Sequence[tuple[str | int, "Node"]] = ()
     """An object's values by key, or an array's by position."""
 
+    label: int | None = None
+    """Where its key starts, in an object."""
+
 
 def loads(text: str) -> Any:
     """A text with no value in it is an empty object. Raises `json.JSONDecodeError`."""
@@ -74,6 +77,25 @@ def put(text: str, keys: Sequence[str | int], value: object) -> str:
     return text[:last] + comma + after + member + margin + text[node.end - 1 :]
 
 
+def remove(text: str, keys: Sequence[str | int]) -> str:
+    """Take a member out, with one comma and the space before it. Comments around it stay."""
+    parent = _parse(text)
+    assert parent
+    for key in keys[:-1]:
+        parent = dict(parent.members)[key]
+    node, nodes = dict(parent.members)[keys[-1]], [node for _, node in parent.members]
+    start, place = len(text[: node.label or node.start].rstrip()), nodes.index(node)
+    before, after = text[:start], text[node.end :]
+    if (following := next(iter(_parser().lex(after)))) == ",":
+        after = after[: following.start_pos] + after[following.end_pos :]
+    elif place:
+        comma = nodes[place - 1].end
+        comma += next(iter(_parser().lex(before[comma:]))).start_pos or 0
+        before = before[:comma] + before[comma + 1 :]
+    may_end_in_a_comment = "//" in before.rpartition("\n")[2]
+    return before + "\n" * (may_end_in_a_comment and after[:1] != "\n") + after
+
+
 def _changes(old: object, new: object) -> list[tuple[Any, Any]] | None:
     """The parts to set to turn one object or array into the other. None if that is not enough."""
     if isinstance(old, list) and isinstance(new, list):
@@ -107,7 +129,7 @@ class _Nodes(Transformer[Token, Any]):
         return Node(json.loads(parts[0], strict=False), parts[0].start_pos, parts[0].end_pos)
 
     def member(self, parts: list[Any]) -> tuple[str, Node]:
-        return json.loads(parts[0], strict=False), parts[1]
+        return json.loads(parts[0], strict=False), parts[1]._replace(label=parts[0].start_pos)
 
     def array(self, parts: list[Any]) -> Node:
         value = [node.value for node in parts[1:-1]]

@@ -19,6 +19,7 @@ from mcp.shared.exceptions import MCPError
 from msgspec import Struct, field
 
 from waypost.adapters.outbound.agents.clients import CLIENTS, Client
+from waypost.adapters.outbound.agents.entries import args_of, program_of
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -31,6 +32,7 @@ class Entry(Struct):
     """The keys that any client reads from an entry."""
 
     type: str = ""
+    enabled: bool = True
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
@@ -60,10 +62,15 @@ def expanded(written: dict[str, Any], client: Client, project: Path) -> Entry:
             return value
         return _VARIABLE.sub(lambda m: known.get(m[1], m[0] if m[2] is None else m[2]), value)
 
+    if not client.takes_args:
+        line = {"command": program_of(written), "args": args_of(written)}
+        written = written | line | {"env": written.get("environment", {})}
     try:
         entry = msgspec.convert(fill(written), Entry)
     except msgspec.ValidationError as error:
         raise Unreachable(f"The entry is malformed: {error}.") from error
+    if not entry.enabled:
+        raise Unreachable("The entry is switched off by `enabled`.")
     entry.url = entry.url or entry.http_url
     if not entry.url and not entry.command:
         raise Unreachable("The entry has neither `command` nor `url`.")
@@ -100,7 +107,7 @@ def tools_of(entry: Entry, client: Client, project: Path) -> list[str]:
 
 
 def _local(entry: Entry, client: Client, project: Path, errors: TextIO) -> Any:
-    if client is CLIENTS["codex"]:
+    if not client.inherits_variables:
         forwarded = {name: os.environ[name] for name in entry.env_vars if name in os.environ}
         inherited = get_default_environment() | forwarded
     else:

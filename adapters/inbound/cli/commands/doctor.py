@@ -4,7 +4,7 @@ from waypost.adapters.inbound.cli.options import given_flags, json_option, proje
 from waypost.adapters.inbound.cli.output import print_json, say
 from waypost.adapters.outbound.agents.clients import CLIENTS
 
-_COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
+_COLOURS = {"ok": "green", "warning": "yellow", "error": "red", "unchecked": "dim"}
 
 
 @click.command("doctor")
@@ -26,11 +26,16 @@ def command(clients: tuple[str, ...], as_json: bool) -> None:
     for finding in examine(given_flags(), clients):
         findings.append(finding)
         if not as_json:
-            say(f"{finding.status:8}{finding.subject}: {finding.message}", _COLOURS[finding.status])
+            known = finding.status != "unchecked"
+            label, advice = (finding.status, "Fix: ") if known else ("not checked: ", "")
+            say(f"{label:8}{finding.subject}: {finding.message}", _COLOURS[finding.status])
             if finding.fix:
-                say(f"{'':8}Fix: {finding.fix}")
+                say(f"{'':8}{advice}{finding.fix}")
     ok = all(finding.status != "error" for finding in findings)
     if as_json:
-        print_json({"ok": ok, "checks": findings})
+        checks = [each for each in findings if each.status != "unchecked"]
+        print_json(
+            {"ok": ok, "checks": checks, "not_checked": [f for f in findings if f not in checks]}
+        )
     if not ok:
         raise click.exceptions.Exit(1)

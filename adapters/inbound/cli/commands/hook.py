@@ -5,11 +5,12 @@ from waypost.adapters.inbound.cli.options import project_options
 
 # This only gives the help. `cli.main` runs the hook itself, before click is imported.
 @click.command("hook")
+@click.option("--client", metavar="NAME", help="Whose events these are. Default: go by the event.")
 @project_options
 def command() -> None:
-    """Answer a Claude Code hook event read from standard input.
+    """Answer a client's hook event read from standard input.
 
     It restates open runs when a session starts, records tool use against the current step, holds
-    an early stop under enforce, and denies the agent's own `waypost approve` and `waypost reject`.
+    an early stop under enforce, and denies commands that are for a person, such as `approve`.
     It always exits 0. `waypost init --hooks` installs it.
     """

@@ -19,6 +19,7 @@ from waypost.adapters.outbound.agents.clients import CLIENTS
 from waypost.application.wording import one_line
 
 if TYPE_CHECKING:
+    from waypost.adapters.inbound.setup.draft import Draft
     from waypost.adapters.inbound.setup.plan import Plan
 
 
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
     multiple=True,
     help="Register the server with this client. Repeatable.",
 )
-@click.option("--hooks", is_flag=True, help="Install the hooks for Claude Code.")
+@click.option("--hooks", is_flag=True, help="Install each client's hooks.")
+@click.option("--remove", is_flag=True, help="Take waypost out of the clients' files.")
 @click.option(
     "--instructions/--no-instructions",
     default=None,
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
 def command(
     clients: tuple[str, ...],
     hooks: bool,
+    remove: bool,
     instructions: bool | None,
     portable: bool | None,
     dry_run: bool,
@@ -68,10 +71,20 @@ def command(
             f"This folder lies inside the project {plan.draft.project}, so init works there. "
             "For a project of its own here, give `--project .`."
         )
+    if remove:
+        _remove(plan.draft, clients or tuple(CLIENTS), dry_run, as_json)
+        return
     plan.configure()
-    plan.register(clients, hooks, portable)
+    may_ask = sys.stdin.isatty() and not (dry_run or as_json)
+    found = [] if clients else plan.unregistered()
+    accepted = [
+        name
+        for name in found
+        if may_ask and click.confirm(f"Set up {CLIENTS[name].title}, with its hooks?", default=True)
+    ]
+    plan.register(clients, hooks, portable, accepted)
     lacking = plan.uninstructed() if instructions is None else []
-    if lacking and sys.stdin.isatty() and not (dry_run or as_json):
+    if lacking and may_ask:
         say(f"{wording.PARAGRAPH}\n", "dim")
         instructions = click.confirm(f"Add this to {' and '.join(lacking)}?", default=True)
         lacking = []
@@ -81,14 +94,14 @@ def command(
         plan.draft.write()
     sentence = wording.first_sentence(plan.definitions)
     if as_json:
-        changes = plan.draft.changes.values()
         print_json(
             {
-                "project": str(plan.draft.project),
-                "dry_run": dry_run,
-                "files": [{"path": change.path, "action": change.action} for change in changes],
+                **_document(plan.draft, dry_run),
                 "definitions": [{"kind": d.kind, "name": d.name} for d in plan.definitions],
                 "clients": plan.clients,
+                "other_clients": [name for name in found if name not in plan.clients],
+                "effects": plan.effects,
+                "first_uses": plan.first_uses,
                 "warnings": plan.warnings,
                 "first_sentence": sentence,
             }
@@ -99,9 +112,13 @@ def command(
         say(f"\n`waypost init --instructions` adds this to {' and '.join(lacking)}:")
         say(wording.PARAGRAPH, "dim")
     say()
-    for name in plan.clients:
-        say(CLIENTS[name].first_use)
-    if not plan.clients:
+    for step in plan.first_uses:
+        say(step)
+    if others := [name for name in found if name not in plan.clients]:
+        titles, flags = [CLIENTS[name].title for name in others], " --client ".join(others)
+        say(f"Found here: {', '.join(titles)}.")
+        say(f"Register with `waypost init --client {flags} --hooks`.")
+    elif not plan.clients:
         say(f"Register a client with `waypost init --client {'|'.join(CLIENTS)}`.")
     say("`waypost doctor` tests the set-up. Then type this to your agent:\n")
     say(f"  {sentence}", "bold")
@@ -111,7 +128,33 @@ def _report(plan: Plan, dry_run: bool) -> None:
     warn(plan.warnings)
     say(f"Project: {plan.draft.project}")
     say(f"Definitions: {one_line(', '.join(d.name for d in plan.definitions), 5_000) or 'none'}")
-    changed = [change for change in plan.draft.changes.values() if change.action != "keep"]
+    _list_changes(plan.draft, dry_run)
+    for effect in plan.effects:
+        say(effect)
+    if plan.test_command:
+        say(f"The starters run your tests with `{plan.test_command}`. If that is wrong, edit them.")
+
+
+def _remove(draft: Draft, clients: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    from waypost.adapters.inbound.setup.removal import remove
+
+    remove(draft, clients)
+    if not dry_run:
+        draft.write()
+    if as_json:
+        print_json(_document(draft, dry_run))
+    else:
+        _list_changes(draft, dry_run)
+        say(".waypost/ stays, since it holds your definitions and the record of your runs.")
+
+
+def _document(draft: Draft, dry_run: bool) -> dict[str, object]:
+    files = [{"path": change.path, "action": change.action} for change in draft.changes.values()]
+    return {"project": str(draft.project), "dry_run": dry_run, "files": files}
+
+
+def _list_changes(draft: Draft, dry_run: bool) -> None:
+    changed = [change for change in draft.changes.values() if change.action != "keep"]
     for change in changed:
         verb = f"would {change.action}" if dry_run else f"{change.action}d"
         say(f"  {verb} {change.path}", "green")
@@ -120,5 +163,3 @@ def _report(plan: Plan, dry_run: bool) -> None:
                 say(f"    {line}", "dim")
     if not changed:
         say("Nothing to change.")
-    if plan.test_command:
-        say(f"The starters run your tests with `{plan.test_command}`. If that is wrong, edit them.")

@@ -10,9 +10,9 @@ from tests.fixtures.hooks import begin, everyday, observed
 @pytest.mark.parametrize(
     ("sent", "arguments", "cause"),
     [
-        (b"", [], "not a Claude Code event"),
-        (b"\xff{", [], "not a Claude Code event"),
-        (b"[]", [], "not a Claude Code event"),
+        (b"", [], "not a hook event"),
+        (b"\xff{", [], "not a hook event"),
+        (b"[]", [], "not a hook event"),
         (b'{"hook_event_name": "Stop"}', [], "session_id"),
         (None, ["--bogus"], "--bogus"),
         (None, ["--store"], "--store"),

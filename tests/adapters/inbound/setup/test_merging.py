@@ -10,6 +10,7 @@ import pytest
 
 from tests.fixtures.init import EVERYTHING, entry, init, read, snapshot, write
 from tests.fixtures.project import WAYPOST
+from waypost.adapters.settings import VARIABLES
 
 
 def test_an_older_entry_keeps_its_other_keys_and_flags(here):
@@ -45,6 +46,8 @@ def test_each_way_of_writing_toml_tables_merges(here, text):
     init("--client=codex")
     before, after = tomllib.loads(text), read(".codex/config.toml")
     ours = {"command": WAYPOST, "args": ["serve", "--project", str(here)], "cwd": str(here)}
+    ours |= {"required": True, "default_tools_approval_mode": "approve", "tool_timeout_sec": 3600}
+    ours |= {"env_vars": [*VARIABLES, "PGPASSWORD"], "startup_timeout_sec": 60}
     before["mcp_servers"]["waypost"] = before["mcp_servers"].get("waypost", {}) | ours
     assert after == before
 
