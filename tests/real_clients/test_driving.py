@@ -14,6 +14,8 @@ from waypost.domain.core.events import Cost
 TEST = "from slug import slug\n\n\ndef test_slug():\n    assert slug('A b') == 'a-b'\n"
 ONE_STEP = "steps: [{id: a, prompt: Go.}]"
 
+pytestmark = pytest.mark.timeout(600)
+
 
 def step_of(request):
     return re.findall(r"## Your step: (\S+)", request.text)[-1]
@@ -110,7 +112,7 @@ def test_the_agent_can_neither_answer_its_gate_nor_move_the_run(real):
     real.book("steps: [{id: gate, ask: Go?}, {id: a, prompt: Go., needs: []}]")
     select = Waypost("select_workflow", {"workflow_id": "book"})
     real.model.plays(Shell("waypost approve --yes 2>&1"), select, Say("Done."))
-    assert real.drive(code=1)["waiting"] == ["gate"]
+    assert real.drive(code=1)["message"] == "'gate' waits for a person."
     results = real.model.requests[-1].results
     assert len(results) == 2 and all("Do not start, move or answer" in each for each in results)
     assert len(real.logged("RunStarted")) == 1

@@ -1,4 +1,4 @@
-"""Telling with one call of git that the files are as they were, where taking their tree needs nine.
+"""Telling with one call of git that the files are as they were, where taking their tree needs ten.
 
 It pays in a quick row of commands that change nothing, so it is tried only in such a row.
 """
