@@ -6,7 +6,7 @@ import sys
 ALL = [
     "steps", "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
     "importing", "large_imports", "dialogue_turns", "bridge", "routine_loops", "report",
-    "growth", "trees", "verdicts", "driver", "console",
+    "growth", "trees", "verdicts", "driver", "console", "start_up",
 ]  # fmt: skip
 
 for name in sys.argv[1:] or ALL:
