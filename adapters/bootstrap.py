@@ -1,4 +1,4 @@
-"""The composition root: the one place where ports meet adapters.
+"""Wiring each use case to its adapters, for one caller of a project.
 
 Each part is imported and built when first used, so a command pays only for what it touches.
 """
@@ -6,47 +6,31 @@ Each part is imported and built when first used, so a command pays only for what
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from datetime import UTC, datetime
-from functools import cached_property, partial
-from pathlib import Path
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from waypost.adapters.outbound.formats.library import FileLibrary
 from waypost.adapters.outbound.processes import mark
-from waypost.adapters.outbound.store.opening import open_store
+from waypost.adapters.project import Project
 from waypost.adapters.settings import Settings
 from waypost.application.caller import Caller
-from waypost.application.workspace import Workspace
 from waypost.domain.core.vocabulary import Channel, Kind
 
 if TYPE_CHECKING:
-    from waypost.adapters.outbound.driven.roster import Roster
-    from waypost.adapters.outbound.processes.runner import ProcessRunner
     from waypost.application.analytics.forecasts import Forecast
     from waypost.application.analytics.statistics import Statistics
     from waypost.application.approvals.service import Approvals
     from waypost.application.bots.service import Bots
-    from waypost.application.dialogues.handlers import Handlers
     from waypost.application.dialogues.service import Dialogues
     from waypost.application.driving.service import Driving
-    from waypost.application.driving.worktrees import Worktrees
     from waypost.application.eventstore.subscription import VerifiedSubscription
     from waypost.application.evidence.attesting import Attester
     from waypost.application.evidence.commits import CommitChecker
-    from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.experiments.batch import Batches
     from waypost.application.experiments.service import Experiments
     from waypost.application.guidance.service import Guidance
-    from waypost.application.notices.service import Notices
     from waypost.application.playbooks.service import Playbooks
-    from waypost.application.routines.ports import Bridge
-    from waypost.application.routines.runner import Runner
     from waypost.application.routines.service import Routines
-    from waypost.application.runs.detail import RunDetails
     from waypost.application.runs.status import KindService, RunService
-    from waypost.application.workflows.ports import Shell
-    from waypost.application.workflows.scheduler import Scheduler
 
 _SERVICES: dict[Kind, str] = {
     "bot": "bots",
@@ -55,107 +39,6 @@ _SERVICES: dict[Kind, str] = {
     "dialogue": "dialogues",
     "routine": "routines",
 }
-
-
-class Project:
-    """An open project: what all of its callers share."""
-
-    def __init__(self, settings: Settings, create: bool = True, for_hook: bool = False) -> None:
-        self.settings = settings
-        self.folder = Path(settings.project)
-        self.closing = ExitStack()
-        self.store = store = open_store(settings.store, self.folder, create, for_hook)
-        self.closing.callback(store.close)
-        self.workspace = Workspace(
-            store.log,
-            store.projection_store,
-            store.keys,
-            FileLibrary(settings.definitions, settings.limits, settings.home),
-            partial(datetime.now, UTC),
-            settings.limits,
-            self._work_folders,
-            settings.mode,
-        )
-
-    def _work_folders(self) -> WorkFolders:
-        from waypost.adapters.outbound.git.trees import GitTrees
-        from waypost.application.evidence.work_folders import WorkFolders
-
-        return WorkFolders(str(self.folder), GitTrees(self.settings.store), self._worktrees)
-
-    def _worktrees(self) -> Worktrees:
-        from waypost.adapters.outbound.git.worktrees import GitWorktrees
-
-        return GitWorktrees(str(self.folder), self.settings.store)
-
-    @cached_property
-    def processes(self) -> ProcessRunner:
-        from waypost.adapters.outbound.processes.runner import ProcessRunner
-
-        processes = ProcessRunner()
-        self.closing.callback(processes.close)
-        return processes
-
-    @cached_property
-    def scheduler(self) -> Scheduler:
-        from waypost.application.workflows.scheduler import Scheduler
-
-        return Scheduler(self.workspace, self.shell(self.settings.allow_verify))
-
-    def shell(self, allows_commands: bool) -> Shell:
-        from waypost.adapters.outbound.jobs.shell import ProjectShell
-
-        shell = ProjectShell(self.folder, allows_commands, self.settings.limits, self.processes)
-        self.closing.callback(shell.close)
-        return shell
-
-    @cached_property
-    def notices(self) -> Notices:
-        from waypost.adapters.outbound.notices.receiver import AppriseReceiver
-        from waypost.application.notices.service import Notices
-
-        given, salt = self.settings, self.store.log.store_id
-        urls = dict.fromkeys(given.notify if AppriseReceiver.is_installed() else ())
-        receivers = [AppriseReceiver(url, n, salt) for n, url in enumerate(urls, 1)]
-        memos = self.store.memos
-        return Notices(self.workspace, memos, receivers, given.notify_on, given.console_url)
-
-    @cached_property
-    def details(self) -> RunDetails:
-        from waypost.application.runs.detail import RunDetails
-
-        return RunDetails(self.workspace)
-
-    @cached_property
-    def agents(self) -> Roster:
-        from waypost.adapters.outbound.driven.roster import Roster
-
-        return Roster(self.settings, self.processes)
-
-    @cached_property
-    def handlers(self) -> Handlers:
-        from waypost.adapters.outbound.handlers import load_handlers
-
-        return load_handlers(self.settings.handlers, self.folder)
-
-    @cached_property
-    def bridge(self) -> Bridge | None:
-        if not self.settings.bridge:
-            return None
-        from waypost.adapters.outbound.bridge.exchange import FileBridge
-        from waypost.adapters.outbound.bridge.mailbox import Mailbox
-
-        mailbox = Mailbox.of(Path(self.settings.bridge), self.settings)
-        return FileBridge(mailbox, self.settings.bridge_request_ids)
-
-    @cached_property
-    def runner(self) -> Runner:
-        from waypost.adapters.outbound.bridge.leases import FileLeases
-        from waypost.application.routines.runner import Runner
-
-        runner = Runner(self.workspace.runs, FileLeases(self.settings))
-        self.closing.callback(runner.close)
-        return runner
 
 
 class App:
@@ -288,10 +171,10 @@ class App:
         return service
 
 
-def open_app(settings: Settings, channel: Channel, create: bool = True) -> App:
-    """Without `create`, a store that does not exist reads as empty and is not made."""
-    project = Project(settings, create, channel == "hook")
-    driven = "" if channel == "hook" else mark.own() or _driven_from_afar(project)
+def open_app(settings: Settings, channel: Channel, create: bool = True, light: bool = False) -> App:
+    """`create` and `light` are as for a `Project`."""
+    project = Project(settings, create, light)
+    driven = mark.own() or _driven_from_afar(project)
     return App(project, Caller(settings.actor, channel, read_only=bool(driven), driven=driven))
 
 
@@ -301,4 +184,4 @@ def _driven_from_afar(project: Project) -> str:
     if not (run_id := marked.get(mark.RUN, "")):
         return ""
     is_inside = project.folder.is_relative_to(marked.get(mark.PROJECT, run_id))
-    return run_id if is_inside or project.workspace.runs.exists(run_id) else ""
+    return run_id if is_inside or project.workspace.log.last_event(run_id) else ""

@@ -11,7 +11,6 @@ from waypost.application.eventstore import codec, paging
 from waypost.application.eventstore.definitions import DefinitionRepository
 from waypost.application.eventstore.ports import Keys, Notification, ProjectionStore, Recorder
 from waypost.application.eventstore.saved_projection import SavedProjection
-from waypost.application.ports import Library
 from waypost.application.runs.open_runs import OpenRuns
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import InvalidInput, NotFound
@@ -24,6 +23,7 @@ from waypost.projections.runs.overview import Overview
 if TYPE_CHECKING:
     from waypost.application.eventstore.application import WaypostApplication
     from waypost.application.evidence.work_folders import WorkFolders
+    from waypost.application.ports import Library
     from waypost.application.runs.handler import Runs
     from waypost.projections.runs.index import Index
 
@@ -36,7 +36,7 @@ class Workspace:
         log: Recorder,
         projection_store: ProjectionStore,
         keys: Keys,
-        library: Library,
+        library: Callable[[], Library],
         clock: Callable[[], datetime],
         limits: Limits,
         work_folders: Callable[[], WorkFolders],
@@ -45,7 +45,7 @@ class Workspace:
         self.log = log
         self.projection_store = projection_store
         self.keys = keys
-        self.library = library
+        self._library = library
         self.clock = clock
         self.limits = limits
         self.mode = mode
@@ -68,6 +68,10 @@ class Workspace:
         from waypost.projections.runs.index import Index
 
         return SavedProjection("index", Index.VERSION, Index, self.log, self.projection_store)
+
+    @cached_property
+    def library(self) -> Library:
+        return self._library()
 
     @cached_property
     def work_folders(self) -> WorkFolders:

@@ -1,11 +1,12 @@
 """Every kind of definition, version of the rules, topic and command, named in one place.
 
-An aggregate is imported when it is first needed, so that a short-lived process such as a hook
-pays only for the kind that it touches.
+Each part of an aggregate is imported when it is first needed. A short-lived process such as a hook
+can then read a run's events or its definition without importing its rules.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -28,14 +29,30 @@ class Rules(NamedTuple):
     """The oldest store format that can hold a run under these rules."""
 
 
-class AggregateType(NamedTuple):
-    definition: type[Definition]
-    versions: Mapping[int, Rules]
-    commands: tuple[type[Command], ...]
-    topics: Mapping[str, type[Event]]
-    renumbered: Callable[[Command, Any, Any], Command] = lambda command, *_: command
-    """A command that was given to one run, as it would have been given to another."""
-    is_about_code: bool = False
+class AggregateType(ABC):
+    """A subclass gives each part as a cached property, which imports what that part needs."""
+
+    is_about_code = False
+
+    @property
+    @abstractmethod
+    def definition(self) -> type[Definition]: ...
+
+    @property
+    @abstractmethod
+    def versions(self) -> Mapping[int, Rules]: ...
+
+    @property
+    @abstractmethod
+    def commands(self) -> tuple[type[Command], ...]: ...
+
+    @property
+    @abstractmethod
+    def topics(self) -> Mapping[str, type[Event]]: ...
+
+    def renumbered(self, command: Command, recorded: Any, edited: Any) -> Command:
+        """A command that was given to one run, as it would have been given to another."""
+        return command
 
 
 CORE_COMMANDS = (Finish, Join, ToolUse)
@@ -111,19 +128,30 @@ TOPIC_FORMATS: dict[str, int] = {
 """The store format that introduced each topic, if it is later than the first."""
 
 
-@cache
-def _workflow() -> AggregateType:
-    from waypost.domain.workflow import commands, decide, events, evolve, process, state
-    from waypost.domain.workflow.renumbering import renumbered
-    from waypost.domain.workflow.v1 import rules as v1
+class _Workflow(AggregateType):
+    is_about_code = True
 
-    return AggregateType(
-        process.Process,
-        versions={
+    @cached_property
+    def definition(self) -> type[Definition]:
+        from waypost.domain.workflow import process
+
+        return process.Process
+
+    @cached_property
+    def versions(self) -> Mapping[int, Rules]:
+        from waypost.domain.workflow import decide, evolve, state
+        from waypost.domain.workflow.v1 import rules as v1
+
+        return {
             1: Rules(state.Workflow, v1.decide, evolve.evolve),
             2: Rules(state.Workflow, decide.decide, evolve.evolve, format=2),
-        },
-        commands=(
+        }
+
+    @cached_property
+    def commands(self) -> tuple[type[Command], ...]:
+        from waypost.domain.workflow import commands
+
+        return (
             commands.Select,
             commands.Advance,
             commands.Skip,
@@ -150,8 +178,13 @@ def _workflow() -> AggregateType:
             commands.RecordMerge,
             commands.Move,
             commands.LeaveOff,
-        ),
-        topics={
+        )
+
+    @cached_property
+    def topics(self) -> Mapping[str, type[Event]]:
+        from waypost.domain.workflow import events
+
+        return {
             "workflow.plan_set.v1": events.PlanSet,
             "workflow.context_declared.v1": events.ContextDeclared,
             "workflow.instructions_fetched.v1": events.InstructionsFetched,
@@ -179,48 +212,79 @@ def _workflow() -> AggregateType:
             "workflow.worktree_opened.v1": events.WorktreeOpened,
             "workflow.merge_requested.v1": events.MergeRequested,
             "workflow.merge_finished.v1": events.MergeFinished,
-        },
-        renumbered=renumbered,
-        is_about_code=True,
-    )
+        }
+
+    def renumbered(self, command: Command, recorded: Any, edited: Any) -> Command:
+        from waypost.domain.workflow.renumbering import renumbered
+
+        return renumbered(command, recorded, edited)
 
 
-@cache
-def _guided() -> AggregateType:
-    from waypost.domain.guided import catalog, commands, decide, events, state
+class _Guided(AggregateType):
+    @cached_property
+    def definition(self) -> type[Definition]:
+        from waypost.domain.guided import catalog
 
-    return AggregateType(
-        catalog.Catalog,
-        versions={1: Rules(state.GuidedRun, decide.decide, state.evolve)},
-        commands=(
+        return catalog.Catalog
+
+    @cached_property
+    def versions(self) -> Mapping[int, Rules]:
+        from waypost.domain.guided import decide, state
+
+        return {1: Rules(state.GuidedRun, decide.decide, state.evolve)}
+
+    @cached_property
+    def commands(self) -> tuple[type[Command], ...]:
+        from waypost.domain.guided import commands
+
+        return (
             commands.Begin,
             commands.Report,
             commands.Declare,
             commands.RecordFailedTurn,
             commands.Reopen,
             commands.Import,
-        ),
-        topics={
+        )
+
+    @cached_property
+    def topics(self) -> Mapping[str, type[Event]]:
+        from waypost.domain.guided import events
+
+        return {
             "guided.recommendation_adjusted.v1": events.RecommendationAdjusted,
             "guided.model_replied.v1": events.ModelReplied,
             "guided.tool_returned.v1": events.ToolReturned,
-        },
-    )
+        }
 
 
-@cache
-def _dialogue() -> AggregateType:
-    from waypost.domain.dialogue import commands, decide, events, script, state
+class _Dialogue(AggregateType):
+    @cached_property
+    def definition(self) -> type[Definition]:
+        from waypost.domain.dialogue import script
 
-    return AggregateType(
-        script.Script,
-        versions={
+        return script.Script
+
+    @cached_property
+    def versions(self) -> Mapping[int, Rules]:
+        from waypost.domain.dialogue import decide, state
+
+        return {
             1: Rules(state.Dialogue, decide.decide, state.evolve),
             # The same for every older definition. 0.1.0 would overlook guards and shared slots.
             2: Rules(state.Dialogue, decide.decide, state.evolve, format=2),
-        },
-        commands=(commands.Turn, commands.RecordResult, commands.Erase),
-        topics={
+        }
+
+    @cached_property
+    def commands(self) -> tuple[type[Command], ...]:
+        from waypost.domain.dialogue import commands
+
+        return (commands.Turn, commands.RecordResult, commands.Erase)
+
+    @cached_property
+    def topics(self) -> Mapping[str, type[Event]]:
+        from waypost.domain.dialogue import events
+
+        return {
             "dialogue.opened.v1": events.ConversationOpened,
             "dialogue.turn_taken.v1": events.TurnTaken,
             "dialogue.flow_started.v1": events.FlowStarted,
@@ -241,21 +305,30 @@ def _dialogue() -> AggregateType:
             "dialogue.caller_warned.v1": events.CallerWarned,
             "dialogue.handed_off.v1": events.HandedOff,
             "dialogue.limit_reached.v1": events.LimitReached,
-        },
-    )
+        }
 
 
-@cache
-def _routine() -> AggregateType:
-    from waypost.domain.routine import commands, decide, events, script, state, versions
+class _Routine(AggregateType):
+    @cached_property
+    def definition(self) -> type[Definition]:
+        from waypost.domain.routine import script
 
-    return AggregateType(
-        script.Script,
-        versions={
+        return script.Script
+
+    @cached_property
+    def versions(self) -> Mapping[int, Rules]:
+        from waypost.domain.routine import decide, state, versions
+
+        return {
             1: Rules(versions.RoutineV1, decide.decide, state.evolve),
             2: Rules(state.Routine, decide.decide, state.evolve, format=2),
-        },
-        commands=(
+        }
+
+    @cached_property
+    def commands(self) -> tuple[type[Command], ...]:
+        from waypost.domain.routine import commands
+
+        return (
             commands.Begin,
             commands.TakeOver,
             commands.Send,
@@ -266,8 +339,13 @@ def _routine() -> AggregateType:
             commands.SendByHand,
             commands.RecordByHand,
             commands.Save,
-        ),
-        topics={
+        )
+
+    @cached_property
+    def topics(self) -> Mapping[str, type[Event]]:
+        from waypost.domain.routine import events
+
+        return {
             "routine.begun.v1": events.RoutineBegun,
             "routine.taken_over.v1": events.RunTakenOver,
             "routine.command_sent.v1": events.CommandSent,
@@ -279,28 +357,28 @@ def _routine() -> AggregateType:
             "routine.pass_completed.v1": events.PassCompleted,
             "routine.loop_repeated.v1": events.LoopRepeated,
             "routine.loop_left.v1": events.LoopLeft,
-        },
-    )
+        }
 
 
-KINDS: dict[Kind, Callable[[], AggregateType]] = {
-    "bot": _workflow,
-    "playbook": _workflow,
-    "catalog": _guided,
-    "dialogue": _dialogue,
-    "routine": _routine,
-}
-TOPIC_PREFIXES = {
-    "workflow": _workflow,
-    "guided": _guided,
-    "dialogue": _dialogue,
-    "routine": _routine,
+TOPIC_PREFIXES: dict[str, AggregateType] = {
+    "workflow": _Workflow(),
+    "guided": _Guided(),
+    "dialogue": _Dialogue(),
+    "routine": _Routine(),
 }
 """The first word of an aggregate's own topics."""
 
+KINDS: dict[Kind, AggregateType] = {
+    "bot": TOPIC_PREFIXES["workflow"],
+    "playbook": TOPIC_PREFIXES["workflow"],
+    "catalog": TOPIC_PREFIXES["guided"],
+    "dialogue": TOPIC_PREFIXES["dialogue"],
+    "routine": TOPIC_PREFIXES["routine"],
+}
+
 
 def aggregate_for(kind: Kind) -> AggregateType:
-    return KINDS[kind]()
+    return KINDS[kind]
 
 
 def rules_for(kind: Kind, version: int) -> Rules:
@@ -334,12 +412,10 @@ def decide(run: Run, command: Command, **extra: object) -> Sequence[Event]:
 
 def event_type(topic: str) -> type[Event] | None:
     aggregate = TOPIC_PREFIXES.get(topic.partition(".")[0])
-    return (aggregate().topics if aggregate else CORE_TOPICS).get(topic)
+    return (aggregate.topics if aggregate else CORE_TOPICS).get(topic)
 
 
 @cache
 def topic_of(event: type[Event]) -> str:
-    """Aggregates that are already imported are searched first, which spares importing others."""
-    by_cost = sorted(TOPIC_PREFIXES.values(), key=lambda load: not load.cache_info().currsize)
-    tables = chain([CORE_TOPICS], (load().topics for load in by_cost))
+    tables = chain([CORE_TOPICS], (each.topics for each in TOPIC_PREFIXES.values()))
     return next(topic for table in tables for topic, known in table.items() if known is event)

@@ -46,7 +46,7 @@ def tools():
 
 
 def topics():
-    own = {f"Only in `{prefix}` runs": load().topics for prefix, load in TOPIC_PREFIXES.items()}
+    own = {f"Only in `{prefix}` runs": each.topics for prefix, each in TOPIC_PREFIXES.items()}
     return {"In every kind of run": CORE_TOPICS} | own
 
 

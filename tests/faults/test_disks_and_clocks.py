@@ -14,7 +14,6 @@ import pytest
 import waypost
 from tests.fixtures.project import WAYPOST
 from tests.fixtures.servers import LONG, assert_each_once, in_process
-from waypost.adapters import bootstrap
 from waypost.adapters.outbound.store.postgres import session as postgres_session
 from waypost.adapters.outbound.store.sqlite import database as sqlite
 
@@ -187,7 +186,7 @@ def test_a_clock_that_steps_back_changes_no_order_and_makes_no_time_negative(
         def now(cls, zone):
             return datetime.now(zone) - cls.behind
 
-    monkeypatch.setattr(bootstrap, "datetime", Unsteady)
+    monkeypatch.setattr("waypost.adapters.project.datetime", Unsteady)
     app = place.open(store=location)
     run_id = begin(app)
     for n, hours in enumerate([0, 1, 48, 48, 0], 1):

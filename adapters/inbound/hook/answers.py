@@ -96,12 +96,14 @@ def _in_project(event: Payload, dialect: Dialect, flags: dict[str, str]) -> obje
     settings = _settings(event, flags)
     if settings is None:
         return None
-    from waypost.adapters.bootstrap import open_app
+    from waypost.adapters.project import Project
+    from waypost.application.caller import Caller
     from waypost.application.hooks.session import AgentSession
 
-    with open_app(settings, "hook") as app:
-        app.workspace.overview.save_sooner(SAVE_EVERY)
-        session = AgentSession(app.workspace, app.caller, event.session_id[:MAX_NAME])
+    project, caller = Project(settings, light=True), Caller(settings.actor, "hook")
+    with project.closing:
+        project.workspace.overview.save_sooner(SAVE_EVERY)
+        session = AgentSession(project.workspace, caller, event.session_id[:MAX_NAME])
         if name == "SessionStart":
             return (text := session.briefing()) and dialect.brief(text)
         if name == "Stop":

@@ -7,10 +7,11 @@ from anyio import to_thread
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from waypost.adapters.bootstrap import App, Project
+from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.rate import RateLimit
 from waypost.adapters.inbound.http.refusals import refusal
+from waypost.adapters.project import Project
 from waypost.application.caller import Caller
 from waypost.domain.core.errors import LimitExceeded, StoreError
 

@@ -46,17 +46,17 @@ class Store:
         self.database.close()
 
 
-def open_store(location: str, project: Path, create: bool = True, for_hook: bool = False) -> Store:
+def open_store(location: str, project: Path, create: bool = True, light: bool = False) -> Store:
     """Without `create`, a store that does not exist reads as empty and is not made."""
     if _NOT_A_PATH.search(location):
         return _postgres(location, project, create) or open_sqlite(None)
-    return open_sqlite(Path(location) if create or Path(location).exists() else None, for_hook)
+    return open_sqlite(Path(location) if create or Path(location).exists() else None, light)
 
 
-def open_sqlite(path: Path | None, for_hook: bool = False) -> Store:
+def open_sqlite(path: Path | None, light: bool = False) -> Store:
     """Importing the eventsourcing library would add a third to the time of a hook's call."""
     database = SqliteDatabase(path)
-    if for_hook:
+    if light:
         return Store(database, SqliteEvents(database))
     from waypost.adapters.outbound.store.sqlite.recorder import SqliteRecorder
 

@@ -51,7 +51,7 @@ def test_a_resume_goes_on_after_a_signal_however_late(driven, number, way, does)
     assert number == signal.SIGKILL or json.loads(printed)["status"] == "interrupted"
     until(lambda: not alive(driven.folder), 5)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("waypost.adapters.bootstrap.datetime", Later)
+        patch.setattr("waypost.adapters.project.datetime", Later)
         assert driven.resume()["success"]
     assert driven.traces() == ["a", "b", "b"]
     assert driven.closed() == [("a", "passed"), ("b", "passed")]
