@@ -14,7 +14,7 @@ from waypost.application.dialogues.reply import TurnReply, idempotency_key, repl
 from waypost.application.dialogues.taking_turns import floor
 from waypost.application.dialogues.vault import KeyVault, new_key
 from waypost.application.runs.status import NextCall, Resumption
-from waypost.application.runs.update import Decide, RunUpdate
+from waypost.application.runs.update import Decide, InCallersThread, RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain import registry
 from waypost.domain.core.errors import InvalidInput, LimitExceeded, NotFound
@@ -162,7 +162,7 @@ class Dialogues:
             lambda _, action: action in self._handlers.actions,
             self._workspace.limits,
         )
-        return partial(registry.decide, outside=outside)
+        return InCallersThread(partial(registry.decide, outside=outside))
 
     def _act(self, update: RunUpdate[Dialogue], vault: KeyVault, deciding: Decide) -> Dialogue:
         """Run each handler whose intent this very call has logged, and never any other."""

@@ -19,6 +19,7 @@ from waypost.application.eventstore.drafts import Draft
 from waypost.application.eventstore.paging import PAGE
 from waypost.application.eventstore.ports import Recorder
 from waypost.application.eventstore.run_ids import no_such_run
+from waypost.application.eventstore.streams import Sealed
 from waypost.domain.core.record import Record
 
 MAX_CACHED_RUNS = 2_000
@@ -37,9 +38,11 @@ class ChainedEventStore(EventStore[str]):
     mapper: SealingMapper
     recorder: Any
 
-    def put(self, drafts: Sequence[Draft]) -> list[Record]:  # type: ignore[override]
-        mapper = self.mapper
-        return streams.append(self.recorder, drafts, mapper.to_stored_event, mapper.to_domain_event)
+    def seal(self, drafts: Sequence[Draft]) -> Sealed:
+        return streams.seal(drafts, self.mapper.to_stored_event, self.mapper.to_domain_event)
+
+    def put(self, batch: Sequence[Sealed]) -> list[Record]:  # type: ignore[override]
+        return streams.insert(self.recorder, batch)
 
     def get(  # type: ignore[override]
         self,
@@ -121,8 +124,8 @@ class WaypostApplication(Application[str]):
     def construct_repository(self) -> RunRepository:
         return RunRepository(self.events, self._pinned)
 
-    def save(self, *drafts: Draft) -> list[Record]:  # type: ignore[override]
-        """Store events in one commit, without the library's slow check of each one's protocol."""
-        records = self.events.put(drafts)
+    def save(self, *batch: Sealed) -> list[Record]:  # type: ignore[override]
+        """Store the events of one or more commands in one transaction, with one disk sync."""
+        records = self.events.put(batch)
         self._on_commit(records)
         return records

@@ -1,6 +1,8 @@
 """Appending to a run's chain of events, and reading it back with every link checked."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
 
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.drafts import Draft
@@ -16,13 +18,21 @@ Encode = Callable[[Draft], StoredEvent]
 Decode = Callable[[StoredEvent], Record]
 
 
-def append(
-    recorder: Recorder,
-    drafts: Sequence[Draft],
-    encode: Encode = codec.seal,
-    decode: Decode = codec.decode,
-) -> list[Record]:
+class Sealed(Struct, gc=False):
+    """Events that are ready to be stored, as rows and as they will be read back."""
+
+    rows: list[StoredEvent]
+    records: list[Record]
+
+
+def append(recorder: Recorder, drafts: Sequence[Draft]) -> list[Record]:
     """Store drafts in one commit. Raises `Conflict` if any of their runs has grown meanwhile."""
+    return insert(recorder, [seal(drafts)])
+
+
+def seal(
+    drafts: Sequence[Draft], encode: Encode = codec.seal, decode: Decode = codec.decode
+) -> Sealed:
     rows, records, last_hash = [], [], ""
     for draft in drafts:
         if draft.previous_hash is None:
@@ -34,6 +44,15 @@ def append(
         rows.append(row)
         records.append(record)
         last_hash = record.hash
+    return Sealed(rows, records)
+
+
+def insert(recorder: Recorder, batch: Iterable[Sealed]) -> list[Record]:
+    """Store a batch in one commit, and give each record its position in the log."""
+    rows, records = [], []
+    for sealed in batch:
+        rows += sealed.rows
+        records += sealed.records
     for record, position in zip(records, recorder.insert_events(rows), strict=True):
         record.position = position
     return records

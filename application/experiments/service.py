@@ -202,10 +202,9 @@ class Experiments:
             for d in workspace.pinned.draft_unless_stored(arm, at, self._caller)
         ]
         version, previous = (last.version, last.hash) if last else (0, "")
+        drafts.append(Draft(stream_of(playbook), version + 1, previous, at, self._caller, event))
         try:
-            workspace.application.save(
-                *drafts, Draft(stream_of(playbook), version + 1, previous, at, self._caller, event)
-            )
+            workspace.application.save(workspace.application.events.seal(drafts))
         except Conflict:
             message = f"Someone else acted on '{playbook}' at the same moment. Try again."
             raise Refused("Experiment changed", message) from None

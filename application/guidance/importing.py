@@ -98,7 +98,7 @@ def _append(workspace: Workspace, caller: Caller, changes: list[Change]) -> None
         start = [] if version else [registry.start(run.definition, run.mode, run.task)]
         timed = _timed([*start, *registry.decide(run, command)], iter(added.times or ()), now)
         drafts += draft(run_id, version, last_hash, timed, importer, codec.encode(command))
-    workspace.application.save(*drafts)
+    workspace.application.save(workspace.application.events.seal(drafts))
 
 
 def _timed(

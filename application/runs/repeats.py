@@ -1,16 +1,31 @@
 """Telling a repeated request from another one that reuses its id."""
 
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import msgspec
 
 from waypost.application.eventstore import codec
 from waypost.domain.core.errors import Refused
+from waypost.domain.core.events import Event, RequestAcknowledged
+from waypost.domain.core.record import Record
 from waypost.domain.core.run import Command, Run
 from waypost.domain.core.vocabulary import Mode, stricter
 
 
-def require_same_command(stored: msgspec.Raw, command: Command, request_id: str) -> None:
+def first_result(
+    records: Iterator[Record], command: Command, request_id: str
+) -> tuple[list[Event], int]:
+    """The events of the command that `records` begin with, and the run's version after them."""
+    first = next(records)
+    _require_same_command(first.call, command, request_id)
+    events = [first.event, *(r.event for r in takewhile(lambda r: not r.call, records))]
+    version = first.version + len(events) - 1
+    return [] if isinstance(first.event, RequestAcknowledged) else events, version
+
+
+def _require_same_command(stored: msgspec.Raw, command: Command, request_id: str) -> None:
     def inputs(call: msgspec.Raw | bytes) -> dict[str, Any]:
         fields: dict[str, Any] = msgspec.json.decode(call)
         looked_up = ("code", "isolated_code", *command.looked_up)

@@ -82,7 +82,7 @@ def test_a_step_has_its_evidence_and_its_working_time_without_the_wait(place, ou
     (place.folder / "proof").touch()
     app, start = place.open(), datetime(2026, 3, 1, tzinfo=UTC)
     minutes = [0]
-    app.workspace.runs._clock = lambda: start + timedelta(minutes=minutes[0])
+    app.workspace.runs._writer._clock = lambda: start + timedelta(minutes=minutes[0])
     walk = Walk(app)
     walk.to(0)
     minutes[0] = 5

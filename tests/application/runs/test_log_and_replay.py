@@ -30,7 +30,9 @@ NOON = datetime(2026, 3, 31, 12, tzinfo=UTC)
 def timed(app, start=NOON):
     """Each command is a minute after the one before."""
     minutes = count()
-    app.workspace.runs._clock = lambda: start + timedelta(minutes=next(minutes), milliseconds=500)
+    app.workspace.runs._writer._clock = lambda: (
+        start + timedelta(minutes=next(minutes), milliseconds=500)
+    )
     return app
 
 

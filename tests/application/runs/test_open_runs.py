@@ -20,7 +20,7 @@ def test_the_latest_open_runs_and_their_count_agree_with_the_full_listing(place)
     chance, start = random.Random(4), datetime.now(UTC)
     apps, moves = [place.open(actor=name) for name in ("ida", "jo", "kai")], {}
     for app in apps:
-        app.workspace.runs._clock = lambda: start + timedelta(hours=chance.random())
+        app.workspace.runs._writer._clock = lambda: start + timedelta(hours=chance.random())
     for _ in range(150):
         app = chance.choice(apps)
         if chance.random() < 0.4 or not moves:

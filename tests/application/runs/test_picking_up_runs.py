@@ -70,7 +70,7 @@ def test_a_run_keeps_the_definition_that_it_started_with(place, book):
 
 def test_a_run_idle_for_a_day_is_stalled_and_can_be_abandoned(place):
     app = place.open()
-    app.workspace.runs._clock = lambda: datetime.now(UTC) - timedelta(days=20)
+    app.workspace.runs._writer._clock = lambda: datetime.now(UTC) - timedelta(days=20)
     old, new = Walk(app), Walk(place.open())
     assert [run["status"] for run in place.json("runs")["runs"]] == ["running", "stalled"]
     assert place.json("finish", "--idle", "14d")["runs"] == [

@@ -70,7 +70,7 @@ def test_a_request_that_changed_nothing_is_no_activity_and_no_part_of_the_story(
     walk = Walk(place.open())
     walk.to(0)
     listed, story = walk.app.runs.listing().runs[0], place.cli("log", walk.id).stdout
-    walk.app.workspace.runs._clock = lambda: datetime.now(UTC) + timedelta(days=2)
+    walk.app.workspace.runs._writer._clock = lambda: datetime.now(UTC) + timedelta(days=2)
     walk.to(0, request_id="idle")
     assert len(of_type(place.events(), "RequestAcknowledged")) == 1
     assert place.open().runs.listing().runs[0].last_at == listed.last_at

@@ -50,7 +50,7 @@ def assert_replay_is_live(app, run_id):
     assert aggregate.state == runs.current(run_id).run
     events = [record.event for record in records]
     decide = redecide(app.workspace.keys.get(run_id), events, app.workspace.limits)
-    again, decided = Aggregate(run_id, aggregate.state.definition, events[0]), events[:1]
+    again, decided = Aggregate.new(run_id, aggregate.state.definition, events[0]), events[:1]
     for record in records:
         if record.call:
             decided += decide(
