@@ -14,6 +14,7 @@ from tests.fixtures.project import ROOT
 @pytest.mark.parametrize(
     ("page", "language", "saved_as"),
     [
+        ("README.md", "yaml", "bugfix.yml"),
         ("docs/phases.md", "yaml", "release.yml"),
         ("docs/tickets.md", "yaml", "release.yml"),
         ("docs/steps.md", "yaml", "review.yml"),

@@ -1,4 +1,4 @@
-"""The examples of docs/driving.md run as they are written."""
+"""The examples of docs/driving.md and docs/ci.md run as they are written."""
 
 import json
 import os
@@ -32,7 +32,7 @@ def test_the_first_example_ends_on_a_branch_that_can_be_merged_and_attested(driv
 
 
 def test_the_settings_load(driven):
-    driven.configure(blocks(PAGE, "toml")[0], None)
+    driven.configure("\n".join(blocks(PAGE, "toml")), None)
     driven.install("claude", "claude")
     assert driven.open().project.agents.get("quick").name == "quick"
 
@@ -44,7 +44,7 @@ def test_the_workflow_stops_at_a_gate_on_one_machine_and_ends_on_another(
     book = "steps: [{id: a, prompt: write a.py, approval: required}, {id: b, run: cp a.py b.py}]"
     driven.define("feature.yml", book)
     driven.repo.commit()
-    steps = YAML(typ="safe").load(blocks(PAGE, "yaml")[1])["jobs"]["drive"]["steps"][2:]
+    steps = YAML(typ="safe").load(blocks("docs/ci.md", "yaml")[0])["jobs"]["drive"]["steps"][2:]
 
     def checkout(name, branch):
         driven.repo.git("clone", "-q", "-b", branch, ".", tmp_path / name)

@@ -28,6 +28,31 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     ] == []
 
 
+def test_the_contents_list_every_page():
+    docs = ROOT / "docs"
+    contents = (docs / "README.md").read_text("utf-8")
+    pages = {page.relative_to(docs).as_posix() for page in docs.rglob("*.md")} - {"README.md"}
+    assert [page for page in sorted(pages) if f"({page})" not in contents] == []
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    links = [
+        (page, target, anchor)
+        for page in [*MANUAL, *ROOT.glob("docs/formats/*.md")]
+        for target, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 50
+    assert [
+        f"{page.name} links to {target}#{anchor}"
+        for page, target, anchor in links
+        if anchor not in anchors(page.parent / target if target else page)
+    ] == []
+
+
 def test_every_source_path_in_the_manual_exists():
     path = r"`((?:adapters|api|application|domain|projections|tests)/[\w/.-]*)`"
     named = {found for page in MANUAL for found in re.findall(path, page.read_text("utf-8"))}

@@ -104,7 +104,7 @@ def test_a_receiver_that_hangs_or_fails_holds_up_nothing_and_its_secret_stays_ou
 
 
 def test_the_manuals_settings_are_read(place):
-    (place.folder / ".waypost/config.toml").write_text(blocks("docs/console.md", "toml")[0])
+    (place.folder / ".waypost/config.toml").write_text(blocks("docs/notices.md", "toml")[0])
     assert place.open().settings.notify_on == ("waiting", "failed")
 
 

@@ -1,36 +1,8 @@
 """What a person sees of `waypost run`, on a terminal and elsewhere."""
 
-import os
-import re
-import select
-from contextlib import suppress
-
 import pytest
 
-from tests.fixtures.servers import until
-
-
-class Terminal:
-    def __init__(self, driven, *arguments):
-        self._keyboard, screen = os.openpty()
-        driven.callback(os.close, self._keyboard)
-        env = os.environ | {"TERM": "xterm", "COLUMNS": "100", "PAGER": "cat"}
-        self.process = driven.spawn(*arguments, stdin=screen, stdout=screen, stderr=screen, env=env)
-        os.close(screen)
-        self.raw, self._seen = b"", 0
-
-    def shows(self, pattern):
-        def found():
-            with suppress(OSError):
-                while select.select([self._keyboard], [], [], 0)[0]:
-                    self.raw += os.read(self._keyboard, 65_536)
-            text = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", self.raw.decode(errors="replace"))
-            return re.compile(pattern).search(text, self._seen)
-
-        self._seen = until(found, 30).end()
-
-    def types(self, line):
-        os.write(self._keyboard, f"{line}\n".encode())
+from tests.fixtures.terminals import Terminal
 
 
 def test_without_a_terminal_there_is_a_plain_line_for_each_thing(driven):
