@@ -20,6 +20,7 @@ from tests.fixtures.project import ROOT
         ("docs/steps.md", "yaml", "review.yml"),
         ("docs/safeguards.md", "yaml", "fix.yml"),
         ("docs/bots.md", "json", "essay_bot/bot_config.json"),
+        ("docs/dialogue-reference.md", "yaml", "greeter.yml"),
         ("docs/python.md", None, None),
     ],
 )

@@ -1,10 +1,12 @@
 """Other tools' real files and the manual's examples. No shell step of the corpus is ever run."""
 
+import re
+
 import pytest
 
 from tests.fixtures.manual import blocks, files_of
 from tests.fixtures.playbooks import Lead
-from tests.fixtures.project import shared
+from tests.fixtures.project import ROOT, shared
 from tests.fixtures.translations import Played, gives, read, save, survey_of
 
 STEPS = {
@@ -57,6 +59,16 @@ def test_the_manuals_sop_is_guarded_and_converted_as_it_says(place):
     assert [place.cli("convert", "release").stdout] == blocks(page, "yaml")[1:]
     lead = Lead(place.open(), "release", inputs={"version": "2"})
     assert (lead.close(), lead.close()) == ("publish", "waiting")
+
+
+@pytest.mark.parametrize("name", ["markdown", "spec-kit", "archon", "workrail"])
+def test_a_formats_example_is_found_by_init_and_drawn_under_the_name_given(place, name):
+    page = f"docs/formats/{name}.md"
+    for path, text in files_of(page).items():
+        save(place, path, text)
+    place.cli("init")
+    (playbook,) = re.findall(r"`waypost graph (\w+)`", (ROOT / page).read_text("utf-8"))
+    assert "-->" in place.cli("graph", playbook).stdout
 
 
 def test_convert_warns_beside_its_output_and_refuses_other_kinds(place):

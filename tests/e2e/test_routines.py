@@ -10,6 +10,7 @@ import sys
 import anyio
 import pytest
 
+from tests.fixtures.manual import blocks
 from tests.fixtures.project import ROOT, WAYPOST
 from tests.fixtures.routines import simulating, wait_for
 
@@ -141,6 +142,14 @@ def test_the_starter_and_the_manuals_examples_run(place, game):
     program = re.search(r"```python\n(.*?)```", page, re.S)[1]
     program = program.replace('bridge="game"', f"bridge={str(game.folder)!r}")
     subprocess.run([sys.executable, "-c", program], cwd=place.folder, check=True)
+
+
+def test_the_references_loop_stops_at_its_condition(place, game):
+    page = "docs/routine-reference.md"
+    place.define("stock.yml", blocks(page, "yaml")[0])
+    words = blocks(page, "sh")[0].split()[1:]
+    place.cli(*(game.folder if word == "game" else word for word in words))
+    assert game.kitchen.items == ["Raw shrimps"] * 3
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="runs a POSIX shell")
