@@ -1,9 +1,14 @@
 """Saved projections, as SQL."""
 
 from collections.abc import Sequence
+from functools import cache
 
-from waypost.adapters.outbound.store.database import Database
+from waypost.adapters.outbound.store.database import Database, Statements
 from waypost.application.eventstore.ports import SavedRow
+
+_COLUMNS = 4
+_ROWS_AT_ONCE = 32
+"""One statement writes this many rows in a third of the time that one for each would take."""
 
 
 class SqlProjectionStore:
@@ -32,27 +37,17 @@ class SqlProjectionStore:
     def save(
         self, projection: str, seen: bytes, tracking: bytes, rows: Sequence[SavedRow], afresh: bool
     ) -> bool:
-        upsert = (
-            "INSERT INTO waypost_projections VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (name, key) DO UPDATE SET tag = excluded.tag, state = excluded.state"
-        )
         with self._database.transaction() as sql:
             is_saved = sql.query("SELECT 1 FROM waypost_projections WHERE name = ?", (projection,))
             stored = self._database.state.replace("state", "waypost_projections.state")
-            swap = f"{upsert} WHERE {stored} = ? RETURNING name"
+            swap = f"{_upsert(1)} WHERE {stored} = ? RETURNING name"
             if (seen and not is_saved) or not sql.query(
                 swap, (projection, "", None, tracking, seen)
             ):
                 return False
             if afresh:
                 sql.query("DELETE FROM waypost_projections WHERE name LIKE ?", (f"{projection}.%",))
-            sql.repeat(
-                upsert, [(f"{projection}.{t}", *row) for t, *row in rows if row[-1] is not None]
-            )
-            sql.repeat(
-                "DELETE FROM waypost_projections WHERE name = ? AND key = ?",
-                [(f"{projection}.{table}", key) for table, key, _, state in rows if state is None],
-            )
+            _write(sql, projection, rows)
         return True
 
     def _with_tracking(
@@ -65,3 +60,26 @@ class SqlProjectionStore:
         )
         tracking = next((state for name, _, state in rows if name == projection), b"")
         return tracking, {key: state for name, key, state in rows if name != projection}
+
+
+def _write(sql: Statements, projection: str, rows: Sequence[SavedRow]) -> None:
+    values: list[object] = []
+    deleted = []
+    for table, key, tag, state in rows:
+        if state is None:
+            deleted.append((f"{projection}.{table}", key))
+            continue
+        values += f"{projection}.{table}", key, tag, state
+        if len(values) == _ROWS_AT_ONCE * _COLUMNS:
+            sql.query(_upsert(_ROWS_AT_ONCE), values)
+            values = []
+    sql.repeat(_upsert(1), [values[n : n + _COLUMNS] for n in range(0, len(values), _COLUMNS)])
+    sql.repeat("DELETE FROM waypost_projections WHERE name = ? AND key = ?", deleted)
+
+
+@cache
+def _upsert(rows: int) -> str:
+    return (
+        f"INSERT INTO waypost_projections VALUES {', '.join(['(?, ?, ?, ?)'] * rows)} "
+        "ON CONFLICT (name, key) DO UPDATE SET tag = excluded.tag, state = excluded.state"
+    )
