@@ -77,7 +77,7 @@ def _learn(
     for page in workspace.pages():
         for record in (codec.decode(row) for row in page if row.originator_id in run_ids):
             if record.run_id not in held_back:
-                priors.apply(record)
+                priors.fold([record])
             if isinstance(record.event, ActionClosed):
                 paths[record.run_id].append((record.event.step, record.event.result))
     return priors, paths

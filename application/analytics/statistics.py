@@ -81,7 +81,7 @@ class Statistics:
         for run in sorted(runs, key=lambda run: run.started_at):
             if run.started_at >= since and run.definition in names and not run.damaged:
                 for record in workspace.runs.events(run.run_id):
-                    recent.apply(record)
+                    recent.fold([record])  # one at a time, as their notes may be long
         for whole in (eras.whole() for eras in everything):
             eras = recent.totals.get(whole.definition) or Eras.of(whole.definition, whole.kind, "")
             for digest, version in (*eras.current.versions.items(), *eras.others.versions.items()):

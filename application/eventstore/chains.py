@@ -14,6 +14,7 @@ from waypost.domain.core.events import Unreadable
 from waypost.domain.core.record import Record
 
 MAX_REMEMBERED = 20_000
+_BEFORE_THE_FIRST = (0, "")
 
 
 class Checkpoint(Struct, frozen=True):
@@ -53,7 +54,7 @@ class Chains:
 
     def __init__(self, log: Recorder) -> None:
         self._log = log
-        self._ends: dict[str, tuple[int, str]] = {}
+        self._ends: dict[str, tuple[int, str | None]] = {}
 
     def read(self, rows: Sequence[Notification]) -> list[Record]:
         return self.verify(rows, map(codec.decode, rows))
@@ -62,21 +63,21 @@ class Chains:
         """The rows' records, with `Unreadable` in place of each event that was changed."""
         ends, is_sealed, verified = self._ends, codec.is_sealed, []
         for row, record in zip(rows, records, strict=True):
-            end = ends.get(record.run_id)
-            if end and end[0] + 1 == record.version:
-                previous = end[1] or None
-            else:
+            version, previous = ends.get(record.run_id, _BEFORE_THE_FIRST)
+            if version + 1 != record.version:
                 previous = self._hash_before(record)
-            ends[record.run_id] = record.version, record.hash
-            if previous is not None and record.hash and not is_sealed(row, previous):
+            ends[record.run_id] = record.version, record.hash or None
+            is_changed = previous is not None and not is_sealed(row, previous)
+            if is_changed and type(record.event) is not Unreadable:
                 record = replace(record, event=Unreadable(row.topic, CHANGED))
             verified.append(record)
         self._forget()
         return verified
 
-    def trust(self, record: Record) -> None:
-        """Note an event that this process wrote, which saves looking it up later."""
-        self._ends[record.run_id] = record.version, record.hash
+    def trust(self, records: Iterable[Record]) -> None:
+        """Note events that this process wrote, which saves looking them up later."""
+        for record in records:
+            self._ends[record.run_id] = record.version, record.hash
         self._forget()
 
     def _hash_before(self, record: Record) -> str | None:

@@ -25,13 +25,11 @@ class Rebuild(Generic[P]):
         self.projection = build(self._table)
 
     def fold(self, records: Sequence[Record]) -> None:
-        apply = self.projection.apply
-        for record in records:
-            apply(record)
+        self.projection.fold(records)
         self.reached(records)
 
     def reached(self, records: Sequence[Record]) -> None:
-        """Note records that the caller applied itself."""
+        """Note records that the caller folded itself."""
         if records:
             self.position, self.hash = records[-1].position, records[-1].hash
         self._unpacked += len(records)

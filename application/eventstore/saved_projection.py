@@ -100,7 +100,8 @@ class SavedProjection(Generic[P]):
                 try:
                     if not self._open:
                         self._reset(trust)
-                    self._fold_noticed()
+                    if self._noticed:
+                        self._fold_noticed()
                     if poll or self._behind:
                         self._catch_up(until)
                     return query(self._projection)
@@ -133,11 +134,11 @@ class SavedProjection(Generic[P]):
                 last = self._noticed[-1].position if self._noticed else self._position
                 if records[0].position == last + 1:
                     self._noticed += records
-                    self._chains.trust(records[-1])
-                    self._weigh(len(records[0].call))
+                    for record in records:
+                        self._unsaved_bytes += len(record.call)
                 else:
                     self._behind = True
-                if records[-1].position >= self._save_at:
+                if self._is_save_due(records[-1].position):
                     self.read(lambda _: None)
             except StoreError:
                 self._open = False
@@ -227,18 +228,16 @@ class SavedProjection(Generic[P]):
     def _catch_up(self, until: int | None) -> None:
         for rows, is_full in following(self._log, self._position, until):
             self._fold(self._chains.read(rows))
-            self._weigh(sum([len(row.state) for row in rows]))
+            self._unsaved_bytes += sum([len(row.state) for row in rows])
             if is_full and self._position >= self._save_at + SAVE_EVERY_IN_BULK:
                 self._try_to_save()
-        if self._position >= self._save_at:
+        if self._is_save_due(self._position):
             self._try_to_save()
         self._behind = until is not None
 
-    def _weigh(self, size: int) -> None:
-        """A few large events make a save due, as many small ones do."""
-        self._unsaved_bytes += size
-        if self._unsaved_bytes >= SAVE_EVERY_BYTES:
-            self._save_at = min(self._save_at, self._position)
+    def _is_save_due(self, position: int) -> bool:
+        """A few large events make it due, as many small ones do."""
+        return position >= self._save_at or self._unsaved_bytes >= SAVE_EVERY_BYTES
 
     def _try_to_save(self) -> None:
         self._save_at, self._unsaved_bytes = self._position + self._interval, 0
@@ -246,15 +245,13 @@ class SavedProjection(Generic[P]):
             self._save()
 
     def _fold_noticed(self) -> None:
-        if self._noticed:
-            self._fold(self._noticed)
-            self._noticed = []
+        self._fold(self._noticed)
+        self._chains.trust(self._noticed)
+        self._noticed = []
 
     def _fold(self, records: list[Record]) -> None:
-        apply = self._projection.apply
         self._open = False  # if anything cuts the fold short, its half must not be kept
-        for record in records:
-            apply(record)
+        self._projection.fold(records)
         self._position, self._hash = records[-1].position, records[-1].hash
         self._open = True
 

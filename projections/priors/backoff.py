@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from waypost.domain.core.vocabulary import START
 from waypost.projections.statistics.intervals import Interval, around
 from waypost.projections.statistics.totals import MAX_NAMES, OTHER
+from waypost.projections.tables import Row
 
 DEPTH = 5
 DISCOUNT = 0.75
@@ -30,7 +31,7 @@ class Prior(Struct, frozen=True):
     """How often the context behind `observations` was seen at all."""
 
 
-class Context(Struct, array_like=True, gc=False):
+class Context(Row):
     """What followed one sequence of steps. `longer` goes one step further into the past."""
 
     plain: dict[str, int] = field(default_factory=dict)
@@ -51,7 +52,7 @@ class Context(Struct, array_like=True, gc=False):
             self.commonest[self.commonest.index(weakest)] = step
 
 
-class Model(Struct, array_like=True):
+class Model(Row):
     root: Context = field(default_factory=Context)
     cells: int = 0
 
@@ -60,18 +61,20 @@ class Model(Struct, array_like=True):
         if step not in self.root.plain and len(self.root.plain) >= MAX_NAMES:
             step = OTHER
         novel = True
-        for context in reversed(self._contexts(after, grow=self.cells < MAX_CELLS)):
-            before = context.plain.get(step, 0)
-            if not before:
-                if self.cells >= MAX_CELLS and context is not self.root:
-                    continue
+        for context in reversed(self._contexts(after, self.cells < MAX_CELLS)):
+            plain = context.plain
+            if step in plain:
+                plain[step] += 1
+            elif self.cells < MAX_CELLS or context is self.root:
+                plain[step] = 1
                 self.cells += 1
-            context.plain[step] = before + 1
+            else:
+                continue
             context.seen += 1
             if novel:
                 context.novel[step] = context.novel.get(step, 0) + 1
                 context.novel_seen += 1
-                novel = not before
+                novel = plain[step] == 1
             if step not in context.commonest:
                 context.rank(step)
 
@@ -145,12 +148,12 @@ class Model(Struct, array_like=True):
         context = self.root
         contexts = [context]
         for step in after[: -DEPTH - 1 : -1]:
-            longer = context.longer.get(step)
-            if longer is None:
+            if step not in context.longer:
                 if not grow:
                     break
-                longer = context.longer[step] = Context()
-            contexts.append(context := longer)
+                context.longer[step] = Context()
+            context = context.longer[step]
+            contexts.append(context)
         return contexts
 
 

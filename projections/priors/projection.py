@@ -1,19 +1,20 @@
 """Each definition's model of the next step, learned from the steps that its runs did."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 
 from waypost.domain.core.definition import Outline
-from waypost.domain.core.events import ActionClosed, RunFinished, RunReopened, RunStarted
+from waypost.domain.core.events import ActionClosed, Event, RunFinished, RunReopened, RunStarted
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import END, START, as_context
 from waypost.projections.priors.backoff import COMMONEST, DEPTH, Model, Prior
 from waypost.projections.statistics.totals import MAX_NAMES
-from waypost.projections.tables import Tables, in_memory
+from waypost.projections.tables import Row, Tables, in_memory
 
 
-class Trail(Struct, array_like=True):
+class Trail(Row):
     """What the model needs to know of an open run: its last steps, and its own habits."""
 
     definition: str
@@ -22,11 +23,13 @@ class Trail(Struct, array_like=True):
 
     def extend(self, step: str, context: str) -> None:
         if len(self.habits) < MAX_NAMES:
-            habit = self.habits.setdefault(self.recent[-1], {})
-            if step in habit or len(habit) < 8 * COMMONEST:
+            if (habit := self.habits.get(self.recent[-1])) is None:
+                self.habits[self.recent[-1]] = {step: 1}
+            elif step in habit or len(habit) < 8 * COMMONEST:
                 habit[step] = habit.get(step, 0) + 1
         self.recent.append(context)
-        del self.recent[:-DEPTH]
+        if len(self.recent) > DEPTH:
+            del self.recent[0]
 
     def extended(self, step: str, context: str) -> "Trail":
         """Where one more step would lead, with only the habit that matters there."""
@@ -43,22 +46,11 @@ class Priors:
         self.models = table("models", Model)
         self.trails = table("trails", Trail)
 
-    def apply(self, record: Record) -> None:
-        event = record.event
-        if type(event) is ActionClosed:
-            if trail := self._trail(record.run_id, event.after):
-                self._model(trail.definition).learn(trail.recent, event.step)
-                trail.extend(event.step, as_context(event.step, event.result))
-        elif type(event) is RunStarted:
-            self.trails[record.run_id] = Trail(event.definition)
-        elif type(event) is RunFinished:
-            if trail := self._trail(record.run_id, event.after):
-                self._model(trail.definition).learn(trail.recent, END)
-                del self.trails[record.run_id]
-        elif type(event) is RunReopened:
-            trail = Trail(event.definition, [START, *event.after][-DEPTH:])
-            self._model(trail.definition).unlearn(trail.recent, END)
-            self.trails[record.run_id] = trail
+    def fold(self, records: Iterable[Record]) -> None:
+        for record in records:
+            kind = type(record.event)
+            if kind in _FOLDS:
+                _FOLDS[kind](self, record.run_id, record.event)
 
     def after(self, definition: str, outline: Outline, steps: Sequence[str]) -> list[Prior]:
         """Every step's chance after a tail at an unknown position; with none, at the start."""
@@ -94,11 +86,28 @@ class Priors:
         context = (self.models.get(trail.definition) or Model()).root.longer.get(trail.recent[-1])
         return context.plain if context else {}
 
-    def _trail(self, run_id: str, after: tuple[str, ...] | None) -> Trail | None:
-        """A run's trail, moved to another of its branches if the event names one."""
-        trail = self.trails.get(run_id)
-        if trail and after:
-            trail.recent = list(after[-DEPTH:])
+    def _started(self, run_id: str, started: RunStarted) -> None:
+        self.trails[run_id] = Trail(started.definition)
+
+    def _closed(self, run_id: str, closed: ActionClosed) -> None:
+        if trail := self._learn(run_id, closed.after, closed.step):
+            trail.extend(closed.step, as_context(closed.step, closed.result))
+
+    def _finished(self, run_id: str, finished: RunFinished) -> None:
+        if self._learn(run_id, finished.after, END):
+            del self.trails[run_id]
+
+    def _reopened(self, run_id: str, reopened: RunReopened) -> None:
+        trail = Trail(reopened.definition, [START, *reopened.after][-DEPTH:])
+        self._model(trail.definition).unlearn(trail.recent, END)
+        self.trails[run_id] = trail
+
+    def _learn(self, run_id: str, after: tuple[str, ...] | None, step: str) -> Trail | None:
+        """Count a step at the end of a run's trail, or of the branch that `after` names."""
+        if trail := self.trails.get(run_id):
+            if after:
+                trail.recent = list(after[-DEPTH:])
+            self._model(trail.definition).learn(trail.recent, step)
         return trail
 
     def _model(self, definition: str) -> Model:
@@ -106,6 +115,14 @@ class Priors:
         if model is None:
             model = self.models[definition] = Model()
         return model
+
+
+_FOLDS: dict[type[Event], Callable[[Priors, str, Any], None]] = {
+    RunStarted: Priors._started,
+    ActionClosed: Priors._closed,
+    RunFinished: Priors._finished,
+    RunReopened: Priors._reopened,
+}
 
 
 def _alphabet_size(model: Model, outline: Outline, suggested: Sequence[str]) -> int:

@@ -1,9 +1,8 @@
 """The index by which runs are searched. Only its readers fold it, so it costs a step nothing."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
-
-from msgspec import Struct
 
 from waypost.domain.core import events
 from waypost.domain.core.record import Record
@@ -11,7 +10,7 @@ from waypost.projections.runs.marks import Marks, fact, mark, times, words
 from waypost.projections.runs.summary import listed_task
 from waypost.projections.runs.visits import Visit, Visits
 from waypost.projections.statistics.totals import LOOPING
-from waypost.projections.tables import Tables, in_memory
+from waypost.projections.tables import Row, Tables, in_memory
 
 IDS_IN_A_ROW = 256
 MAX_NAMES = 500
@@ -26,7 +25,7 @@ from the one at which it stood."""
 _ANSWERS = (events.ApprovalGranted, events.ApprovalRejected)
 
 
-class Entry(Struct, array_like=True):
+class Entry(Row):
     number: int
     definition: str
     visits: Visits
@@ -65,18 +64,17 @@ class Index:
     def run_id(self, number: int) -> str:
         return (self.ids.get(str(number // IDS_IN_A_ROW)) or [])[number % IDS_IN_A_ROW]
 
-    def apply(self, record: Record) -> None:
-        event = record.event
-        if type(event) is events.RunStarted:
-            return self._start(record, event)
-        if not (entry := self.entries.get(record.run_id)):
-            return None
-        if type(event) is events.Unreadable or record.version != entry.version + 1:
-            self._change(entry, "state", "damaged")
-        entry.version = record.version
-        if type(event) is not events.Unreadable:
-            self._fold(entry, record)
-        return None
+    def fold(self, records: Iterable[Record]) -> None:
+        for record in records:
+            event = record.event
+            if type(event) is events.RunStarted:
+                self._start(record, event)
+            elif entry := self.entries.get(record.run_id):
+                if type(event) is events.Unreadable or record.version != entry.version + 1:
+                    self._change(entry, "state", "damaged")
+                entry.version = record.version
+                if type(event) is not events.Unreadable:
+                    self._fold(entry, record)
 
     def _start(self, record: Record, started: events.RunStarted) -> None:
         number, name = self.size, started.definition

@@ -11,9 +11,7 @@ from functools import lru_cache
 from hashlib import sha256
 from unicodedata import combining, normalize
 
-from msgspec import Struct
-
-from waypost.projections.tables import Table
+from waypost.projections.tables import Row, Table
 
 RUNS_IN_A_ROW = 16_384
 MAX_WORDS = 100
@@ -27,7 +25,7 @@ Range = tuple[str, str]
 """The terms from one to another."""
 
 
-class Marks(Struct, array_like=True, gc=False):
+class Marks(Row):
     """Part of one term's set. `bits` begins at the byte `offset`, so a rare term takes few."""
 
     term: str

@@ -4,16 +4,14 @@ from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 
-from msgspec import Struct
-
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.runs.summary import RunSummary
-from waypost.projections.tables import Table
+from waypost.projections.tables import Row, Table
 
 _DIGITS = 18
 
 
-class OpenGroup(Struct, array_like=True):
+class OpenGroup(Row):
     """The open runs that one actor started from one definition."""
 
     kind: Kind
@@ -51,7 +49,8 @@ def regroup(groups: Table[OpenGroup], run: RunSummary, opened: int) -> None:
     if not (group := groups.get(key)):
         group = groups[key] = OpenGroup(run.kind, run.definition, run.actor, 0, run.last_at)
     group.count += opened
-    group.last_at = max(group.last_at, run.last_at)
+    if run.last_at > group.last_at:
+        group.last_at = run.last_at
     if not group.count:
         del groups[key]
 

@@ -54,7 +54,7 @@ class StoryProjection:
 
     def apply(self, record: Record) -> None:
         self._run_id = record.run_id
-        for visit in self._overview.apply(record):
+        for visit in self._overview.fold([record]):
             self._add(visit)
         if type(record.event) is RunStarted and (run := self._overview.runs.get(record.run_id)):
             run.task = record.event.task  # whole, where the listing cuts it

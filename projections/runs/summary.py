@@ -3,12 +3,13 @@
 from datetime import datetime, timedelta
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import field
 
 from waypost.domain.core.events import Cost, Draw
 from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
 from waypost.projections.runs.visits import Visits
 from waypost.projections.statistics.habits import Work
+from waypost.projections.tables import Row
 
 Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
 
@@ -22,7 +23,7 @@ def listed_task(task: str) -> str:
     return task if len(task) <= MAX_TASK else task[:MAX_TASK] + "…"
 
 
-class RunSummary(Struct, array_like=True):
+class RunSummary(Row):
     run_id: str
     kind: Kind
     definition: str

@@ -2,16 +2,14 @@
 
 from datetime import datetime
 
-from msgspec import Struct
-
 from waypost.domain.core.events import TimerEnded, TimerSet
 from waypost.domain.core.record import Record
-from waypost.projections.tables import Table
+from waypost.projections.tables import Row, Table
 
 _DIGITS = 18
 
 
-class RunTimers(Struct, array_like=True):
+class RunTimers(Row):
     run_id: str
     due: dict[str, float]
     """By instance, in seconds since the epoch."""

@@ -14,6 +14,7 @@ from msgspec import Struct, field
 from waypost.domain.core import events
 from waypost.domain.core.record import Record, Recorded
 from waypost.projections.statistics.totals import count
+from waypost.projections.tables import Row
 
 LEFT_OPEN_AFTER = timedelta(hours=1)
 """After a silence this long the log cannot tell how much of a step was work."""
@@ -22,7 +23,7 @@ MILLISECOND = timedelta(milliseconds=1)
 _SignOfLife = events.LeaseRenewed | events.ToolObserved | events.CommandStarted
 
 
-class OpenVisit(Struct, array_like=True, gc=False):
+class OpenVisit(Row):
     """A step that was handed out and has not ended, or else only a wait, as at a loop's cap."""
 
     step: str
@@ -71,10 +72,12 @@ class Visit(Struct, gc=False):
 
     @property
     def working_ms(self) -> float | None:
-        return None if self.left_open or self.elapsed_ms is None else max(self.elapsed_ms, 0.0)
+        if self.left_open or self.elapsed_ms is None:
+            return None
+        return self.elapsed_ms if self.elapsed_ms > 0.0 else 0.0
 
 
-class Visits(Struct, array_like=True):
+class Visits(Row):
     """One run's visits. They are keyed by instance, so steps may overlap and repeat."""
 
     last_at: datetime
@@ -106,23 +109,30 @@ class Visits(Struct, array_like=True):
 
     def apply(self, record: Record) -> Sequence[Visit]:
         """Fold an event, and return the visits that it ended."""
-        if record.at != self.last_at and type(record.event) is not events.RequestAcknowledged:
-            if record.at - self.last_at > LEFT_OPEN_AFTER:
-                for visit in self.open.values():
-                    visit.left_open |= not visit.waiting_since and visit.submitted_ms is None
-            self.last_at = record.at
-        fold = _FOLDS.get(type(record.event))
-        return fold(self, record) or () if fold else ()
+        kind = type(record.event)
+        if record.at != self.last_at and kind is not events.RequestAcknowledged:
+            self.move_to(record.at)
+        return VISIT_FOLDS[kind](self, record) or () if kind in VISIT_FOLDS else ()
 
-    def _opened(self, record: Recorded[events.ActionOpened]) -> list[Visit]:
+    def move_to(self, at: datetime) -> None:
+        """Let the time pass until an event, which comes before it is folded."""
+        if at - self.last_at > LEFT_OPEN_AFTER:
+            for visit in self.open.values():
+                visit.left_open |= not visit.waiting_since and visit.submitted_ms is None
+        self.last_at = at
+
+    def _opened(self, record: Recorded[events.ActionOpened]) -> Sequence[Visit]:
         event = record.event
-        key = event.instance or event.step
-        replaced = list(self.open) if not event.instance else [key] * (key in self.open)
-        ended = [self._end(each, "unfinished", record) for each in replaced]
-        self.open[key] = OpenVisit(event.step, record.at, actor=record.actor)
+        ended: Sequence[Visit] = ()
+        if event.instance and event.instance in self.open:
+            ended = (self._end(event.instance, "unfinished", record),)
+        elif self.open and not event.instance:
+            ended = self._end_all(record)
+        visit = self.open[event.instance or event.step] = OpenVisit(event.step, record.at)
+        visit.actor = record.actor
         return ended
 
-    def _closed(self, record: Recorded[events.ActionClosed]) -> list[Visit]:
+    def _closed(self, record: Recorded[events.ActionClosed]) -> Sequence[Visit]:
         event = record.event
         key = event.instance or event.step
         if key not in self.open and not event.instance:
@@ -140,13 +150,13 @@ class Visits(Struct, array_like=True):
             visit.failures_before = count(self.failures, key) - 1
         elif self.failures:
             visit.failures_before = self.failures.pop(key, 0)
-        return [visit]
+        return (visit,)
 
-    def _skipped(self, record: Recorded[events.StepSkipped]) -> list[Visit]:
+    def _skipped(self, record: Recorded[events.StepSkipped]) -> Sequence[Visit]:
         event = record.event
         return [self._end(event.instance or event.step, "skipped", record, event.step)]
 
-    def _withdrawn(self, record: Recorded[events.StepWithdrawn]) -> list[Visit]:
+    def _withdrawn(self, record: Recorded[events.StepWithdrawn]) -> Sequence[Visit]:
         key = record.event.instance or record.event.step
         return [self._end(key, "unfinished", record)] if key in self.open else []
 
@@ -158,9 +168,9 @@ class Visits(Struct, array_like=True):
         if record.event.pause and (visit := self.open.get(record.event.instance)):
             visit.waiting_since, visit.waiting_for = record.at, "timer"
 
-    def _finished(self, record: Record) -> list[Visit]:
+    def _finished(self, record: Record) -> Sequence[Visit]:
         self.last_imported_at = None
-        return [self._end(key, "unfinished", record) for key in list(self.open)]
+        return self._end_all(record)
 
     def _asked(self, record: Recorded[events.ApprovalRequested]) -> None:
         step, at = record.event.step, record.at
@@ -206,6 +216,9 @@ class Visits(Struct, array_like=True):
             was.waited_ms,
         )
 
+    def _end_all(self, record: Record) -> Sequence[Visit]:
+        return [self._end(key, "unfinished", record) for key in list(self.open)]
+
     def _time_import(self, visit: Visit, ms: float | None, measured: bool) -> None:
         """Another tool's times may span a night, and its rows that had no time all share one."""
         before, self.last_imported_at = self.last_imported_at, self.last_at
@@ -215,8 +228,7 @@ class Visits(Struct, array_like=True):
         visit.left_open = not measured and ms is not None and ms > LEFT_OPEN_AFTER / MILLISECOND
 
 
-# A table, not a `match`: this runs for every event, and a lookup costs less than trying each case.
-_FOLDS: dict[type[events.Event], Callable[[Visits, Any], list[Visit] | None]] = {
+VISIT_FOLDS: dict[type[events.Event], Callable[[Visits, Any], Sequence[Visit] | None]] = {
     events.ActionOpened: Visits._opened,
     events.ActionClosed: Visits._closed,
     events.StepSkipped: Visits._skipped,

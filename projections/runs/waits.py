@@ -4,18 +4,16 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Literal
 
-from msgspec import Struct
-
 from waypost.domain.core.events import ApprovalRequested, Asked
 from waypost.domain.core.record import Record
 from waypost.projections.runs.summary import RunSummary
-from waypost.projections.tables import Table
+from waypost.projections.tables import Row, Table
 
 _DIGITS = 18
 _LATEST = 10**_DIGITS - 1
 
 
-class Wait(Struct, array_like=True):
+class Wait(Row):
     run_id: str
     definition: str
     step: str

@@ -2,12 +2,14 @@
 
 from math import log2
 
-from msgspec import Struct, field
+from msgspec import field
+
+from waypost.projections.tables import Row
 
 _BUCKETS_PER_DOUBLING = 8
 
 
-class Durations(Struct, array_like=True):
+class Durations(Row):
     """Counts in buckets that grow by 9%, so a quantile is at most that far off."""
 
     count: int = 0

@@ -2,16 +2,14 @@
 
 from datetime import datetime
 
-from msgspec import Struct
-
 from waypost.domain.core.events import RunStarted
 from waypost.domain.core.vocabulary import Mode
-from waypost.projections.tables import Table
+from waypost.projections.tables import Row, Table
 
 MAX_CHANGES = 200
 
 
-class Edits(Struct, array_like=True):
+class Edits(Row):
     changes: list[tuple[datetime, str]]
     """When each digest took over, the latest last."""
 

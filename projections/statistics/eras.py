@@ -13,6 +13,7 @@ from msgspec import Struct
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics import totals as bounds
 from waypost.projections.statistics.totals import OTHER, StepTotals, Totals, Version
+from waypost.projections.tables import Row
 
 ASIDE = -1
 """The era of a run that an experiment gave the variant."""
@@ -20,7 +21,7 @@ ASIDE = -1
 _HIGHEST = {"longest_ms", "most_rounds", "number"}
 
 
-class Eras(Struct, array_like=True):
+class Eras(Row):
     current: Totals
     others: Totals
     number: int = 0
@@ -36,9 +37,13 @@ class Eras(Struct, array_like=True):
         """A copy, in which all versions pool."""
         return _pooled(deepcopy(self.others), self.current)
 
+    def ends_with(self, digest: str, is_variant: bool) -> bool:
+        """Whether the start of such a run ends the current era."""
+        return digest != self.current.digest and not is_variant
+
     def add_run(self, kind: Kind, digest: str, at: datetime, is_variant: bool) -> int:
         """Count a start, and give its era."""
-        if digest != self.current.digest and not is_variant:
+        if self.ends_with(digest, is_variant):
             self.others = _pooled(self.others, self.current)
             self.current, self.number = (
                 Totals(self.current.definition, kind, digest),

@@ -1,15 +1,16 @@
 """How a coding agent worked, from what its imported calls did: edits, tests, commits and loops."""
 
-from msgspec import Struct, field
+from msgspec import field
 
 from waypost.domain.core.events import ActionClosed, Cost
+from waypost.projections.tables import Row
 
 CHECKS = ("test", "lint", "build")
 TRIES = 3
 """A check that fails this many times running is a loop."""
 
 
-class Spent(Struct, array_like=True, gc=False):
+class Spent(Row):
     steps: int = 0
     usd: float = 0.0
     tokens: int = 0
@@ -23,7 +24,7 @@ class Spent(Struct, array_like=True, gc=False):
         self.unpriced += by * more.unpriced
 
 
-class Loops(Struct, array_like=True):
+class Loops(Row):
     loops: int = 0
     runs: int = 0
     ended: int = 0
@@ -33,7 +34,7 @@ class Loops(Struct, array_like=True):
     """On what came after each loop's first failure, up to its last try."""
 
 
-class Habits(Struct, array_like=True):
+class Habits(Row):
     """Of a definition's runs."""
 
     edited: int = 0
@@ -51,13 +52,13 @@ class Habits(Struct, array_like=True):
     loops: dict[str, Loops] = field(default_factory=dict)
 
 
-class Streak(Struct, array_like=True):
+class Streak(Row):
     failures: int = 0
     uncounted: Spent = field(default_factory=Spent)
     has_looped: bool = False
 
 
-class Work(Struct, array_like=True):
+class Work(Row):
     """Of one run. It is counted as if each step were its last, since an import may extend it."""
 
     edited: bool = False

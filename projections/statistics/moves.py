@@ -1,19 +1,9 @@
 """Counting how a run goes from step to step, and where it stands."""
 
-from waypost.domain.core.events import ActionClosed, RecommendationFollowed, Verdict
+from waypost.domain.core.events import ActionClosed
 from waypost.domain.core.vocabulary import START, last_of
 from waypost.projections.runs.summary import RunSummary
-from waypost.projections.statistics.totals import Totals, count
-
-
-def count_verdict(run: RunSummary, totals: Totals, verdict: Verdict, about: str | None) -> None:
-    followed = type(verdict) is RecommendationFollowed
-    undoes = not followed and about is not None and _take_one(run.led_to, about)
-    if not followed:
-        run.strayed_to = verdict.taken
-    elif about is not None:
-        count(run.led_to, about)
-    totals.add_verdict(verdict, followed, about, undoes)
+from waypost.projections.statistics.totals import Totals
 
 
 def count_path(run: RunSummary, totals: Totals, closed: ActionClosed) -> None:
@@ -24,7 +14,7 @@ def count_path(run: RunSummary, totals: Totals, closed: ActionClosed) -> None:
         run.strayed_to = None
         totals.add_stray(before or START, closed.step)
     if run.led_to:
-        _take_one(run.led_to, closed.step)
+        take_one(run.led_to, closed.step)
 
 
 def count_standing(run: RunSummary, totals: Totals) -> None:
@@ -45,7 +35,7 @@ def _stand(totals: Totals, standing: tuple[str, bool], by: int) -> None:
         step.last_done += by
 
 
-def _take_one(counts: dict[str, int], name: str) -> bool:
+def take_one(counts: dict[str, int], name: str) -> bool:
     had = counts.pop(name, 0)
     if had > 1:
         counts[name] = had - 1

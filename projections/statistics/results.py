@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, field
+from msgspec import field
 
 from waypost.projections.statistics.durations import Durations
+from waypost.projections.tables import Row
 
 if TYPE_CHECKING:
     from waypost.projections.runs.summary import RunSummary
 
 
-class Results(Struct, array_like=True):
+class Results(Row):
     outcomes: dict[str, int] = field(default_factory=dict)
     """Finished runs by outcome, "unknown" among them."""
 

@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from msgspec import Struct, field
+from msgspec import field
 
-from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped, Verdict
+from waypost.domain.core.events import ActionClosed, Cost, Paid, StepSkipped
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics.durations import Durations
 from waypost.projections.statistics.habits import Habits
 from waypost.projections.statistics.results import Results
+from waypost.projections.tables import Row
 
 MAX_NAMES = 20_000
 MAX_PATHS = 200_000
@@ -26,13 +27,16 @@ LOOPING = 3
 
 def count(counts: dict[str, int], name: str, by: int = 1, most: int = MAX_NAMES) -> int:
     """Add to a name's count, and return what it now is."""
-    if name not in counts and len(counts) >= most:
-        name = OTHER
-    counts[name] = total = counts.get(name, 0) + by
+    if name in counts:
+        counts[name] = total = counts[name] + by
+    elif len(counts) < most:
+        counts[name] = total = by
+    else:
+        counts[OTHER] = total = counts.get(OTHER, 0) + by
     return total
 
 
-class StepTotals(Struct, array_like=True):
+class StepTotals(Row):
     done: int = 0
     failed: int = 0
     verified: int = 0
@@ -134,7 +138,7 @@ class StepTotals(Struct, array_like=True):
         count(self.skip_reasons, skipped.reason[:200], most=MAX_REASONS)
 
 
-class Tally(Struct, array_like=True, gc=False):
+class Tally(Row):
     """Enough for adherence and the skip rate."""
 
     eligible: int = 0
@@ -143,7 +147,7 @@ class Tally(Struct, array_like=True, gc=False):
     skipped: int = 0
 
 
-class Version(Struct, array_like=True):
+class Version(Row):
     """The runs of one digest. Versions are numbered as the log first meets them."""
 
     number: int
@@ -153,7 +157,7 @@ class Version(Struct, array_like=True):
     tally: Tally = field(default_factory=Tally)
 
 
-class Totals(Struct, array_like=True):
+class Totals(Row):
     """Of some or all runs of a definition. `digest` is that of its current version."""
 
     definition: str
@@ -186,11 +190,11 @@ class Totals(Struct, array_like=True):
         return self.results.outcomes
 
     def step(self, name: str) -> StepTotals:
-        totals = self.steps.get(name)
-        if totals is None:
+        try:
+            return self.steps[name]
+        except KeyError:
             name = name if len(self.steps) < MAX_NAMES else OTHER
-            totals = self.steps.setdefault(name, StepTotals())
-        return totals
+            return self.steps.setdefault(name, StepTotals())
 
     def tallies(self, digest: str, at: datetime) -> tuple[Tally, ...]:
         """Where an event is tallied: its day, and its version unless that was let go."""
@@ -220,19 +224,3 @@ class Totals(Struct, array_like=True):
         turns.add_cost(paid.cost or Cost())
         if paid.duration_ms is not None:
             turns.time.add(paid.duration_ms)
-
-    def add_verdict(self, verdict: Verdict, followed: bool, step: str | None, undoes: bool) -> None:
-        """Count a verdict, and hold it to the account of `step` if the move concerned one.
-
-        Leaving a step undone `undoes` having gone to it, so for that step the two are one verdict.
-        """
-        self.eligible += 1
-        self.followed += followed
-        if not verdict.shown:
-            self.never_shown += 1
-        if step is not None:
-            totals = self.step(step)
-            totals.eligible += not undoes
-            totals.followed += followed - undoes
-            if not followed:
-                count(totals.instead, verdict.taken, most=MAX_REASONS)

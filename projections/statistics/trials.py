@@ -2,16 +2,17 @@
 
 from datetime import datetime
 
-from msgspec import Struct, field
+from msgspec import field
 
 from waypost.domain.core.events import Arm, Draw
 from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.results import Results
+from waypost.projections.tables import Row
 
 VARIANT, KNOWN, SUCCESS = 1, 2, 4
 
 
-class Trial(Struct, array_like=True):
+class Trial(Row):
     started_at: datetime | None = None
     stopped_at: datetime | None = None
     adopted: bool = False

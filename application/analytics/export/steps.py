@@ -24,11 +24,10 @@ class StepLog:
         self._stages = cache(self._read_stages)
 
     def fold(self, records: Iterable[Record]) -> Iterator[StepRow]:
-        for record in records:
-            for visit in self._overview.apply(record):
-                run = self._overview.runs.get(record.run_id)
-                if run and visit.result != "unfinished":
-                    yield self._row(run, visit)
+        for visit in self._overview.fold(records):
+            run = self._overview.runs.get(visit.ended_by.run_id)
+            if run and visit.result != "unfinished":
+                yield self._row(run, visit)
 
     def _row(self, run: RunSummary, visit: Visit) -> StepRow:
         record, event = visit.ended_by, visit.ended_by.event

@@ -24,8 +24,7 @@ def of_catalog(runs, **suggested):
     overview = Overview()
     for n, (steps, outcome) in enumerate(runs):
         closed = [events.ActionClosed(step, "passed", "claimed") for step in steps]
-        for record in records(*closed, events.RunFinished(outcome), run_id=str(n)):
-            overview.apply(record)
+        overview.fold(records(*closed, events.RunFinished(outcome), run_id=str(n)))
     types = tuple(ActionType(name, suggested_next=list(to)) for name, to in suggested.items())
     catalog = Catalog(kind="catalog", name="d", action_types=types)
     return by_topic(findings(Case(overview.totals["d"].whole(), catalog)))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import Place
-from tests.fixtures.stores import STEPS, busy, large, plain_runs, problems, sql, wander
+from tests.fixtures.stores import STEPS, busy, edit_text, large, plain_runs, problems, sql, wander
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore import saved_projection
 from waypost.domain.core.errors import StoreError
@@ -34,7 +34,7 @@ def assert_true_to_the_log(app):
     for name, (build, tables) in TABLES.items():
         plain = build()
         for record in workspace.records():
-            plain.apply(record)
+            plain.fold([record])
         for table in tables:
             rows = getattr(workspace, name).rows(lambda p, table=table: getattr(p, table))
             assert rows == getattr(plain, table)
@@ -157,17 +157,30 @@ def test_a_fold_that_is_cut_short_counts_nothing_twice(place, monkeypatch):
     reader.runs.listing()
     monkeypatch.setattr(saved_projection, "SAVE_EVERY", 1_000)
     plain_runs(place, 2)
-    apply = Overview.apply
+    fold = Overview.fold
 
-    def interrupted(overview, record):
-        apply(overview, record)
-        if record.version == 5:
-            raise KeyboardInterrupt
+    def interrupted(overview, records):
+        fold(overview, records[:5])
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Overview, "apply", interrupted)
+        patch.setattr(Overview, "fold", interrupted)
         reader.runs.listing()
     assert_true_to_the_log(reader)
+
+
+@pytest.mark.parametrize("blank_hash", [False, True])
+def test_a_changed_event_is_not_counted_whatever_became_of_its_hash(place, blank_hash):
+    (run_id,) = plain_runs(place, 1)
+    workspace = place.open().workspace
+    closed = next(r for r in workspace.records() if (r.run_id, r.version) == (run_id, 4))
+    edit_text(place, run_id, 4, '"passed"', '"failed"')
+    if blank_hash:
+        edit_text(place, run_id, 4, closed.hash, "")
+    workspace = place.open().workspace
+    rebuild(workspace)
+    assert workspace.overview.rows(lambda o: o.runs)[run_id].damaged
+    assert workspace.overview.rows(lambda o: o.totals)["book"].current.steps["a"].failed == 0
 
 
 def test_a_shelf_that_cannot_be_written_stops_neither_steps_nor_answers(place):

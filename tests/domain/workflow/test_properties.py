@@ -87,8 +87,8 @@ def test_projections_rebuilt_from_nothing_equal_the_live_ones(book, mode, script
 
         overview, priors = Overview(), Priors()
         for record in processes[0].workspace.records():
-            overview.apply(record)
-            priors.apply(record)
+            overview.fold([record])
+            priors.fold([record])
         for live in (app.workspace for app in (*processes, place.open())):
             assert live.overview.rows(lambda o: o.runs) == overview.runs
             assert live.overview.rows(lambda o: o.totals) == overview.totals

@@ -29,8 +29,7 @@ def done(step="a", result="passed", **more):
 def fold(*runs):
     overview = Overview()
     for run in runs:
-        for record in run:
-            overview.apply(record)
+        overview.fold(run)
     return overview
 
 
