@@ -1,1 +1,1 @@
-"""Everything that touches the world: stores, files, MCP and the terminal."""
+"""All code that does I/O: stores, files, MCP and the terminal."""

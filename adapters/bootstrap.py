@@ -148,7 +148,7 @@ class App:
         return forecast(self.workspace, definition, after)
 
     def subscribe(self, after: int = 0) -> VerifiedSubscription:
-        """Follow the log from a position: each record with its tracking position, for ever."""
+        """Follow the log from a position without end, yielding each record and its position."""
         from waypost.application.eventstore.subscription import VerifiedSubscription
 
         return VerifiedSubscription(self.workspace.application, self.workspace.log, after)
@@ -179,7 +179,10 @@ def open_app(settings: Settings, channel: Channel, create: bool = True, light: b
 
 
 def _driven_from_afar(project: Project) -> str:
-    """An ancestor's mark counts only in its own project, so that an agent can test another."""
+    """Return the driven run that a parent process's mark names, or an empty string.
+
+    The mark counts only in its own project, so that a driven agent can test another project.
+    """
     marked = mark.inherited()
     if not (run_id := marked.get(mark.RUN, "")):
         return ""

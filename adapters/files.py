@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees the old content or the new, never a part."""
+"""Atomic file writes: a reader sees the old content or the new, never a partial file."""
 
 import os
 import re
@@ -16,10 +16,11 @@ _NO_LOCK = (OSError, NotImplementedError)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` if all goes well."""
+    """Yield a temporary path, which replaces `path` if the block succeeds."""
     with work_folder(path.parent) as work:
         draft = work / "draft"
-        if path.exists():  # it may hold secrets, so others can never read more than they could
+        # the file may hold secrets, so the draft must not be more widely readable
+        if path.exists():
             draft.touch(path.stat().st_mode & 0o777 | 0o600)
         yield draft
         with draft.open("r+b") as written:
@@ -36,7 +37,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 @contextmanager
 def work_folder(parent: Path) -> Iterator[Path]:
-    """A folder that git ignores, locked for as long as its writer lives."""
+    """Yield a temporary folder that git ignores, locked while this process uses it."""
     from filelock import FileLock
 
     _sweep(parent)
@@ -65,5 +66,5 @@ def _sweep(parent: Path) -> None:
 
 
 def _was_locked(work: Path) -> bool:
-    """A folder that was only just made may not have its lock yet."""
+    """Whether the folder's writer has had time to lock it. A new one may not be locked yet."""
     return (work / ".gitignore").exists() or time() - work.stat().st_mtime > _SETTING_UP_SECONDS

@@ -1,4 +1,4 @@
-"""Characters that pass for plain ones on a screen, and the advice that names them."""
+"""Finding Unicode characters that look like plain ones, and explaining them in errors."""
 
 import re
 
@@ -22,16 +22,17 @@ _IN_SYNTAX = re.compile(
     r"|(?:^|[:=,\[{])[ \t]*([\u2018\u2019\u201c\u201d\u201e])"
     rf"|([{SPACES}])[ \t]*$"
 )
-"""In a line's indent or key, next to its punctuation, or at its end. Prose may hold them."""
+"""Matches one in a line's indent or key, beside punctuation, or at the end. Prose may have them."""
 
 
 def lines_of(text: str) -> list[str]:
-    """As an editor counts them, which `str.splitlines` does not."""
+    """Split into lines as an editor does. `str.splitlines` also splits at other characters."""
     return re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
 
 
 def lookalike(text: str, first: int, last: int) -> tuple[int, str] | None:
-    """The last line from `first` to `last` whose syntax holds one, and what to do about it."""
+    """Find the last line from `first` to `last` with a lookalike in its syntax, and advise on
+    it."""
     near = list(enumerate(lines_of(text)[:last], 1))[max(first - 1, 0) :]
     for number, line in reversed(near):
         if found := _IN_SYNTAX.search(line[:2_000]):
@@ -47,12 +48,12 @@ def advice(character: str) -> str:
 
 
 def advice_at(text: str, line: int) -> str:
-    """A sentence to append to a parser's complaint about a line, or nothing."""
+    """Return a sentence to append to a parser's error about a line, or an empty string."""
     found = lookalike(text, line, line)
     return f" {found[1]}" if found else ""
 
 
 def toml_advice(text: str, error: Exception) -> str:
-    """tomllib gives the line only in its message, and none for the last."""
+    """Return advice for a TOML error. Its message names the line, unless that is the last one."""
     named = re.search(r"at line (\d+)", str(error))
     return advice_at(text, int(named[1]) if named else text.count("\n") + 1)

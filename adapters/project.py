@@ -53,7 +53,7 @@ class Project:
             settings.mode,
         )
         if not light:
-            _ = self.workspace.library  # it must see where the project is before that can move
+            _ = self.workspace.library  # build it now, before the project's location can change
 
     def _library(self) -> Library:
         from waypost.adapters.outbound.formats.library import FileLibrary

@@ -1,4 +1,4 @@
-"""Settings: flags, then `WAYPOST_*` variables, then `.waypost/config.toml`."""
+"""Settings, in order of precedence: flags, `WAYPOST_*` variables, `.waypost/config.toml`."""
 
 import os
 import re
@@ -26,11 +26,11 @@ class AgentEntry(Struct, frozen=True, forbid_unknown_fields=True):
     command: CommandLine | None = None
     acp: CommandLine | None = None
     base: str = ""
-    """The built-in agent, if the entry's own name is not that."""
+    """The built-in agent to use, if it differs from the entry's name."""
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     model: str = ""
-    """Whose prices apply to its tokens, if it reports no cost."""
+    """The model whose prices apply to the agent's tokens, if the agent reports no cost."""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.command, self.acp, self.base))) > 1:
@@ -50,7 +50,7 @@ _TABLES: dict[str, type[Struct]] = {
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """Paths are absolute. In the config file they are relative to the project."""
+    """A project's settings. Paths are absolute here, and relative to the project in the file."""
 
     project: str
     store: str
@@ -96,7 +96,7 @@ VARIABLES = {
 
 
 def load_settings(default_project: Path | None = None, /, **flags: object) -> Settings:
-    """A flag that is None, False or empty was not given."""
+    """Merge the flags, variables and config file. A None, False or empty flag counts as unset."""
     given = _environment() | {name: value for name, value in flags.items() if value}
     _refuse_variables(given)
     project = _project(given.pop("project", None), default_project)
@@ -118,7 +118,7 @@ def load_settings(default_project: Path | None = None, /, **flags: object) -> Se
 
 
 def configured_definitions(project: Path) -> tuple[str, ...]:
-    """Where a project's own file puts its definitions, whatever the flags and variables say."""
+    """Return the definition paths in the project's config file, ignoring flags and variables."""
     values = {"definitions": [f"{HOME}/definitions"]} | _config(project)
     return tuple(map(str, _anchored(values, project)["definitions"]))
 
@@ -159,7 +159,8 @@ def _refuse_variables(values: dict[str, Any], base: Path = Path()) -> None:
 
 
 def _refuse_variable(what: str, path: str, base: Path = Path()) -> None:
-    """A folder that is really named `$x` or `%x%` may be used, but none is made."""
+    """Refuse a path with an unexpanded variable. An existing folder named `$x` or `%x%` is
+    allowed."""
     leading = re.match(r"(\$\w+|%\w+%)(?=[/\\]|$)", path)
     literal = leading[0] if leading and not (base / leading[0]).exists() else ""
     if literal := "${…}" if "${" in path else literal:
@@ -207,7 +208,7 @@ def _config(project: Path) -> dict[str, Any]:
 
 
 def _underscored(table: dict[str, Any]) -> dict[str, Any]:
-    """A key may be spelt as its flag is."""
+    """Replace hyphens in keys with underscores, so that a key can be spelt like its flag."""
     return {
         key.replace("-", "_"): _underscored(value)
         if key == "limits" and type(value) is dict
@@ -245,7 +246,7 @@ def _login_name() -> str:
 
 
 def _check_agents(agents: object, config: Path) -> None:
-    """One at a time, since msgspec does not name the key of a dict."""
+    """Validate each agent's entry separately, since msgspec's errors do not name a dict's key."""
     for name, entry in agents.items() if isinstance(agents, dict) else ():
         try:
             msgspec.convert(entry, AgentEntry, strict=False)
@@ -256,7 +257,7 @@ def _check_agents(agents: object, config: Path) -> None:
 
 
 def _invalid(problem: str, config: Path, given: dict[str, Any], table: str = "") -> InvalidInput:
-    """msgspec's message ends by naming the key, which tells where the value came from."""
+    """Turn msgspec's message into an error that says where the bad value came from."""
     from difflib import get_close_matches
 
     if unknown := re.search(r"unknown field `(.*?)`", problem, re.DOTALL):

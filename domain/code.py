@@ -1,4 +1,4 @@
-"""Which version of the code a fact is about. Both values are stored in events."""
+"""The types that record which version of the code an event is about. Both are stored in events."""
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ class CodeVersion(Struct, frozen=True, omit_defaults=True, tag="git"):
 
 
 class Untied(Struct, frozen=True, omit_defaults=True, tag="untied"):
-    """No version of the code could be taken. `reason` is a sentence that says why."""
+    """The version of the code could not be determined. `reason` is a sentence that says why."""
 
     reason: str
 
@@ -29,11 +29,11 @@ Code = CodeVersion | Untied
 
 
 class CodeWanted(Exception):
-    """The rules cannot decide a command unless it comes with the code as it is now."""
+    """Raised when the rules need the current version of the code to decide a command."""
 
     def __init__(self, worktree: str = "") -> None:
         self.worktree = worktree
-        """The folder of an isolated step, if it is not the work folder's code that is wanted."""
+        """The worktree of an isolated step, if its code is wanted rather than the work folder's."""
 
 
 def tree_of(code: Code | None) -> str | None:
@@ -41,7 +41,7 @@ def tree_of(code: Code | None) -> str | None:
 
 
 def has_changed(then: Code | None, now: Code | None) -> bool:
-    """Where either is untied, no change is known."""
+    """Whether the two trees differ. False if either is unknown."""
     old, new = tree_of(then), tree_of(now)
     return bool(old and new and old != new)
 

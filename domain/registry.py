@@ -51,7 +51,7 @@ class AggregateType(ABC):
     def topics(self) -> Mapping[str, type[Event]]: ...
 
     def renumbered(self, command: Command, recorded: Any, edited: Any) -> Command:
-        """A command that was given to one run, as it would have been given to another."""
+        """Translate a recorded command for a replay of its run under an edited definition."""
         return command
 
 
@@ -270,7 +270,7 @@ class _Dialogue(AggregateType):
 
         return {
             1: Rules(state.Dialogue, decide.decide, state.evolve),
-            # The same for every older definition. 0.1.0 would overlook guards and shared slots.
+            # Same as version 1 for older definitions. 0.1.0 would ignore guards and shared slots.
             2: Rules(state.Dialogue, decide.decide, state.evolve, format=2),
         }
 

@@ -17,7 +17,7 @@ class Outline(Struct, frozen=True):
     """Each step's stage ("" for none), by step name, in the written order."""
 
     suggested: dict[str, tuple[str, ...]]
-    """The steps (or END) meant to follow START or a step, the latter named by `as_context`."""
+    """The steps (or END) that should follow each step, keyed by START or by `as_context`."""
 
     @property
     def stage_count(self) -> int:
@@ -48,11 +48,11 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
 
     @property
     def oldest_rules(self) -> int:
-        """The first version of its kind's rules that can run it."""
+        """The oldest version of its kind's rules that can run this definition."""
         return 1
 
     def for_agents(self) -> Self:
-        """Without what an agent is not to be shown."""
+        """Return a copy without the parts that an agent must not see."""
         return self
 
     def describe(self) -> Outline:

@@ -1,4 +1,4 @@
-"""Everything that waypost refuses to do, in words that say what would work."""
+"""The errors that waypost raises. Each message says what would work instead."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ class WaypostError(Exception):
 
 
 class InvalidInput(WaypostError):
-    """An argument, a setting or a file is wrong in itself."""
+    """An argument, a setting or a file is invalid, whatever the state of the run."""
 
 
 class NotFound(WaypostError):

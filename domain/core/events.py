@@ -18,7 +18,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
 
 
 class Bookkeeping(Event, frozen=True):
-    """A fact that the rules keep track of. Which steps were done can be told without it."""
+    """An event that only the rules need. Readers can tell which steps were done without it."""
 
 
 class Cost(Struct, frozen=True, omit_defaults=True):
@@ -29,13 +29,13 @@ class Cost(Struct, frozen=True, omit_defaults=True):
     output_tokens: int | None = None
 
     def __add__(self, other: "Cost | None") -> "Cost":
-        """What is known of both."""
+        """Add field by field. A sum is unknown only if both values are."""
         pairs = zip(astuple(self), astuple(other or Cost()), strict=True)
         return Cost(*(b if a is None else a + (b or 0) for a, b in pairs))
 
 
 class Paid(Struct, frozen=True, omit_defaults=True):
-    """What a model's turn cost, under the step that it asked for."""
+    """The cost of a model's turn, attributed to the step that it asked for."""
 
     step: str
     cost: Cost | None = None
@@ -47,14 +47,14 @@ class Holder(Struct, frozen=True, omit_defaults=True):
 
     worker: str = ""
     token: str = ""
-    """Tells a repeat of the claim from a new one."""
+    """Distinguishes a repeated claim from a new one."""
     driver: str = ""
     """The process that drives an agent through the step, if one does."""
 
 
 class FileText(Struct, frozen=True):
     path: str
-    """From the project's folder."""
+    """Relative to the project's folder."""
     text: str
 
 
@@ -62,12 +62,12 @@ Arm = Literal["current", "variant"]
 
 
 class Draw(Struct, frozen=True, omit_defaults=True):
-    """The arm that a run got in its playbook's experiment of that number."""
+    """The arm that a run was assigned, and the number of the experiment."""
 
     experiment: int
     arm: Arm
     is_listed: bool = False
-    """Its task came from a list, and not from everyday work."""
+    """Whether the run's task came from a task list rather than from everyday work."""
 
 
 class DefinitionPinned(Event, frozen=True):
@@ -80,7 +80,7 @@ class DefinitionPinned(Event, frozen=True):
 
 
 class RunStarted(Event, frozen=True):
-    """A run began, pinned to a version of its definition (`digest`) and one of the `rules`."""
+    """A run started, pinned to one version of its definition (`digest`) and of the `rules`."""
 
     definition: str
     kind: Kind
@@ -116,7 +116,7 @@ class OutcomeSet(Event, frozen=True):
 
 
 class OutcomeCheckStarted(Event, frozen=True):
-    """A playbook's outcome command is to judge the run, which its agent `claimed` as this."""
+    """A playbook's outcome command started. `claimed` is the outcome that the agent reported."""
 
     claimed: Outcome | None = None
 
@@ -129,7 +129,7 @@ class OutcomeCheckFinished(Event, frozen=True):
 
 
 class ExperimentStarted(Event, frozen=True):
-    """New runs of a playbook get one of two pinned versions at random, by their digests."""
+    """An experiment started. New runs get the `current` or the `variant` digest at random."""
 
     definition: str
     number: int
@@ -142,7 +142,7 @@ class ExperimentStarted(Event, frozen=True):
 
 
 class ExperimentStopped(Event, frozen=True):
-    """New runs get the playbook's file again, which is now the variant if that was `adopted`."""
+    """An experiment ended. New runs use the playbook's file, which is the variant if `adopted`."""
 
     definition: str
     number: int
@@ -150,20 +150,21 @@ class ExperimentStopped(Event, frozen=True):
 
 
 class RunReopened(Event, frozen=True):
-    """A finished run turned out to have more steps. `after` is the tail that it ended with."""
+    """A finished run was reopened for more steps. `after` lists the last steps before it
+    finished."""
 
     definition: str
     after: tuple[str, ...]
 
 
 class RunPaused(Event, frozen=True):
-    """The run cannot go on until its caller decides something."""
+    """The run is paused until its caller makes a decision."""
 
     reason: str
 
 
 class RunResumed(Event, frozen=True):
-    """A paused run goes on."""
+    """A paused run resumed."""
 
 
 class RunErased(Event, frozen=True):
@@ -171,10 +172,11 @@ class RunErased(Event, frozen=True):
 
 
 class ActionOpened(Event, frozen=True):
-    """A step was handed out, perhaps lacking context, perhaps because another one failed.
+    """A step was handed out. `missing` is context that it lacks, and `feedback` describes a failure
+    that led to it.
 
     Where steps can overlap, each event about a step names its `instance`, such as `code[2]`.
-    Without one, this step takes the place of any that was open.
+    Without an `instance`, this step replaces any that was open.
     """
 
     step: str
@@ -185,7 +187,8 @@ class ActionOpened(Event, frozen=True):
 
 
 class ActionClosed(Event, frozen=True):
-    """A step was done. `duration_ms` is given where the log's own times cannot tell it."""
+    """A step ended. `duration_ms` is set only if it cannot be computed from the log's
+    timestamps."""
 
     step: str
     result: Result
@@ -200,22 +203,22 @@ class ActionClosed(Event, frozen=True):
     instructions_fetched: bool = True
     instance: str = ""
     output: Any = None
-    """What the step gave to later ones, unless that is just its note."""
+    """The step's output, unless that is just its note."""
     exit_code: int | None = None
     attempt: int = 1
-    """With an `instance`, how often it has now been done. Each item and round starts from 1."""
+    """With an `instance`, the number of this attempt. Each item and round starts from 1."""
     after: tuple[str, ...] | None = None
-    """The latest steps of its own branch, where those are not simply the run's latest."""
+    """The latest steps on this step's branch, if they differ from the run's latest steps."""
     code: Code | None = None
-    """What its command or its check began on."""
+    """The version of the code when its command or check started."""
     does: tuple[str, ...] = ()
     """What an imported tool call did, in order, such as `edit`, `test` and `commit`."""
     measured: bool = False
-    """An imported log gave both its start and its end, so even a long duration is work."""
+    """The imported log gave both a start and an end, so a long duration is not idle time."""
 
 
 class StepSkipped(Event, frozen=True):
-    """A step was passed over, by a rule or by the caller."""
+    """A step was skipped, by a rule or by the caller."""
 
     step: str
     reason: str
@@ -225,7 +228,7 @@ class StepSkipped(Event, frozen=True):
 
 
 class StepWithdrawn(Bookkeeping, frozen=True):
-    """A step that was ready or under way is no longer wanted. Its ticket and approval are void."""
+    """A ready or active step was cancelled. Its ticket and any approval are no longer valid."""
 
     step: str
     reason: str
@@ -233,14 +236,15 @@ class StepWithdrawn(Bookkeeping, frozen=True):
 
 
 class LeaseRenewed(Bookkeeping, frozen=True):
-    """The worker that holds a step gave a sign of life."""
+    """The worker that holds a step showed that it is still active."""
 
     step: str
     instance: str = ""
 
 
 class CommandStarted(Bookkeeping, frozen=True):
-    """A process began a step's shell command, or began it `again` after another was cut short."""
+    """A process started a step's shell command. `again` means that an earlier try was
+    interrupted."""
 
     step: str
     instance: str
@@ -249,7 +253,7 @@ class CommandStarted(Bookkeeping, frozen=True):
 
 
 class TimerSet(Bookkeeping, frozen=True):
-    """A step's time limit began, or its `pause`."""
+    """A timer started, for a step's time limit or for its `pause`."""
 
     step: str
     instance: str
@@ -272,7 +276,7 @@ class BehaviorCompleted(Event, frozen=True):
 
 
 class Verdict(Event, frozen=True):
-    """A move beside what had been recommended. An imported run was never `shown` anything."""
+    """A move and what had been recommended. `shown` is false for an imported run."""
 
     recommended: tuple[str, ...]
     taken: str
@@ -285,7 +289,7 @@ class RecommendationFollowed(Verdict, frozen=True):
 
 
 class RecommendationIgnored(Verdict, frozen=True):
-    """The caller took another step."""
+    """The caller took a step that was not recommended."""
 
 
 class DepartureRefused(Event, frozen=True):
@@ -299,7 +303,7 @@ class DepartureRefused(Event, frozen=True):
 
 
 class ModelFailed(Event, frozen=True):
-    """A model's turn was paid for and gave no answer: it was a refusal, cut off or empty."""
+    """A model's turn cost money but gave no answer: it was refused, cut off or empty."""
 
     reason: str
     paid: Paid
@@ -309,7 +313,8 @@ Asked = Literal["gate", "cap", "unsettled"]
 
 
 class ApprovalRequested(Event, frozen=True):
-    """The run waits for a person: at a gate, at a loop's cap, or as a check never settled."""
+    """The run is waiting for a person: at a gate, at a cap, or because the files changed during
+    every check."""
 
     step: str
     why: Asked
@@ -322,7 +327,7 @@ Answered = Literal["terminal", "flag", "elicitation", "api", "console"]
 
 
 class ApprovalGranted(Event, frozen=True):
-    """A person said yes, or gave the `answer` to a question."""
+    """A person approved a step, or gave the `answer` to a question."""
 
     step: str
     via: Answered
@@ -330,11 +335,12 @@ class ApprovalGranted(Event, frozen=True):
     comment: str = ""
     answer: str = ""
     code: Code | None = None
-    """What the person was shown."""
+    """The version of the code that the person was shown."""
 
 
 class ApprovalStale(Event, frozen=True):
-    """The files that a person `approved` had become `code` by the time the step was to close."""
+    """The files changed from `approved` to `code` between a person's approval and the step's
+    close."""
 
     step: str
     instance: str
@@ -343,7 +349,7 @@ class ApprovalStale(Event, frozen=True):
 
 
 class ApprovalRejected(Event, frozen=True):
-    """A person said no, and why."""
+    """A person rejected a step."""
 
     step: str
     via: Answered
@@ -368,12 +374,13 @@ class ToolObserved(Event, frozen=True):
     tool: str
     failed: bool = False
     detail: str = ""
-    """The start of the tool's arguments and error, kept only where the project asks for it."""
+    """The start of the tool's arguments and error, stored only if the project opts in."""
     instance: str = ""
 
 
 class RequestAcknowledged(Event, frozen=True):
-    """A call with a request id changed nothing. It is kept so that its repeat changes nothing."""
+    """A call with a request id changed nothing. The id is stored so that a repeat does nothing
+    too."""
 
 
 class Unreadable(Event, frozen=True):

@@ -1,4 +1,4 @@
-"""How much input waypost takes before it refuses."""
+"""Limits on the size of input."""
 
 from typing import Annotated
 

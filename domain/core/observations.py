@@ -43,10 +43,11 @@ def during_step(step: str, instance: str, use: ToolUse) -> list[Event]:
 
 
 def everyday_step(use: ToolUse, after: tuple[str, ...] | None) -> list[Event]:
-    """A tool call as a step of its own. `after` is the run's last steps, or None for a new run.
+    """Return the events that record a tool call as a step of its own.
 
-    Nothing says when a session is over, so the run finishes after each step and is reopened for
-    the next. It is thus never among the open runs, which agents are told to go on with.
+    `after` is the run's last steps, or None for a new run. No event marks the end of a session, so
+    the run finishes after each step and is reopened for the next. It therefore never appears among
+    the open runs, which agents are told to continue.
     """
     result: Result = "failed" if use.failed else "passed"
     step = ActionClosed(

@@ -1,4 +1,4 @@
-"""An event in its place in the log."""
+"""A decoded event with its position in the log."""
 
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -12,7 +12,7 @@ E_co = TypeVar("E_co", bound=Event, covariant=True)
 
 
 class Recorded(Struct, Generic[E_co], gc=False):
-    """The stored JSON, decoded, with the three columns that stand beside it.
+    """A row's decoded JSON, plus its position, run id and version.
 
     A command's first event carries `call`, the caller's inputs as JSON, and `request_id`.
     """

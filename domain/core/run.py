@@ -32,7 +32,7 @@ class Run(Struct, frozen=True, kw_only=True):
     folder: str = ""
     """The work folder, if waypost can see it."""
     code: Code | None = None
-    """The code at the start. None for a run that is about no code."""
+    """The version of the code when the run started. None if the run is not tied to code."""
     asked_on: Code | None = None
     """The code in the work folder when a person was last asked."""
     step: str | None = None
@@ -41,7 +41,8 @@ class Run(Struct, frozen=True, kw_only=True):
     outcome_by: Source | None = None
 
     def has_ahead(self, step: str) -> bool:
-        """Whether a step is yet to come, so that an earlier close or skip of it is void."""
+        """Whether a step is still to come, so that an earlier close or skip of it no longer
+        counts."""
         return False
 
 
@@ -49,10 +50,10 @@ class Command(Struct, frozen=True, omit_defaults=True, kw_only=True, tag_field="
     """A caller's inputs. They are stored with the first event that they cause."""
 
     looked_up: ClassVar[tuple[str, ...]] = ()
-    """The fields that waypost fills in and the caller does not, so a repeat may differ in them."""
+    """The fields that waypost fills in itself. A repeated request may differ in them."""
 
     code: Code | None = None
-    """The code as it is now. It is looked up only once the rules have raised `CodeWanted`."""
+    """The current version of the code. It is looked up only after the rules raise `CodeWanted`."""
 
     isolated_code: dict[str, Code] = {}
     """The same for isolated steps' worktrees, by folder."""
@@ -94,7 +95,7 @@ def evolve(run: R, event: Event) -> R:
 
 
 def finish(run: Run, command: Finish) -> list[Event]:
-    """End a run, or say how one that has ended turned out."""
+    """End a run, or set the outcome of one that has already ended."""
     if not run.finished:
         return [RunFinished(command.outcome, command.reason, by=command.by)]
     vouches = command.by == "person" and run.outcome_by != "person"
@@ -112,7 +113,7 @@ def require_open(run: Run) -> None:
 
 
 def judge(run: Run, recommended: tuple[str, ...], taken: str) -> list[Event]:
-    """Give the one verdict that a move earns, or none where nothing was recommended."""
+    """Return the event that says whether a move followed the recommendation, if there was one."""
     if run.mode is Mode.OBSERVE or not recommended:
         return []
     verdict = RecommendationFollowed if taken in recommended else RecommendationIgnored

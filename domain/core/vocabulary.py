@@ -7,7 +7,7 @@ Kind = Literal["bot", "playbook", "catalog", "dialogue", "routine"]
 Channel = Literal["mcp", "cli", "api", "hook", "import"]
 Result = Literal["passed", "failed"]
 Source = Literal["agent", "rules", "command", "person"]
-"""Who gave an outcome. `command` is a playbook's own, and CI speaks as a `person`."""
+"""Who set an outcome. `command` is the playbook's outcome command. CI counts as a `person`."""
 
 Outcome = Literal["success", "failure", "abandoned"]
 
@@ -37,10 +37,10 @@ def stricter(first: Mode, second: Mode) -> Mode:
 
 
 def as_context(step: str, result: Result) -> str:
-    """Name a finished step as priors see it: what follows a failure is another question."""
+    """Name a finished step for the priors, which treat a failed step as a different context."""
     return step if result == "passed" else f"{step}:failed"
 
 
 def last_of(trail: tuple[str, ...]) -> str | None:
-    """The step with which a trail of such names ends. None at the start."""
+    """Return the last step of a trail, without its `:failed` suffix. None for an empty trail."""
     return trail[-1].removesuffix(":failed") or None if trail else None

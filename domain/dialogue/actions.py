@@ -1,4 +1,4 @@
-"""Asking for an action to be run, and taking in what came of it."""
+"""Requesting an action, and recording its result."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ from waypost.domain.dialogue.steps import Act
 
 
 def request(talk: Exchange, step: Act) -> None:
-    """Log the intent. Asking again for the current action keeps its number and its inputs."""
+    """Record that an action is to be run. A retry keeps the same number and inputs."""
     if earlier := talk.top.request:
         number, inputs = earlier.number, earlier.inputs
     else:
@@ -53,7 +53,7 @@ def succeed(talk: Exchange, outputs: Mapping[str, Any], evidence: Evidence) -> N
 
 
 def fail(talk: Exchange, error: str, evidence: Evidence) -> None:
-    """The flow stays at the action, since only the caller can judge whether to try again."""
+    """Record a failed action. The flow stays there, since only the caller can decide to retry."""
     step, number = _current_action(talk)
     talk.emit(
         ActionFailed(number, talk.vault.seal(error, "error")),

@@ -36,7 +36,7 @@ def advance(talk: Exchange) -> None:
 
 
 def _go_on(talk: Exchange) -> bool:
-    """Do one thing. False once there is nothing to do but wait."""
+    """Advance the top flow by one step. Return False when it has to wait."""
     top = talk.run.top
     if top is None:
         return _start_queued(talk)

@@ -20,10 +20,10 @@ KINDS = ("action_result", "skip_slot", "set_slot", "clear_slot", "affirm", "deny
 
 
 def answer(talk: Exchange, intents: Sequence[Intent], shown: Frame | None) -> bool:
-    """Apply answers to the top flow. `shown` is that flow if the last reply was about it.
+    """Apply answers to the top flow, and return whether it now has work to do.
 
-    A yes or no is weighed last, wherever it stands in the turn, because a change to any slot means
-    that it answers a question which no longer holds. Returns whether the flow now has work to do.
+    `shown` is that flow if the last reply was about it. A yes or no is applied last, wherever it
+    comes in the turn, because a change to any slot makes the question that it answers obsolete.
     """
     results = [intent for intent in intents if intent.type == "action_result"]
     for result in results:
@@ -77,7 +77,7 @@ def _change(talk: Exchange, intent: Intent) -> bool:
 
 
 def _change_in_caller(talk: Exchange, intent: Intent) -> bool:
-    """Correct a slot of a flow that called this one. Going back there makes the call again."""
+    """Correct a slot of a flow that called this one. Rewinding that flow repeats the call."""
     slot, task = intent.name, talk.run.stack[talk.run.task_start :]
     owners = [(n, frame) for n, frame in enumerate(reversed(task)) if slot in frame.flow.slots]
     if not owners:

@@ -1,4 +1,4 @@
-"""What can be asked of a conversation. Commands are stored, so their contents are sealed."""
+"""The commands of a conversation. They are stored, so their contents are encrypted."""
 
 from waypost.domain.core.run import Command
 from waypost.domain.dialogue.events import Sealed
@@ -20,4 +20,4 @@ class RecordResult(Command, frozen=True, tag="record_result"):
 
 
 class Erase(Command, frozen=True, tag="erase"):
-    """Say that the conversation's key is being destroyed."""
+    """Record that the conversation's key is being destroyed."""

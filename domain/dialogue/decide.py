@@ -1,4 +1,4 @@
-"""From a command to its events."""
+"""A conversation's `decide`: it turns a command into events."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from waypost.domain.dialogue.turns import take_turn
 def decide(
     run: Dialogue, command: Turn | RecordResult | Erase | Finish, outside: Outside | None = None
 ) -> Sequence[Event]:
-    """Finishing and erasing need no key. Anything else needs `outside`, which holds it."""
+    """Return a command's events. All but `Finish` and `Erase` need the key, from `outside`."""
     if isinstance(command, Finish):
         return finish(run, command)
     if isinstance(command, Erase):
@@ -58,7 +58,7 @@ def _turn(talk: Exchange, turn: Turn) -> None:
 def _record(talk: Exchange, command: RecordResult) -> None:
     top, result = talk.run.top, talk.vault.open(command.result)
     if talk.run.finished or not (top and top.request and top.request.number == command.number):
-        # Another process moved on while the handler ran. What came of it is still a fact.
+        # Another process advanced the run while the handler ran. Record its result anyway.
         talk.emit(
             (ActionFailed if command.failed else ActionAnswered)(command.number, command.result)
         )

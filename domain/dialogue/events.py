@@ -1,4 +1,4 @@
-"""The events that only a conversation has. Whatever could be personal in them is `Sealed`."""
+"""The events that only a conversation has. Any field that could be personal is `Sealed`."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ Ending = Literal["completed", "linked", "cancelled", "denied", "closed", "restar
 
 
 class Sealed(Struct, frozen=True):
-    """A value that only the conversation's key opens."""
+    """A value that is encrypted with the conversation's key."""
 
     sealed: bytes
 
@@ -20,7 +20,7 @@ class Sealed(Struct, frozen=True):
 
 
 class ConversationOpened(Event, frozen=True):
-    """The caller's own name for the conversation."""
+    """A conversation started, under the id that the caller chose."""
 
     conversation_id: Sealed
 
@@ -40,7 +40,8 @@ class FlowStarted(Event, frozen=True):
 
 
 class FlowQueued(Event, frozen=True):
-    """A flow was asked for with a yes or a result, and starts once that has had its effect."""
+    """A flow was requested in the same turn as a yes or a result. It starts after that takes
+    effect."""
 
     flow: str
     slots: Sealed
@@ -53,7 +54,7 @@ class FlowResumed(Event, frozen=True):
 
 
 class FlowEnded(Event, frozen=True):
-    """The top flow left the stack, and its slots with it."""
+    """The top flow left the stack, and its slots were discarded."""
 
     flow: str
     how: Ending
@@ -74,7 +75,7 @@ class SlotFilled(Event, frozen=True):
 
 
 class SlotRejected(Event, frozen=True):
-    """A value was refused by a validator or, if none is named, for its type."""
+    """A value was refused by a validator or, if none is named, because of its type."""
 
     slot: str
     value: Sealed
@@ -95,7 +96,7 @@ class FlowRewound(Event, frozen=True):
 
 
 class CorrectionTooLate(Event, frozen=True):
-    """A slot was left as it is, because a confirmed action has used it."""
+    """A correction was refused, because a confirmed action has already used the slot."""
 
     slot: str
     action: str
@@ -132,14 +133,14 @@ class ActionFailed(Event, frozen=True):
 
 
 class MessageSent(Event, frozen=True):
-    """A text for the user."""
+    """A message was sent to the user."""
 
     text: Sealed
     question: bool = False
 
 
 class CallerWarned(Event, frozen=True):
-    """A text for the caller, which holds names from the definition and never a value."""
+    """The caller was warned. The text may contain names from the definition, but never a value."""
 
     warning: str
 
@@ -151,7 +152,7 @@ class HandedOff(Event, frozen=True):
 
 
 class LimitReached(Event, frozen=True):
-    """A turn did too much, so its flow was stopped."""
+    """A turn exceeded a limit, so its flow was stopped."""
 
     limit: str
     value: int

@@ -1,4 +1,4 @@
-"""One command being decided: the events so far, and the conversation as they leave it."""
+"""The working state while one command is decided: its events so far, and the resulting state."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -12,7 +12,7 @@ from waypost.domain.dialogue.values import pieces
 
 
 class Vault(Protocol):
-    """A conversation's key. Equal values with an equal label are sealed to equal bytes."""
+    """Encrypts with a conversation's key. Equal values with the same label give equal bytes."""
 
     def seal(self, value: object, label: str) -> Sealed: ...
 
@@ -28,7 +28,7 @@ class Ruling(NamedTuple):
 
 
 class Outside(NamedTuple):
-    """What deciding needs and the log does not hold."""
+    """What `decide` needs that is not in the log."""
 
     vault: Vault
     validate: Callable[[int, str, Any], Ruling]
@@ -41,7 +41,7 @@ class Outside(NamedTuple):
 
 
 class Runaway(Exception):
-    """The flow went past the limit that this names."""
+    """A flow exceeded a limit. The argument is the limit's name."""
 
 
 class Exchange:
@@ -81,7 +81,8 @@ class Exchange:
         return "".join(map(self.counted, parts))
 
     def counted(self, text: str) -> str:
-        """Count text as it is built, since a loop can double it on every pass."""
+        """Count text against the size limit as it is built, since a loop can double it on every
+        pass."""
         self._room -= len(text)
         if self._room < 0:
             raise Runaway("call_bytes")

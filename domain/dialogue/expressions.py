@@ -52,7 +52,7 @@ def holds(expression: Expression, lookup: Lookup) -> bool:
 
 
 def compare(left: object, how: Operator, right: object) -> bool:
-    """Ordering is of numbers, or of two texts that are not numbers, such as dates."""
+    """Compare two values. Ordering works on numbers, or on two other strings such as dates."""
     if how in ("==", "!="):
         return _equal(left, right) == (how == "==")
     if how == "contains":

@@ -51,7 +51,7 @@ def spoken(name: str) -> str:
 
 
 def _go_back(talk: Exchange, slot: str) -> bool:
-    """Undo whatever was built on a slot. False if that can no longer be undone."""
+    """Undo the steps that used a slot. Return False if it is too late for that."""
     savepoint = talk.top.savepoints.get(slot)
     if savepoint and savepoint.spent_by:
         too_late(talk, slot, savepoint.spent_by)

@@ -1,4 +1,4 @@
-"""One flow on the stack: where it stands, what it holds, and where a correction returns to."""
+"""One flow on the stack: its position, its slots, and the savepoints that corrections rewind to."""
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -14,14 +14,14 @@ class Filled(Struct, frozen=True):
 
 
 class Savepoint(Struct, frozen=True):
-    """The flow as it stood when a slot was first used, which is mostly when it was collected."""
+    """The flow's state when a slot was first used, which is usually when it was collected."""
 
     tick: int
     position: int
     slots: dict[str, Filled]
     affirmed: bool | None
     spent_by: str = ""
-    """The confirmed action that has run since, after which there is no going back."""
+    """The confirmed action that has run since. Once it is set, the flow cannot rewind to here."""
 
 
 class Frame(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Frame(Struct, frozen=True):
 
     @property
     def in_doubt(self) -> bool:
-        """Whether a handler was started and nothing has been heard of it."""
+        """Whether a handler was started and its result was never recorded."""
         return bool(self.request and self.request.by == "handler" and not self.error)
 
     def at(self, position: int) -> "Frame":
@@ -69,7 +69,7 @@ class Frame(Struct, frozen=True):
         return replace(self, slots=_with(self.slots, shared, self.flow.lasting))
 
     def with_savepoints(self, step: Step) -> "Frame":
-        """Note the user's slots that a step is the first to use."""
+        """Add a savepoint for each of the user's slots that this step is the first to use."""
         takes_all = isinstance(step, Act) and step.inputs is None
         used = [
             name for name in (self.flow.slots if takes_all else reads(step)) if self._given(name)
@@ -84,7 +84,7 @@ class Frame(Struct, frozen=True):
         )
 
     def rewound(self, slot: str) -> "Frame":
-        """Keep what the user has said since, and put everything else back as it was."""
+        """Restore the slot's savepoint, but keep the values that the user has given since."""
         savepoint = self.savepoints[slot]
         before = {n: f for n, f in savepoint.slots.items() if f.source != "user" or n in self.slots}
         said = {name: filled for name, filled in self.slots.items() if filled.source == "user"}
@@ -103,7 +103,8 @@ class Frame(Struct, frozen=True):
         return replace(self, savepoints=savepoints, affirmed=None, acted=action)
 
     def _given(self, name: str) -> bool:
-        """A slot that no step asks for counts even when empty: filling it later is a change."""
+        """Whether a slot is the user's. An empty one that no step asks for is, as it may be set
+        later."""
         if name in self.slots:
             return self.slots[name].source == "user"
         return name in self.flow.slots and name not in self.flow.collectors
@@ -112,7 +113,7 @@ class Frame(Struct, frozen=True):
 def _with(
     slots: dict[str, Filled], others: dict[str, Filled], names: frozenset[str]
 ) -> dict[str, Filled]:
-    """The slots, with those of these names as the others have or lack them."""
+    """Return `slots`, with each of `names` copied from `others`, or removed if it is not there."""
     if not names:
         return slots
     kept = {name: filled for name, filled in slots.items() if name not in names}

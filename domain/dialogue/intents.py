@@ -1,4 +1,4 @@
-"""A turn's commands, from the forms that callers send to the few that the rules know."""
+"""Normalising a turn's commands, from the many forms that callers send to a few intents."""
 
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ ANSWERS: dict[str, Type] = {
     "action_result": "action_result",
     "retry_action": "retry_action",
 }
-"""The types without which a flow could not go on. Inside a flow, no other name hides them."""
+"""The types that a flow needs in order to continue. Inside a flow, no other name shadows them."""
 
 TYPES: dict[str, Type] = ANSWERS | {
     "cancel": "cancel_flow",
@@ -83,7 +83,8 @@ def _intent(run: Dialogue, written: Written) -> Intent:
     script, name = run.definition, written.type
     slot = name.removeprefix("provide_")
     if slot != name and run.top and slot in run.top.flow.slots and written.value is not None:
-        return _set(slot, written)  # only this takes a value, whatever else has the name
+        # only a slot takes a value, so it wins over anything else with the name
+        return _set(slot, written)
     if name not in ANSWERS or (name != "start_flow" and run.top is None):
         if run.top and name in run.top.flow.actions and name not in TYPES:
             return Intent("name_action", name)

@@ -34,7 +34,7 @@ def jump(talk: Exchange, step: Step, to: int | None) -> None:
 
 
 def forget(talk: Exchange, positions: Iterable[int]) -> None:
-    """Clear what some steps asked for, except what the user offered and nothing has used yet."""
+    """Clear the slots that these steps ask for, except unused values that the user volunteered."""
     top = talk.top
     steps = [top.flow.steps[position] for position in positions]
     asked = dict.fromkeys(step.slot for step in steps if isinstance(step, Collect | Confirm))
@@ -79,6 +79,6 @@ def warn_of_open_action(talk: Exchange) -> None:
 
 
 def _continues_loop(flow: Flow, origin: int, to: int) -> bool:
-    """A loop's test must still see the answers of the pass that has just ended."""
+    """Whether a jump returns to a loop's test, which must still see the last pass's answers."""
     target = flow.steps[to]
     return isinstance(target, Loop) and origin in target.body

@@ -1,4 +1,4 @@
-"""What the caller may ask for as things stand."""
+"""Which commands the caller may send in the current state."""
 
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.dialogue.script import Script
@@ -17,12 +17,13 @@ def available_actions(run: Dialogue) -> list[str]:
 
 
 def flow_named(script: Script, name: str) -> str | None:
-    """The exact name comes first, so that a flow can really be called `start_over`."""
+    """Resolve a flow's name, with or without `start_`. An exact match, such as `start_over`,
+    wins."""
     return next((n for n in (name, name.removeprefix("start_")) if n in script.flows), None)
 
 
 def expected(run: Dialogue) -> str:
-    """The command that would move the conversation on, in words."""
+    """Describe the command that would advance the conversation."""
     top = run.top
     if top is None:
         return 'Start a flow with {"type": "start_flow", "flow_name": …, "slots": {…}}.'
@@ -52,7 +53,7 @@ def expected(run: Dialogue) -> str:
 
 
 class Invalid(Exception):
-    """A command is wrong, or wrong just now. This says why."""
+    """A command is invalid, or not allowed in the current state. The message says why."""
 
     def refusal(self, run: Dialogue) -> InvalidInput:
         allowed = available_actions(run)

@@ -27,7 +27,7 @@ class Slot(Struct, frozen=True, omit_defaults=True):
     required: bool = True
     validator: str = ""
     complaint: str = ""
-    """What to say of a value that is refused."""
+    """The message for a value that is refused."""
 
 
 class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -39,13 +39,14 @@ class Flow(Struct, frozen=True, omit_defaults=True, dict=True):
     description: str = ""
     examples: tuple[str, ...] = ()
     guard: Expression | None = None
-    """What must hold of the conversation's slots for the user to start it."""
+    """The condition on the conversation's slots under which the user may start this flow."""
 
     shared: tuple[str, ...] = ()
     """The slots that it has in common with the conversation, and so with other flows."""
 
     resets: tuple[str, ...] = ()
-    """Those of them that are its own while it runs, and are emptied when it ends."""
+    """The shared slots that are private to this flow while it runs, and are emptied when it
+    ends."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -103,7 +104,7 @@ class Script(Definition, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def offered(self) -> dict[str, Flow]:
-        """The flows that a user can ever start. Only other flows enter the rest."""
+        """The flows that a user can start. The rest can be entered only from other flows."""
         return {name: flow for name, flow in self.flows.items() if flow.guard != Constant(False)}
 
     @property

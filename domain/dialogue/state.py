@@ -1,4 +1,4 @@
-"""A conversation's state. It holds values only sealed, so it folds without the key."""
+"""A conversation's state. Its values stay encrypted, so it can be folded without the key."""
 
 from msgspec import field
 from msgspec.structs import replace
@@ -18,7 +18,7 @@ class Dialogue(Run, frozen=True, kw_only=True):
     stack: tuple[Frame, ...] = ()
     queue: tuple[events.FlowQueued, ...] = ()
     ended: Frame | None = None
-    """The last flow that ended having run a confirmed action, to explain a late correction."""
+    """The last ended flow that ran a confirmed action. It is used to explain a late correction."""
 
     left: dict[str, Filled] = field(default_factory=dict)
     """The shared slots, as flows that have ended or been paused left them."""
@@ -28,7 +28,7 @@ class Dialogue(Run, frozen=True, kw_only=True):
     handed_off: bool = False
     erased: bool = False
 
-    # Of the latest turn alone, so that the state does not grow with the conversation.
+    # These cover only the latest turn, so that the state does not grow with the conversation.
     messages: tuple[Sealed, ...] = ()
     warnings: tuple[str, ...] = ()
     results: dict[str, dict[str, Filled]] = field(default_factory=dict)
@@ -45,7 +45,8 @@ class Dialogue(Run, frozen=True, kw_only=True):
 
     @property
     def task_start(self) -> int:
-        """Where in the stack the flow is that the user started: those above it were called."""
+        """The stack index of the flow that the user started. Those above it were called by
+        flows."""
         return next(n for n in reversed(range(len(self.stack))) if not self.stack[n].called)
 
 
@@ -127,14 +128,17 @@ def _evolve_frame(frame: Frame, event: core.Event) -> Frame:
 
 
 def _is_confirmed(task: tuple[Frame, ...]) -> bool:
-    """A yes covers the next action, and later ones unless they lead up to another confirmation."""
+    """Whether the user has confirmed the next action.
+
+    A yes covers the next action, and later ones too unless another confirmation lies ahead.
+    """
     asks_again = any(frame.position <= frame.flow.last_confirmation for frame in task)
     return any(frame.affirmed or (frame.acted and not asks_again) for frame in task)
 
 
 def _popped(run: Dialogue) -> Dialogue:
     top, below, ended = run.stack[-1], run.stack[:-1], run.ended
-    if top.called and top.affirmed:  # a yes that is not used up is for the caller's action
+    if top.called and top.affirmed:  # an unused yes applies to the calling flow's action
         below = (*below[:-1], replace(below[-1], affirmed=True))
     if ended and not top.flow.slots.keys().isdisjoint(ended.flow.slots):
         ended = None  # a correction would now be about this flow
@@ -142,13 +146,13 @@ def _popped(run: Dialogue) -> Dialogue:
 
 
 def _caught_up(run: Dialogue, left: dict[str, Filled]) -> Dialogue:
-    """The flow that is on top again sees what the others did to the slots that it shares."""
+    """Update the flow that is back on top with other flows' changes to its shared slots."""
     stack = (*run.stack[:-1], run.stack[-1].read_from(left)) if run.stack else ()
     return replace(run, stack=stack, left=left)
 
 
 def _paused(stack: tuple[Frame, ...]) -> tuple[Frame, ...]:
-    """A paused flow's question no longer stands, so no later yes can be taken as its answer."""
+    """Clear the top flow's question, so that a later yes cannot be taken as its answer."""
     return (*stack[:-1], replace(stack[-1], question=None)) if stack else ()
 
 

@@ -1,4 +1,4 @@
-"""The commands that change the subject: starting and ending flows, and talk on the side."""
+"""The commands that change the subject: starting and ending flows, and digressions."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -22,7 +22,7 @@ KINDS = ("start_flow", "cancel_flow", "complete_flow", "restart")
 
 
 def start(talk: Exchange, name: str, before: Dialogue) -> None:
-    """Pause the current flow for another. One that is only paused is taken up where it stood."""
+    """Pause the current flow and start another, or resume that one if it is paused."""
     run = talk.run
     if run.top and before.top and run.mode is Mode.ENFORCE and name not in BUILT_IN:
         _depart(before, name)
@@ -63,7 +63,7 @@ def end(talk: Exchange, intent: Intent, before: Dialogue) -> None:
 
 
 def aside(talk: Exchange, intent: Intent) -> None:
-    """Talk that leaves the flows as they are. Any open question is then asked again."""
+    """Handle a digression, which changes no flow. Any open question is then asked again."""
     top = talk.run.top
     match intent.type:
         case "handoff":

@@ -1,4 +1,4 @@
-"""The steps of a flow, free of any file's syntax. A target is a position in the flow."""
+"""The steps of a flow, independent of any file format. A target is a position in the flow."""
 
 from typing import Any, Literal
 
@@ -28,10 +28,10 @@ class Collect(Base, frozen=True, kw_only=True, tag="collect"):
 class Act(Base, frozen=True, kw_only=True, tag="action"):
     action: str
     inputs: tuple[str, ...] | None
-    """None for an action that is declared nowhere, which gets every slot."""
+    """The slots passed to the action. None for an undeclared action, which gets every slot."""
 
     outputs: dict[str, tuple[str, ...]]
-    """The fields of the result that may fill each slot. The first one present does."""
+    """The result fields that can fill each slot. The first one that is present is used."""
 
     is_partial: bool = False
     """Whether a result names only the slots that it changes, so that the others stay."""
@@ -82,7 +82,7 @@ Step = Collect | Act | Say | Confirm | Branch | Assign | Loop | Enter
 
 
 def reads(step: Step) -> list[str]:
-    """The slots that a step names as what it needs."""
+    """Return the slots that a step reads."""
     match step:
         case Collect(question=text) | Confirm(question=text) | Say(message=text):
             return placeholders(text)

@@ -1,4 +1,4 @@
-"""One turn: judge it, apply its commands in order, and let the flow go on."""
+"""One turn: record whether it answered the question, apply its commands, and advance the flow."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +15,7 @@ from waypost.domain.dialogue.steps import Act, Collect
 
 _WHILE_IN_DOUBT = ("action_result", "retry_action", "cancel_flow", "handoff", "help", "clarify")
 Topic = tuple[Intent | None, list[Intent]]
-"""A command that changes the subject, or none at the start of a turn, and what follows it."""
+"""A command that changes the subject (None at the start of a turn), and the commands after it."""
 
 
 def take_turn(talk: Exchange, intents: Sequence[Intent]) -> None:
@@ -48,7 +48,8 @@ def take_turn(talk: Exchange, intents: Sequence[Intent]) -> None:
 
 
 def _topics(run: Dialogue, intents: Sequence[Intent]) -> Iterator[Topic]:
-    """Asking for the flow that is already current changes no subject, and just gives its slots."""
+    """Split a turn at each change of subject. Starting the current flow again only sets its
+    slots."""
     current_flows = (
         {frame.flow.name for frame in run.stack[run.task_start :]} if run.stack else set()
     )
@@ -68,7 +69,8 @@ def _topics(run: Dialogue, intents: Sequence[Intent]) -> Iterator[Topic]:
 
 
 def _verdict(run: Dialogue, topics: Sequence[Topic]) -> list[Event]:
-    """Did the user answer what was asked? Leaving out an optional slot counts neither way."""
+    """Record whether the user answered the question. Skipping an optional slot counts as
+    neither."""
     top, direct = run.top, topics[0][1]
     if not (top and top.step and top.question) or any(i.type == "skip_slot" for i in direct):
         return []

@@ -87,7 +87,7 @@ def placeholders(template: object) -> list[str]:
 
 
 def pieces(template: str, known: frozenset[str], lookup: Lookup) -> Iterator[str]:
-    """A filled template, bit by bit. A name that is no slot stays as it was written."""
+    """Yield the pieces of a filled template. A placeholder that names no slot is left as it is."""
     end = 0
     for found in PLACEHOLDER.finditer(template):
         value = lookup(found["slot"])

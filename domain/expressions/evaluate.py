@@ -36,7 +36,7 @@ def evaluate(expression: Expression, names: Names) -> Json:
 
 
 def holds(expression: Expression, names: Names) -> bool:
-    """False, null, zero, and an empty text, list or map do not hold. All else does."""
+    """Evaluate a condition. False, null, zero, and an empty string, list or map are false."""
     return bool(Evaluation(names).value(expression.tree))
 
 

@@ -1,4 +1,4 @@
-"""The filters. Each takes null as empty, as text does."""
+"""The filters of the expression language. Each treats null as empty."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Holding inputs and outputs to their JSON Schemas."""
+"""Validating inputs and outputs against their JSON Schemas."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Misfit(Exception):
 
 
 def fit(value: Json, schema: Schema, root: str = "$") -> Json:
-    """The value if it fits, or else what it holds if it is JSON text that fits."""
+    """Return the value if it matches the schema, parsing it first if it is JSON text that does."""
     try:
         value = Allowance().plain(value)
         fault = _fault(value, schema)
@@ -41,7 +41,8 @@ def fit(value: Json, schema: Schema, root: str = "$") -> Json:
 
 
 def bind(declared: dict[str, Schema], given: Mapping[str, Json]) -> dict[str, Json]:
-    """Every declared input's value. One Misfit names all that is missing, unknown or wrong."""
+    """Return every declared input's value. One `Misfit` lists all missing, unknown and wrong
+    ones."""
     bound: dict[str, Json] = {}
     faults = []
     for name, schema in declared.items():
@@ -77,7 +78,7 @@ def _unknown(name: str, declared: list[str]) -> str:
 def _parsed(
     text: str, schema: Schema, fault: "ValidationError"
 ) -> tuple[Json, "ValidationError | None"]:
-    """The value that the text holds, and whichever fault says more."""
+    """Parse text as JSON, and return the value with the more informative validation error."""
     try:
         value = Allowance().plain(from_json(text))
     except ExpressionError:

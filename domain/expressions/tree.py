@@ -1,4 +1,4 @@
-"""An expression as it is pinned: a small tree that owes nothing to any file's syntax."""
+"""An expression as it is pinned: a small syntax tree, independent of any file format."""
 
 from __future__ import annotations
 
@@ -95,14 +95,15 @@ class Filter(Tagged, frozen=True, tag="filter"):
 
 
 class Search(Tagged, frozen=True, tag="search"):
-    """Whether a value's text holds a regular expression."""
+    """Whether a value's text contains a match for a regular expression."""
 
     of: Node
     pattern: str
 
 
 class Template(Tagged, frozen=True, tag="template"):
-    """Text. A part that is a string is the author's own, and the others are values put in."""
+    """Interpolated text. String parts are the author's text, and other parts are inserted
+    values."""
 
     parts: tuple[str | Node, ...]
 
@@ -140,7 +141,7 @@ def path_to(name: str, *keys: str | int) -> Node:
 
 
 def path_of(node: Node) -> tuple[str, ...] | None:
-    """The name and keys that a node reads, if that is all that it does."""
+    """Return the name and keys that a node reads, or None if it is not a plain path."""
     keys: list[str] = []
     while isinstance(node, Field) and isinstance(node.key, Constant):
         keys.append(str(node.key.value))

@@ -1,4 +1,4 @@
-"""JSON values: their text, their equality and their size."""
+"""JSON values: converting them to text, comparing them and limiting their size."""
 
 import json
 import math
@@ -21,7 +21,7 @@ class ExpressionError(Exception):
 
 
 class Allowance:
-    """What is left of the size that one evaluation may handle."""
+    """The remaining size budget of one evaluation."""
 
     def __init__(self) -> None:
         self._left = MAX_SIZE
@@ -32,7 +32,7 @@ class Allowance:
             raise ExpressionError(f"the value is too large: over {MAX_SIZE:,} characters")
 
     def plain(self, value: Any, depth: int = 0) -> Json:
-        """A copy that is nothing but JSON."""
+        """Copy a value into plain JSON types, charging its size to the budget."""
         self.spend(VALUE_SIZE + (len(value) if isinstance(value, str) else 0))
         if value is None or isinstance(value, str | int):
             return value
@@ -52,7 +52,7 @@ class Allowance:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, null as nothing, and any other value as JSON."""
+    """Convert a value to text: a string is unchanged, null is empty, and the rest become JSON."""
     return Allowance().text(value)
 
 

@@ -19,7 +19,7 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class ActionType(Struct, frozen=True, omit_defaults=True):
-    """A kind of step. `suggested_next` and `tools` bind only under `enforce`."""
+    """A type of step. `suggested_next` and `tools` are binding only under `enforce`."""
 
     name: str
     description: str = ""
@@ -50,7 +50,7 @@ class Catalog(Definition, frozen=True, kw_only=True):
 
 
 def step_name(text: str) -> str:
-    """A name as the log keeps it. A step called END must not pass for the end of its run."""
+    """Normalise a step's name for the log. `END` is renamed, since it marks the end of a run."""
     name = checked_name(" ".join(text.split()), "An action's name")
     return f"{END} (step)" if name == END else name
 
@@ -68,7 +68,7 @@ def checked_name(text: str, what: str) -> str:
 
 
 def tidy(action_type: ActionType) -> ActionType:
-    """The type with its names as the log keeps them, each listed once."""
+    """Return the type with its names normalised and duplicates removed."""
     return ActionType(
         step_name(action_type.name),
         action_type.description,

@@ -1,7 +1,7 @@
-"""What a caller can ask of a guided run.
+"""The commands of a guided run.
 
-`odds` is what history said at the time of the call. It is stored with the command, so that the
-same decision can be made again after history has moved on.
+`odds` holds the priors at the time of the call. It is stored with the command, so that the same
+decision can be made again after the priors have changed.
 """
 
 from msgspec import Struct
@@ -34,7 +34,7 @@ class Begin(Command, frozen=True, tag="begin"):
 
 
 class Report(Command, frozen=True, tag="report"):
-    """Say what was just done."""
+    """Report the step that was just done."""
 
     action_type: str
     tool: str = ""
@@ -74,9 +74,9 @@ class PastStep(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fals
     cost: Cost | None = None
     does: tuple[str, ...] = ()
     key: str = ""
-    """A digest of the ids that the other program gave it, by which a copy is known."""
+    """A digest of the ids that the other program gave it, used to detect duplicates."""
     tool: str = ""
-    """The tool's own name, if `action` says more than that."""
+    """The tool's own name, if `action` is more specific."""
     measured: bool = False
 
 
@@ -86,7 +86,7 @@ class Import(Command, frozen=True, tag="import"):
     steps: tuple[PastStep, ...]
     outcome: Outcome | None = None
     readers: int = 1
-    """The version of the importers. The first misread some files."""
+    """The version of the importers. Version 1 misread some files."""
 
 
 GuidedCommand = Begin | Report | Declare | RecordFailedTurn | Reopen | Import | Finish

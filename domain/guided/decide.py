@@ -1,4 +1,4 @@
-"""From a command and a guided run's state to events."""
+"""A guided run's `decide`: it turns a command into events."""
 
 from waypost.domain.core import run as core
 from waypost.domain.core.errors import Refused
@@ -73,7 +73,7 @@ def report(run: GuidedRun, did: commands.Report) -> list[Event]:
 
 
 def declare(run: GuidedRun, turn: ModelReplied) -> list[Event]:
-    """A refused turn is kept too: it was paid for, and the model remembers it."""
+    """Record a model's turn, even a refused one: it cost money, and the model remembers it."""
     core.require_open(run)
     if run.pending:
         raise Refused("Run is busy", "Another engine is in the middle of a turn of this run.")
@@ -89,7 +89,7 @@ def reopen(run: GuidedRun) -> list[Event]:
 
 
 def take_over(run: GuidedRun, past: commands.Import) -> list[Event]:
-    """Judge past steps by the catalog, though nobody saw its suggestions and none is enforced."""
+    """Record imported steps, judged against the catalog's suggestions without enforcing them."""
     if run.finished and not past.steps:
         return core.finish(run, core.Finish(past.outcome)) if past.outcome else []
     catalog, last = run.definition, run.last

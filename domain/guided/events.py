@@ -10,7 +10,8 @@ Source = Literal["definition", "learned"]
 
 
 class RecommendationAdjusted(Event, frozen=True):
-    """History reordered or replaced the catalog's suggestions, and this was shown instead."""
+    """The priors reordered or replaced the catalog's suggestions. This is what the caller was
+    shown."""
 
     recommended: tuple[str, ...]
     source: Source = "definition"
@@ -30,6 +31,6 @@ class ModelReplied(Event, frozen=True):
 
 
 class ToolReturned(Event, frozen=True):
-    """What the engine's tool gave back, or the error that it raised."""
+    """The engine's tool returned this text, or raised it as an error."""
 
     text: str

@@ -1,4 +1,4 @@
-"""Noticing that a run repeats itself, in constant space."""
+"""Detecting that a run repeats itself, in constant space."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""What to recommend, given the catalog and what history says."""
+"""Choosing what to recommend, from the catalog and the priors."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ MAX_LEARNED = 3
 
 
 def recommend(run: GuidedRun, odds: Sequence[Odds]) -> list[Event]:
-    """`odds` come likeliest first. Nothing is recorded where the catalog's own order stands."""
+    """Return an event if the priors change the catalog's suggestions. `odds` is likeliest first."""
     if run.mode is Mode.OBSERVE:
         return []
     if run.definition.learn and (learned := _learned(run, odds)):

@@ -1,4 +1,4 @@
-"""Where a guided run stands, as a fold over its events."""
+"""A guided run's state, as a fold over its events."""
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from waypost.domain.guided.events import ModelReplied, RecommendationAdjusted, S
 from waypost.domain.guided.loops import Loops
 
 TAIL = 5
-"""As many steps as the priors look back, which reopening a run has to give them again."""
+"""How many steps the priors look back. Reopening a run must supply that many again."""
 
 
 class GuidedRun(core.Run, frozen=True, kw_only=True):
@@ -23,7 +23,7 @@ class GuidedRun(core.Run, frozen=True, kw_only=True):
 
     source: Source = "definition"
     pending: ModelReplied | None = None
-    """The engine's turn that has been accepted and is not yet a step."""
+    """The engine's turn that has been accepted but not yet recorded as a step."""
 
     refusals: int = 0
     """How many of the engine's turns were refused since the last step."""

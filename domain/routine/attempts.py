@@ -1,4 +1,4 @@
-"""Whether the current step worked, and whether its command may go out again."""
+"""Deciding whether the current step worked, and whether its command may be sent again."""
 
 from waypost.domain.core.events import ActionClosed, Event, RunPaused, StepSkipped
 from waypost.domain.routine import route
@@ -12,8 +12,8 @@ from waypost.domain.routine.state import Routine
 def after_reply(run: Routine, reply: Reply) -> list[Event]:
     step, attempt = run.current_step, run.attempt
     if reply.status == "undelivered":
-        # One miss is a failure like any other. But to `continue` past a program that is not
-        # there would fail every step and call it success.
+        # One missed reply is an ordinary failure. But if the program is absent, `continue` would
+        # fail every step and then report success.
         absent = run.missed > 1 or run.missed == run.sent
         if absent and not step.aborts:
             return [RunPaused(f"{reply.command} undelivered. Is the program running?")]
@@ -53,12 +53,13 @@ def proof_of(run: Routine) -> str:
 
 
 def may_resend(run: Routine) -> bool:
-    """Whether the file allows another send, were the command in flight to fail."""
+    """Whether the routine allows another send if the command in flight fails."""
     return _has_rounds_left(run) or run.attempt.retries < run.current_step.retries
 
 
 def settle(run: Routine, command: SettleDoubt) -> list[Event]:
-    """A condition that is false does not show that the command never arrived."""
+    """Resolve a command that is in doubt. A false condition does not prove that it never
+    arrived."""
     name = run.current_step.name
     if command.held:
         return then(run, [DoubtSettled(name, "held")], lambda now: _end_round(now, ""))
@@ -76,7 +77,10 @@ def settle(run: Routine, command: SettleDoubt) -> list[Event]:
 
 
 def _loop_fault(run: Routine, look: RecordLook) -> str:
-    """The first reply may be from one of the loop's own actions, so it decides only if none ran."""
+    """Return why the program's loop failed, or an empty string.
+
+    The first reply may come from one of the loop's own actions, so it counts only if no loop ran.
+    """
     if look.held:
         return "" if look.held == LOOP_ENDED else run.attempt.fault
     return f"The program's loop was still running after {run.current_step.timeout_ms} ms"
@@ -100,7 +104,7 @@ def _end_try(run: Routine, fault: str) -> list[Event]:
     step, attempt = run.current_step, run.attempt
     if fault and attempt.retries < step.retries:
         return [StepRetried(step.name, fault), *route.begin_try(step)]
-    # A wait that ran out says only what the timeout was, not what it should be.
+    # A wait that timed out shows only what the timeout was, not what it should be.
     timed = not fault and attempt.waited_ms and (step.line or step.condition)
     closed = ActionClosed(
         step.name,

@@ -1,4 +1,4 @@
-"""What can be asked of a routine's run. Whatever was seen outside comes in as a field."""
+"""The commands of a routine's run. Anything observed outside is passed in as a field."""
 
 from waypost.domain.core.run import Command, Finish
 from waypost.domain.routine.events import Choice
@@ -15,7 +15,8 @@ class TakeOver(Command, frozen=True, tag="take_over"):
 
 
 class Driven(Command, frozen=True, kw_only=True):
-    """From the process that drives the run. `turn` counts the takeovers that it knows of."""
+    """A command from the process that drives the run. `turn` counts the takeovers that it knows
+    of."""
 
     turn: int = 0
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from waypost.domain.core.errors import InvalidInput
 
 NEAR = 3
-"""How many tiles off a `location` may be."""
+"""How many tiles away the position may be for a `location` to match."""
 
 INVENTORY_SLOTS = 28
 

@@ -1,4 +1,4 @@
-"""From a command and a routine's state to events."""
+"""A routine's `decide`: it turns a command into events."""
 
 from waypost.domain.core import run as core
 from waypost.domain.core.errors import Departure, NotFound, Refused
@@ -134,7 +134,7 @@ def record_by_hand(run: Routine, command: commands.RecordByHand) -> list[Event]:
 
 
 def worked(answered: events.CommandAnswered) -> bool:
-    """Where a condition was awaited, it alone decides."""
+    """Whether a command worked. An awaited condition takes precedence over the reply."""
     met = answered.condition_met
     return answered.reply.status == "success" if met is None else met
 

@@ -12,17 +12,17 @@ Choice = Literal["resend", "skip"]
 
 
 class RoutineBegun(Event, frozen=True):
-    """The caller set the routine going, for at most this many passes."""
+    """The caller started the routine, for at most `max_loops` passes."""
 
     max_loops: int
 
 
 class RunTakenOver(Event, frozen=True):
-    """A process began to drive the run. Whichever drove it before can no longer write to it."""
+    """A process took over the run. The process that drove it before can no longer write to it."""
 
 
 class CommandSent(Event, frozen=True):
-    """A command is about to go out. It is logged first, so a crash never hides one."""
+    """A command is about to be sent. It is logged first, so that a crash cannot hide it."""
 
     number: int
     line: str
@@ -31,7 +31,7 @@ class CommandSent(Event, frozen=True):
 
 
 class CommandAnswered(Event, frozen=True):
-    """What came of a command: the program's reply, a timeout, or no delivery."""
+    """A command got the program's reply, timed out or was not delivered."""
 
     number: int
     reply: Reply
@@ -40,14 +40,14 @@ class CommandAnswered(Event, frozen=True):
 
 
 class CheckDue(Event, frozen=True):
-    """The program's state must be looked at before the run goes on."""
+    """The program's state must be checked before the run continues."""
 
     step: str
     check: Check
 
 
 class CheckMade(Event, frozen=True):
-    """The state was looked at. `held` is the condition that was true, if any was."""
+    """The program's state was checked. `held` is the condition that was true, if any."""
 
     check: Check
     held: str = ""
@@ -55,14 +55,14 @@ class CheckMade(Event, frozen=True):
 
 
 class StepRetried(Event, frozen=True):
-    """A try failed, and the step's `on_failure` allows another."""
+    """An attempt failed, and the step's `on_failure` allows another."""
 
     step: str
     error: str
 
 
 class DoubtSettled(Event, frozen=True):
-    """A command whose result was never logged was settled, by its condition or by the caller."""
+    """A command whose result was never logged was resolved, by its condition or by the caller."""
 
     step: str
     how: Literal["held", "not_held", "resend", "skip"]
@@ -80,6 +80,7 @@ class LoopRepeated(Event, frozen=True):
 
 
 class LoopLeft(Event, frozen=True):
-    """The inner loop ended. Leaving by an exit condition forgives the failures inside it."""
+    """The inner loop ended. If an exit condition ended it, the failures inside it are
+    `forgiven`."""
 
     forgiven: bool

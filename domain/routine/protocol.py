@@ -1,4 +1,4 @@
-"""What is said to the program, and what comes of it."""
+"""The commands that are sent to the program, and its replies."""
 
 from typing import Any, Final, Literal
 
@@ -14,13 +14,13 @@ QUERY_NPCS: Final = "QUERY_NPCS"
 SCAN_OBJECTS: Final = "SCAN_OBJECTS"
 
 LOOP_COMMANDS: Final = ("KILL_LOOP", "KILL_LOOP_CONFIG")
-"""The program answers these early and works on, with an `active_loop` object in its state."""
+"""The program replies to these early and keeps working, with an `active_loop` in its state."""
 
 LOOP_ENDED: Final = "active_loop cleared"
 LOOP_UNSEEN: Final = "no active_loop appeared"
 
 Status = Literal["success", "failed", "timeout", "undelivered"]
-"""The first two are the program's word. It took a `timeout`, and never saw an `undelivered`."""
+"""The program reports the first two. It took the command on `timeout`, but not on `undelivered`."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
@@ -40,7 +40,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
 
 def command_line(text: str) -> str:
-    """The text as the one line that the command file holds."""
+    """Validate a command as the single line that the command file holds."""
     if "".join(text.splitlines()) != text:
         raise InvalidInput(
             "Invalid command", "A command is one line, and this one holds a line break."

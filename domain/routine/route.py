@@ -18,7 +18,7 @@ MAX_FAILURES_IN_A_ROW = 3
 
 
 def then(run: Routine, events: list[Event], rest: Callable[[Routine], list[Event]]) -> list[Event]:
-    """Some events, and what is decided from the state that they lead to."""
+    """Return `events`, followed by what `rest` decides from the state after them."""
     return events + rest(reduce(evolve, events, run))
 
 
@@ -45,7 +45,7 @@ def begin_try(step: Step) -> list[Event]:
 
 
 def begin_round(step: Step) -> list[Event]:
-    """A step that has a command needs no event here: sending it is what is due by default."""
+    """Start a round of a step. One with a command needs no event, since sending is the default."""
     return [] if step.line else [CheckDue(step.name, "await")]
 
 
@@ -58,7 +58,7 @@ def after_gate(run: Routine, held: str) -> list[Event]:
 
 
 def leave(run: Routine) -> list[Event]:
-    """Go on from the current step, which is over."""
+    """Advance from the current step, which has ended."""
     step, part, following = run.current_step, run.part, run.position + 1
     stage_goes_on = following < part.stop and run.definition.steps[following].stage == step.stage
     ended: list[Event] = [BehaviorCompleted(step.stage)] if step.stage and not stage_goes_on else []

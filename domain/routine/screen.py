@@ -51,7 +51,7 @@ def widgets_in(result: object, containing: str = "") -> list[Widget]:
 
 
 def widget_showing(result: object, text: str) -> Widget | None:
-    """The widget with just that text, or else the first that contains it."""
+    """Find the widget with exactly this text, or else the first that contains it."""
     found = [widget for widget in widgets_in(result, text) if isinstance(widget.id, int)]
     return min(found, key=lambda w: w.text.strip().casefold() != text.casefold(), default=None)
 
@@ -81,7 +81,7 @@ def dialogue_in(result: object) -> Dialogue:
 
 
 def things_in(result: object, key: str, radius: float | None, named: str) -> list[Thing]:
-    """A thing at an unknown distance is within no radius."""
+    """List the entries that match the radius and name. An unknown distance matches no radius."""
     things = []
     for entry in _entries(result, key):
         name, actions, far = (

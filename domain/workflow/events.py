@@ -1,6 +1,7 @@
 """The events that only a workflow has.
 
-An `instance` names one item's turn at a step, such as `code[2]`. A plain workflow leaves it empty.
+An `instance` names a step for one item of a loop, such as `code[2]`. A plain workflow leaves it
+empty.
 """
 
 from typing import Literal
@@ -16,7 +17,7 @@ CheckResult = Literal["passed", "failed", "unverified"]
 
 
 class Setting(Struct, frozen=True, omit_defaults=True):
-    """What a run's expressions and limits take from the project in which it started."""
+    """The project's settings that a run's expressions and limits use, fixed when it starts."""
 
     run_id: str = ""
     run_dir: str = ""
@@ -25,14 +26,15 @@ class Setting(Struct, frozen=True, omit_defaults=True):
 
 
 class PlanSet(Event, frozen=True):
-    """How steps are skipped in this run. `servers` is None if the caller did not list them."""
+    """The run's options for skipping steps were set. `servers` is null if the caller listed
+    none."""
 
     strict: bool = False
     servers: tuple[str, ...] | None = None
 
 
 class InputsGiven(Event, frozen=True):
-    """The run's inputs, with their defaults filled in."""
+    """The run received its inputs, with their defaults filled in."""
 
     setting: Setting
     inputs: dict[str, Json] = field(default_factory=dict)
@@ -51,11 +53,11 @@ class InstructionsFetched(Event, frozen=True):
 
 
 class ProjectConfirmed(Event, frozen=True):
-    """The person confirmed where the work goes. It holds for the rest of the run."""
+    """The person confirmed where the work goes. This applies to the rest of the run."""
 
 
 class StepReady(Bookkeeping, frozen=True):
-    """An agent's step had its turn, and waits for someone to take it."""
+    """A step became ready, and is waiting for an agent to take it."""
 
     step: str
     instance: str = ""
@@ -63,7 +65,7 @@ class StepReady(Bookkeeping, frozen=True):
 
 
 class OutputGiven(Bookkeeping, frozen=True):
-    """What a step produced. It counts once the step has passed its check or its gate."""
+    """A step produced an output. It takes effect once the step has passed its check or gate."""
 
     step: str
     instance: str = ""
@@ -71,17 +73,17 @@ class OutputGiven(Bookkeeping, frozen=True):
     cost: Cost | None = None
     exit_code: int | None = None
     code: Code | None = None
-    """What its command began on."""
+    """The version of the code when the step's command started."""
 
 
 class CheckStarted(Event, frozen=True):
-    """The agent says that a step is done, and waypost sets out to see for itself."""
+    """The agent reported a step as done, and waypost started the step's check."""
 
     step: str
     note: str = ""
     instance: str = ""
     again: bool = False
-    """The files have changed since its last check began."""
+    """The check is being repeated, because the files have changed since it last started."""
 
 
 class CheckFinished(Event, frozen=True):
@@ -92,11 +94,11 @@ class CheckFinished(Event, frozen=True):
     output: str = ""
     instance: str = ""
     code: Code | None = None
-    """What it began on."""
+    """The version of the code when the check started."""
 
 
 class StepDeferred(Bookkeeping, frozen=True):
-    """A gate or an early success waits until the kept checks have been run again."""
+    """A gate or an early success is waiting for the kept checks to run again."""
 
     step: str
     instance: str
@@ -118,7 +120,7 @@ class KeptCheckFinished(Event, frozen=True):
     result: CheckResult
     output: str = ""
     code: Code | None = None
-    """What it began on."""
+    """The version of the code when the check started."""
 
 
 class GateWaived(Event, frozen=True):
@@ -130,7 +132,7 @@ class GateWaived(Event, frozen=True):
 
 
 class GroupStarted(Bookkeeping, frozen=True):
-    """A group of steps began, or a loop over `items`, or another playbook with its `inputs`."""
+    """A group started. It may be a loop over `items`, or another playbook with its `inputs`."""
 
     step: str
     instance: str
@@ -139,9 +141,9 @@ class GroupStarted(Bookkeeping, frozen=True):
 
 
 class GroupStopped(Bookkeeping, frozen=True):
-    """Nothing new starts in a group, or with no `step` in the run, because of the instance `by`.
+    """The instance `by` stopped a group (or the run, if `step` is empty) from starting more steps.
 
-    Only an early success has the result `passed`. `goto` is a route that leads out of the group.
+    The result is `passed` only for an early success. `goto` is a route that leads out of the group.
     """
 
     step: str
@@ -162,16 +164,18 @@ class GroupEnded(Bookkeeping, frozen=True):
 
 
 class GroupResumed(Bookkeeping, frozen=True):
-    """A step in this group is to be done again. What else was finished in it stands."""
+    """A group was reopened so that one of its steps can be redone. Its other finished steps are
+    kept."""
 
     step: str
     instance: str
     by_rule: bool = False
-    """A kept check failed. Otherwise a person asked, and the counts of its routes start afresh."""
+    """True if a kept check failed. Otherwise a person asked for it, and its route counts are
+    reset."""
 
 
 class RoundStarted(Bookkeeping, frozen=True):
-    """A step that repeats until a condition holds began a round."""
+    """A step with `until` started a round."""
 
     step: str
     instance: str
@@ -179,7 +183,7 @@ class RoundStarted(Bookkeeping, frozen=True):
 
 
 class RouteTaken(Bookkeeping, frozen=True):
-    """A failed step's route led to the step `goto`, which is told why."""
+    """A failed step's route sent the run to the step `goto`, with `feedback` about the failure."""
 
     step: str
     instance: str
@@ -188,7 +192,7 @@ class RouteTaken(Bookkeeping, frozen=True):
 
 
 class StepsReopened(Bookkeeping, frozen=True):
-    """A step is to be done again, and so is all that depends on it."""
+    """A step was reopened, along with every step that depends on it."""
 
     step: str
     instance: str
@@ -212,13 +216,14 @@ class RunMoved(Event, frozen=True):
 
 
 class DriverJoined(Event, frozen=True):
-    """`waypost run` began to drive the run, in the process `driver`."""
+    """`waypost run` started to drive the run. `driver` identifies its process."""
 
     driver: str
 
 
 class DriverLeft(Event, frozen=True):
-    """`waypost run` stopped before the run's end, and left the files as `code`."""
+    """`waypost run` stopped before the run ended. `code` is the version of the files that it
+    left."""
 
     driver: str
     reason: str
@@ -236,7 +241,7 @@ class WorktreeOpened(Bookkeeping, frozen=True):
 
 
 class MergeRequested(Bookkeeping, frozen=True):
-    """An isolated step or item is done, and waits for its turn to be merged back."""
+    """An isolated step or item is done, and is queued to be merged back."""
 
     step: str
     instance: str

@@ -23,10 +23,10 @@ from waypost.domain.code import tree_of
 from waypost.domain.core.errors import WaypostError
 
 PATIENCE_SECONDS = 30
-"""How long an older client's call stays open for the dialog. Newer clients call again instead."""
+"""How long an older client's call waits for the dialog. Newer clients call again instead."""
 
 MAX_SHOWN = 1_000
-"""Of a task, a prompt, a note or an output."""
+"""The most characters shown of a task, a prompt, a note or an output."""
 
 FIRST_STATELESS_REVISION = "2026-07-28"
 
@@ -60,7 +60,8 @@ async def with_approval(
     answered = _once_answered(params.name, arguments, reply)
     stored_id = with_own_request_id(answered[1], app.caller).get("request_id")
     if await to_thread.run_sync(app.workspace.run_of_request, stored_id) == reply["run_id"]:
-        return await run(*answered)  # a retry, whose first try went on past the dialog
+        # a repeated call, whose first attempt already got past the dialog
+        return await run(*answered)
     step = (reply.get("step") or {}).get("instance")
     try:
         pending = await to_thread.run_sync(app.approvals.pending, reply["run_id"], step)
@@ -85,7 +86,7 @@ async def with_approval(
 def _once_answered(
     tool: str, arguments: dict[str, Any], reply: dict[str, Any]
 ) -> tuple[str, dict[str, Any]]:
-    """The call that follows the dialog is a command of its own, so it needs an id of its own."""
+    """Build the call that follows the dialog. It is a new command, so it gets a new request id."""
     given = arguments.get("request_id")
     own_id = {"request_id": None if given in (None, "") else f"{given!s:.190}/answered"}
     is_by_position = tool == "get_next_step" and not arguments.get("ticket")

@@ -1,4 +1,4 @@
-"""Runs, and a run's notes and steps, a page at a time. Resuming needs the latest first."""
+"""Paging for the list of runs, and for a run's notes and steps. The latest page comes first."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,17 +11,18 @@ from waypost.application.runs.status import Listing, RunLine, RunStatus, StatusR
 from waypost.domain.core.errors import InvalidInput
 
 PAGE_BYTES = 9_300
-"""With what is said of the rest, this is under the 10 KiB at which Codex has cut replies."""
+"""Leaves room for the links to other pages, under the 10 KiB at which Codex has cut replies."""
 
 MIN_ROOM_BYTES = 3_000
-"""What notes and steps get however long the prompts are."""
+"""The space reserved for notes and steps, however long the prompts are."""
 
 MIN_TEXT_BYTES = 200
 NOTE_OVERHEAD_BYTES = 150
 
 
 class Ends(NamedTuple):
-    """A place in each of a run's lists. Counted from the start, it holds while the run goes on."""
+    """An index into each of a run's lists. It counts from the start, so it stays valid as they
+    grow."""
 
     notes: int
     completed: int
@@ -32,7 +33,7 @@ _START = Ends(0, 0, 0)
 
 
 def brief(report: StatusReport) -> dict[str, Any]:
-    """A status that fits on one page if its tasks and prompts allow, and says what it left out."""
+    """Shorten a status to one page, if its tasks and prompts allow, and say what was left out."""
     if _size(report) <= PAGE_BYTES:
         return asdict(report)
     bare = replace(report, runs=[_between(run, _START, _START) for run in report.runs])
@@ -62,14 +63,14 @@ def brief(report: StatusReport) -> dict[str, Any]:
 
 
 def page(run: RunStatus, before: str | None) -> dict[str, Any]:
-    """The latest page, or the one that a link names. Notes are whole, however long."""
+    """Return the latest page, or the one that `before` names. Notes are never cut."""
     ends = _ends(run) if before is None else _parse(before, run)
     starts = _starts(run, ends, max(PAGE_BYTES - _size(_between(run, ends, ends)), MIN_ROOM_BYTES))
     return asdict(_between(run, starts, ends)) | _link(run, starts)
 
 
 def page_of_runs(listing: Listing, before: str | None) -> dict[str, Any]:
-    """A link names the last run that was given, so newer runs do not shift the pages."""
+    """Return one page of runs. `before` names the last run sent, so new runs shift no page."""
     if before is not None and not re.fullmatch(r"\d{20}-.+", before):
         raise InvalidInput("No such page", "Give `before` as it stands in a page's `earlier`.")
     runs = [run for run in listing.runs if before is None or _place(run) < before]
@@ -80,12 +81,12 @@ def page_of_runs(listing: Listing, before: str | None) -> dict[str, Any]:
 
 
 def _place(run: RunLine) -> str:
-    """Sorts as a listing does."""
+    """A page cursor that sorts in the same order as the listing."""
     return f"{run.last_at:%Y%m%d%H%M%S%f}-{run.run_id}"
 
 
 def _latest(run: RunStatus, room: int) -> tuple[RunStatus, Ends]:
-    """A last note or reason that is too long is cut, and the link then leads to the whole of it."""
+    """Keep the latest notes and steps that fit. A long last note or reason is cut and linked to."""
     ends, short = _ends(run), run
     if run.notes:
         last = run.notes[-1]
@@ -104,7 +105,10 @@ def _latest(run: RunStatus, room: int) -> tuple[RunStatus, Ends]:
 
 
 def _starts(run: RunStatus, ends: Ends, room: int) -> Ends:
-    """Each list gives at least one item. Steps take up to a third of the room if notes need it."""
+    """Find where a page starts in each list, taking at least one item from each.
+
+    Steps are limited to a third of the room if the notes need the rest.
+    """
     notes, completed = run.notes[: ends.notes], run.completed[: ends.completed]
     skips = [(step, step, run.skip_reasons[step]) for step in run.skipped[: ends.skipped]]
     for_steps = room - _size(_last(notes, room * 2 // 3)) if notes else room

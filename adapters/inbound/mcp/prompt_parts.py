@@ -1,4 +1,4 @@
-"""A prompt that is too long for one reply, in parts."""
+"""Splitting a prompt that is too long for one reply."""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -6,11 +6,11 @@ from itertools import accumulate
 from waypost.application.wording import in_quotes
 
 PART_CHARACTERS = 15_000
-"""As JSON writes them, where a quote or a line break takes two."""
+"""Counted as JSON, in which a quote or a line break takes two characters."""
 
 
 def split(prompt: str) -> list[str]:
-    """The parts join to the whole. Each ends at a line's end, where there is one near enough."""
+    """Split a prompt into parts that join up exactly, at line ends where possible."""
     parts: list[str] = []
     start = 0
     while start < len(prompt) or not parts:

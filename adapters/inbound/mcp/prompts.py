@@ -20,7 +20,7 @@ def listing(app: App) -> list[types.Prompt]:
 
 
 def get(app: App, name: str, arguments: dict[str, str]) -> types.GetPromptResult:
-    """Getting a prompt starts nothing: clients may fetch one only to preview it."""
+    """Return the prompt's text without starting a run, since a client may only be previewing it."""
     book = app.workspace.definition(name, "playbook", Process)
     task = arguments.get("task", "").strip()
     inputs = f", inputs that fit {json.dumps(book.inputs)}" if book.inputs else ""

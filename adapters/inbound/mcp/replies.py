@@ -1,4 +1,5 @@
-"""A reply as structured content and as text. Clients show one or the other, so each is whole."""
+"""Building a reply as both structured content and text. Clients show either, so each is
+complete."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ Place = tuple[Any, Any, str]
 
 
 class Worded(NamedTuple):
-    """A reply about a step, with its own way of being put as text."""
+    """A reply about a step, with the function that renders it as text."""
 
     reply: object
     as_text: Callable[[dict[str, Any]], str]
@@ -68,7 +69,7 @@ def _first_part_only(data: dict[str, Any]) -> bool:
 def _shorten(
     data: dict[str, Any], excess: int, originally: dict[str, int], sparing_prompt: bool = False
 ) -> None:
-    """Cut the bulkiest value: into a list or an object only while one part makes up most of it."""
+    """Shorten the largest value, descending into a list or object while one part dominates it."""
     if sparing_prompt and (step := data.get("step")) and (prompt := step.get("prompt")):
         step["prompt"] = ""
         _shorten(data, excess, originally)

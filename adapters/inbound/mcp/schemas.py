@@ -16,7 +16,7 @@ def input_schema(arguments: type[BaseModel]) -> Schema:
 
 
 def _flatten(schema: Schema, definitions: Schema) -> Schema:
-    """Of several allowed types the first is the one that is advertised."""
+    """Inline a schema's references. Where several types are allowed, advertise the first."""
     flat = {key: value for key, value in schema.items() if key not in _DROPPED}
     if "$ref" in schema:
         named = _flatten(definitions[schema["$ref"].rpartition("/")[2]], definitions)

@@ -32,7 +32,7 @@ THREADS = 200
 Context = ServerRequestContext[Any, Any]
 Work = Callable[[], types.CallToolResult]
 Middleware = Callable[[Caller, str, dict[str, Any], Work], types.CallToolResult]
-"""Is given the caller, the tool and its arguments, and must do the work and return its reply."""
+"""Receives the caller, the tool and its arguments. It must run the work and return the reply."""
 
 
 def build_server(
@@ -97,7 +97,8 @@ def build_server(
         "waypost",
         version=version("waypost"),
         instructions=toolbox.instructions,
-        # No argument is mirrored in a header. Unasked, the SDK lists every tool on each HTTP call.
+        # No argument is mirrored in a header. By default the SDK lists every tool on each HTTP
+        # call.
         get_tool_input_schema=lambda _: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

@@ -13,7 +13,8 @@ _OF_THE_STEP = ("feedback", "returns", "checked_by", "unmet_dependencies")
 
 
 def by_ticket(data: dict[str, Any]) -> str:
-    """The message, any warnings, and last the prompt, so that none of it can pass for them."""
+    """Render the message, any warnings, then the prompt, which is last so it cannot imitate
+    them."""
     step = data.get("step") or {}
     lines = [on_one_line(data.get("message", ""))]
     if data.get("status") == "finished" and not data.get("outcome") and data.get("run_id"):
@@ -27,7 +28,7 @@ def by_ticket(data: dict[str, Any]) -> str:
 
 
 def by_position(data: dict[str, Any]) -> str:
-    """Every key but those that only a caller with tickets needs."""
+    """Render every key except those that only a caller with tickets needs."""
     shown = {key: value for key, value in data.items() if key not in _FOR_TICKETS}
     if (step := data.get("step")) and step.get("instance") == step.get("id"):
         shown["step"] = {key: value for key, value in step.items() if key != "instance"}

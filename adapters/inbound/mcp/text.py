@@ -1,4 +1,4 @@
-"""A reply as text, in which only waypost can begin a line with one of the reply's keys."""
+"""Rendering a reply as text, so that quoted content cannot imitate one of the reply's keys."""
 
 import re
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 _PROSE = re.compile(r"([\w.\[\]]+\.)?(prompt|priors)|data\.(?!feedback)[\w.\[\]-]+")
-"""The paths of what a definition's author or waypost wrote for the model to read."""
+"""Matches the paths of values that waypost or a definition's author wrote for the model."""
 
 _KEYS_OF_ANY_REPLY = ("status", "message", "error", "run_id", "next_call", "next_step", "left_out")
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -1,4 +1,4 @@
-"""What a toolset is made of."""
+"""The types from which a toolset is built."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -17,7 +17,10 @@ RequestId = Annotated[str | None, Field(description="Any unique text. Makes a re
 
 
 class Arguments(BaseModel):
-    """Refuses unknown names, takes null as absent, and a list or object sent as JSON text."""
+    """A tool's arguments. Unknown names are refused, and null counts as absent.
+
+    A list or an object may be sent as JSON text.
+    """
 
     model_config = ConfigDict(
         extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
@@ -65,7 +68,7 @@ class Tool(Generic[A]):
 
 @dataclass(frozen=True)
 class Present:
-    """The definitions on disk, and those that only open runs still hold."""
+    """The definitions on disk, plus those that exist only as the pinned copy of an open run."""
 
     definitions: Sequence[Definition]
 
@@ -73,7 +76,7 @@ class Present:
         return [definition for definition in self.definitions if definition.kind == kind]
 
     def serves(self, definition: Definition) -> bool:
-        """Whether tools made for these definitions are all that another one needs."""
+        """Whether the tools built for these definitions are enough for another definition too."""
         if definition.kind != "bot":
             return definition.kind == "routine" or bool(self.of(definition.kind))
         behaviors = set(definition.outline.stages.values())

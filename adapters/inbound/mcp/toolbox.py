@@ -1,4 +1,4 @@
-"""The fixed list of a server's tools, and what happens between a call and its use case."""
+"""A server's fixed list of tools, and the dispatch of each call to its use case."""
 
 import pkgutil
 from collections import Counter
@@ -22,7 +22,7 @@ from waypost.application.caller import Caller
 from waypost.domain.core.errors import DamagedRun, InvalidInput, LimitExceeded, NotFound, Refused
 
 MAX_INSTRUCTIONS = 2_000
-"""Claude Code cuts a server's instructions here."""
+"""Claude Code truncates a server's instructions at this length."""
 
 WHILE_DRIVEN = "Waypost is driving you through one step, so start no process and move no run."
 
@@ -33,7 +33,7 @@ class Toolbox:
         sets = _toolsets(app)
         self._tools = _by_name(sets)
         self._added: dict[str, Tool[Any]] = {}
-        """Tools of definitions that came after the start. They can be called but are not listed."""
+        """Tools of definitions added after start-up. They can be called but are not listed."""
         self.instructions = WHILE_DRIVEN if app.caller.driven else _instructions(sets)
         for name, count in Counter(tool.name for each in sets for tool in each.tools).items():
             if count > 1:
@@ -47,8 +47,9 @@ class Toolbox:
         return [_describe(tool) for tool in self._tools.values() if tool.listed]
 
     def listing_for(self, caller: Caller) -> list[types.Tool]:
-        """A tool that the caller may not use would only cost its model context."""
-        may_change = not caller.read_only or caller.driven  # which is better told why not
+        """List only the tools that the caller may use. The rest would waste its model's context."""
+        # a driven agent sees them all, so that a refusal can tell it why
+        may_change = not caller.read_only or caller.driven
         return [t for t in self.listing if self._tools[t.name].read_only or may_change]
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> object:
@@ -128,7 +129,8 @@ def _describe(tool: Tool[Any]) -> types.Tool:
 
 
 def _instructions(sets: list[Toolset]) -> str:
-    """Name the processes with their descriptions, and with less of them if there are many."""
+    """Build the server's instructions. They list the definitions, more briefly if there are
+    many."""
     advice = "\n".join(toolset.instructions for toolset in sets if toolset.instructions)
     offers = [definition for toolset in sets for definition in toolset.offers]
     if not offers:

@@ -17,5 +17,5 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 def command(
     run: str, value: str, step: str | None, comment: str, diff: bool, yes: bool, as_json: bool
 ) -> None:
-    """Answer the question at which a run waits."""
+    """Answer a question that a run is waiting on."""
     answer(run, step, yes, as_json, reason=comment, value=value, diff=diff)

@@ -16,8 +16,8 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 def command(
     run: str | None, step: str | None, comment: str, diff: bool, yes: bool, as_json: bool
 ) -> None:
-    """Approve the step at which a run waits.
+    """Approve a step that is waiting at a gate.
 
-    With no RUN, it asks about the only one that waits.
+    RUN can be left out if only one run is waiting.
     """
     answer(run, step, yes, as_json, reason=comment, diff=diff)

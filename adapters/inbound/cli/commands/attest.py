@@ -28,12 +28,12 @@ MAX_NAMED = 20
 def command(
     run: str, markdown: bool, refresh: bool, key: str | None, with_notes: bool, as_json: bool
 ) -> None:
-    """Write what a finished run proves about the code, to be committed with it."""
+    """Write a finished run's attestation, to be committed with the code."""
     from waypost.application.evidence import summary
 
     if markdown and as_json:
         raise click.UsageError("Give either --markdown or --json.")
-    if refresh:  # naming the run permits the commands that it has run before
+    if refresh:  # naming the run is permission to repeat the commands that it ran before
         click.get_current_context().meta["flags"]["allow_verify"] = True
     app = opened()
     attested = app.attestations.attest(_refreshed(app, run) if refresh else run, key, with_notes)

@@ -37,7 +37,7 @@ def checkpoint(text: str) -> Checkpoint:
 @json_option
 @project_options
 def command(expect: Checkpoint | None, rebuild: bool, as_json: bool) -> None:
-    """Check that the record is intact, and print a checkpoint to keep elsewhere."""
+    """Check that the log is intact, and print a checkpoint to keep elsewhere."""
     from waypost.application.audit import service as audit
 
     workspace = opened().workspace

@@ -13,7 +13,7 @@ from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 @project_options
 @unwinding_on_signals()
 def command(file: Path, as_json: bool) -> None:
-    """Copy the log and its erasure keys to one file, while servers write."""
+    """Copy the log and its erasure keys to one file. Servers can keep running."""
     from msgspec.structs import asdict
 
     from waypost.adapters.outbound.store.backups import write_backup

@@ -26,7 +26,7 @@ def command(
     no_store: bool,
     as_json: bool,
 ) -> None:
-    """Check that a commit holds the attestation of a successful run on its very files."""
+    """Check that a commit has an attestation of a successful run on exactly its files."""
     from waypost.application.evidence.commits import Problem, Verdict
     from waypost.application.evidence.ports import RepositoryError
     from waypost.domain.core.errors import NotFound

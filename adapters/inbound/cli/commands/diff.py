@@ -20,9 +20,9 @@ MAX_RUNS = 5
 @json_option
 @project_options
 def command(definition: str | None, as_json: bool) -> None:
-    """Show which past runs an edited definition would have sent another way.
+    """Show which past runs would have gone differently under an edited definition.
 
-    Nothing is executed. With --mode, the runs are compared as if under that mode.
+    Nothing is executed. With --mode, the runs are compared as if they had used that mode.
     """
     from msgspec.structs import asdict
 
@@ -67,7 +67,7 @@ def describe(change: Change) -> dict[str, object]:
 
 
 def show(changed: list[dict[str, object]]) -> None:
-    """Runs that depart at the same step are told once, the largest group first."""
+    """Print the changed runs grouped by the step where they diverge, largest group first."""
     places: dict[tuple[object, object], list[dict[str, object]]] = {}
     for change in changed:
         places.setdefault((change["definition"], change["step"]), []).append(change)

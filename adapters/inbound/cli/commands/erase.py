@@ -13,7 +13,7 @@ from waypost.adapters.inbound.cli.output import print_json, say, warn
 @project_options
 @for_a_person
 def command(conversation: str, yes: bool, as_json: bool) -> None:
-    """Make a conversation's personal data unrecoverable. Give its id or its run's."""
+    """Make a conversation's personal data unrecoverable. Give a conversation id or a run id."""
     from waypost.application.dialogues.erasing import erase, find
 
     app = opened()

@@ -21,7 +21,7 @@ from waypost.application.wording import percent, several
 @json_option
 @project_options
 def command(name: str, test: tuple[Path, ...], as_json: bool, **flags: str | None) -> None:
-    """Score the priors on runs that they have not seen."""
+    """Measure how well the priors predict runs that they have not seen."""
     from waypost.application.analytics.evaluation import evaluate
 
     with progress("Scoring"):

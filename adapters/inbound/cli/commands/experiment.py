@@ -27,7 +27,7 @@ _SETTLE = "A run with no outcome by then counts as a failure."
 
 @click.group("experiment")
 def command() -> None:
-    """Try an edit of a playbook against it, on runs chosen at random."""
+    """Compare a playbook with an edited variant, on randomly assigned runs."""
 
 
 @command.command("start")
@@ -38,7 +38,7 @@ def command() -> None:
 @json_option
 @project_options
 def start(name: str, variant: str, settle: timedelta, dry_run: bool, as_json: bool) -> None:
-    """From now on, give each new run of NAME the current file or the variant."""
+    """Start assigning each new run of NAME to the current playbook or the variant."""
     proposal = opened(create=not dry_run).experiments.start(name, variant, settle, dry_run)
     warn(proposal.warnings)
     if as_json:
@@ -65,7 +65,7 @@ def start(name: str, variant: str, settle: timedelta, dry_run: bool, as_json: bo
 @json_option
 @project_options
 def show(name: str, settle: timedelta | None, number: int | None, as_json: bool) -> None:
-    """Say which arm is better, or how far the answer is. It may be read at any time."""
+    """Show which arm is better, or how far off a verdict is. It is safe to look at any time."""
     reading = opened().experiments.show(name, settle, number)
     print_json(reading) if as_json else tell(reading)
 
@@ -93,7 +93,7 @@ def run(
     judge_at_gate: bool,
     as_json: bool,
 ) -> None:
-    """Drive an agent through a list of tasks until there is a verdict. Repeat it to resume."""
+    """Drive an agent through a list of tasks until there is a verdict. Run it again to resume."""
     from msgspec.structs import asdict
 
     from waypost.adapters.inbound.cli.driving.batch import last_words, run_batch
@@ -116,7 +116,7 @@ def run(
 @project_options
 @for_a_person
 def stop(name: str, adopt: bool, as_json: bool) -> None:
-    """End the experiment. New runs get the playbook's file again."""
+    """End the experiment. New runs use the playbook's file again."""
     stopped = opened().experiments.stop(name, adopt)
     if stopped.adopted and stopped.experiment.verdict != "better":
         warn([f"The variant was adopted, though its verdict is '{stopped.experiment.verdict}'."])

@@ -21,7 +21,7 @@ from waypost.adapters.inbound.cli.stopping import unwinding_on_signals
 @project_options
 @unwinding_on_signals()
 def command(folder: Path, since: int, include_values: bool, as_json: bool) -> None:
-    """Write the log and its tables as Parquet files, all as of one position."""
+    """Export the log and its tables as Parquet files, all as of the same log position."""
     from waypost.adapters.outbound.parquet.export import export
 
     with progress("Exporting", 1) as advance:

@@ -8,9 +8,9 @@ from waypost.adapters.inbound.cli.options import project_options
 @click.option("--client", metavar="NAME", help="Whose events these are. Default: go by the event.")
 @project_options
 def command() -> None:
-    """Answer a client's hook event read from standard input.
+    """Handle a client's hook event, read from standard input.
 
-    It restates open runs when a session starts, records tool use against the current step, holds
-    an early stop under enforce, and denies commands that are for a person, such as `approve`.
-    It always exits 0. `waypost init --hooks` installs it.
+    It lists the open runs when a session starts, and records tool use against the current step.
+    Under enforce, it keeps an agent from stopping early. It denies commands that are meant for a
+    person, such as `approve`. It always exits 0. `waypost init --hooks` installs it.
     """

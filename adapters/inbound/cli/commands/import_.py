@@ -36,7 +36,7 @@ def command(
     as_json: bool,
     **flags: str | None,
 ) -> None:
-    """Turn agents' sessions, event logs, message lists or traces into runs."""
+    """Import agents' sessions, event logs, message lists or traces as runs."""
     from msgspec.structs import asdict
 
     from waypost.application.guidance.importing import Imported, import_runs

@@ -49,7 +49,7 @@ def command(
     full: bool,
     as_json: bool,
 ) -> None:
-    """Tell the story of one run, or of all."""
+    """Print the events of one run, or of all runs."""
     from waypost.adapters.inbound.cli.story import Story
     from waypost.application.runs.selection import History, Selection
 
@@ -105,7 +105,10 @@ def print_lines(records: list[Record]) -> None:
 
 
 def wait_for_a_store() -> None:
-    """A store that does not exist opens as an empty one, which would stay empty for ever."""
+    """Block until the store has an event.
+
+    A missing store opens as an empty one, which would never see later events.
+    """
     from waypost.adapters.bootstrap import open_app
 
     while True:

@@ -21,7 +21,7 @@ SHOWN = 12
 @json_option
 @project_options
 def command(definition: str, after: tuple[str, ...], as_catalog: bool, as_json: bool) -> None:
-    """Show what usually comes next, with 90% intervals."""
+    """Show which step usually comes next, with 90% intervals."""
     if as_catalog:
         if after:
             raise click.UsageError("--as-catalog covers every step, so it takes no --after.")

@@ -19,8 +19,8 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 def command(
     run: str | None, step: str | None, reason: str | None, diff: bool, yes: bool, as_json: bool
 ) -> None:
-    """Fail the step at which a run waits, and say why.
+    """Reject a step that is waiting at a gate, and say why.
 
-    With no RUN, it asks about the only one that waits.
+    RUN can be left out if only one run is waiting.
     """
     answer(run, step, yes, as_json, approved=False, reason=reason, diff=diff)

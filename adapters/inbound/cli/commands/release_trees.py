@@ -14,7 +14,7 @@ from waypost.adapters.inbound.cli.output import print_json, say
 @json_option
 @project_options
 def command(older_than: timedelta, as_json: bool) -> None:
-    """Let `git gc` remove the versions of the code that old runs were about."""
+    """Let `git gc` remove the trees that old runs recorded."""
     from waypost.application.evidence.releasing import release_trees
 
     done = release_trees(opened().workspace, older_than)

@@ -23,7 +23,7 @@ MAX_STEPS = 60
 @json_option
 @project_options
 def command(run: str, to: int | None, at: datetime | None, as_json: bool) -> None:
-    """Show a run as it stood at any version or time, from the log alone."""
+    """Show a run's state at any version or time, computed from the log."""
     from waypost.application.runs.replay import replay
 
     if to and at:
@@ -50,7 +50,7 @@ def show(state: Replay) -> None:
         "Code": in_words(state.code) if state.code else "",
     }
     say("\n".join(f"{label + ':':9}{text}" for label, text in facts.items() if text) + "\n")
-    # In a long definition, the steps not yet reached are the ones to leave out.
+    # For a long definition, leave out the steps that the run has not reached.
     many = len(state.steps) > MAX_STEPS
     shown = [step for step in state.steps if step.state or not many][-MAX_STEPS:]
     rows = [

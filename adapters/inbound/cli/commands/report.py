@@ -24,7 +24,7 @@ from waypost.domain.core.errors import Refused
 @project_options
 @unwinding_on_signals()
 def command(file: Path, definition: str | None, recent: int, as_json: bool) -> None:
-    """Write one HTML page with what waits, findings, paths taken, versions, priors and runs."""
+    """Write an HTML report of waiting steps, findings, paths taken, versions, priors and runs."""
     from waypost.adapters.files import write_atomically
     from waypost.adapters.outbound.report.page import render
     from waypost.application.analytics.report.whole import gather

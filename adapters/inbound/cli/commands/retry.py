@@ -15,7 +15,7 @@ from waypost.adapters.inbound.cli.output import print_json, say
 @project_options
 @for_a_person
 def command(run: str, step: str, as_json: bool) -> None:
-    """Reopen a failed run at the step that failed, keeping what was finished."""
+    """Reopen a failed run at the step that failed, keeping the finished steps."""
     app = opened()
     retried = app.approvals.retry(run, step)
     if as_json:

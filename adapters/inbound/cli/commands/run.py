@@ -178,7 +178,7 @@ def _given(flag: str) -> bool:
 
 
 def _kind_meant(app: App, task: str) -> str:
-    """For a name that is unknown, whose error lists the names of one kind."""
+    """Guess from the flags which kind an unknown name was, so the error can list that kind."""
     kinds = {found.definition.kind for found in app.workspace.library.survey().found.values()}
     fitting = [
         kind

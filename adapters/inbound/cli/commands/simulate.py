@@ -24,7 +24,7 @@ _MILLISECONDS = click.IntRange(0, 3_600_000)
 def command(folder: Path, delay_ms: int, poll_ms: int, silent: bool, torn: bool, old: bool) -> None:
     """Start a small simulated game for routines to run against.
 
-    It serves DIR until it is interrupted, and prints each command that it takes.
+    It serves DIR until it is interrupted, and prints each command that it receives.
     """
     from filelock import FileLock, Timeout
 

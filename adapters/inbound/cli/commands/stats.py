@@ -34,7 +34,7 @@ ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"
 def command(
     definition: str | None, by_version: bool, since: datetime | None, as_json: bool
 ) -> None:
-    """Show adherence, skips, time and cost for each step, and what they suggest."""
+    """Show adherence, skips, time and cost for each step, with findings."""
     stats = opened().statistics.stats(definition, since)
     warn(stats.warnings)
     if as_json:
@@ -65,7 +65,8 @@ def show(stats: DefinitionStats) -> None:
     if stats.never_shown:
         say(f"{stats.never_shown:,} of those moves are imported: nothing was shown to the agent.")
     priced = stats.cost_usd is not None
-    awaited = any(step.p95_wait_ms is not None for step in stats.steps)  # an outside program's
+    # time spent waiting for an outside program
+    awaited = any(step.p95_wait_ms is not None for step in stats.steps)
     columns: dict[str, Callable[[StepStats], object]] = {
         "Step": lambda step: step.step,
         ">Done": lambda step: step.done,

@@ -21,7 +21,7 @@ MAX_PATH = 1_000
 @json_option
 @project_options
 def command(files: tuple[Path, ...], as_json: bool) -> None:
-    """Play a playbook's scenarios, and list the steps that none takes.
+    """Run a playbook's scenarios, and list the steps that no scenario covers.
 
     No agent, command or store is used. FILE may be a folder. Default: .waypost/scenarios.
     """
@@ -78,6 +78,6 @@ def show(suite: Suite) -> None:
 
 
 def _path(steps: list[str]) -> str:
-    """A step that was taken over and over is named once."""
+    """List the steps. One that repeats ten or more times in a row is shown once, with a count."""
     repeats = [(step, len(list(same))) for step, same in groupby(steps)]
     return ", ".join(f"{s} ({n:,} times)" if n > 9 else ", ".join([s] * n) for s, n in repeats)

@@ -17,7 +17,7 @@ def command() -> None:
 @project_options
 @for_a_person
 def add(name: str, read_only: bool, approver: bool, as_json: bool) -> None:
-    """Print a new token, once. Its name is recorded as the actor of its calls."""
+    """Create a token and print it once. Its name is recorded as the actor of its calls."""
     if read_only and approver:
         raise click.UsageError("An approver changes runs, so it cannot be --read-only.")
     store = opened(create=True).project.store
@@ -67,7 +67,7 @@ def list_(as_json: bool) -> None:
 @project_options
 @for_a_person
 def revoke(name: str, as_json: bool) -> None:
-    """End a token's access at once, on every replica. Its runs stay."""
+    """Revoke a token immediately, on every replica. Its runs are kept."""
     opened().project.store.tokens.revoke(name)
     if as_json:
         print_json({"name": name, "revoked": True})

@@ -12,5 +12,5 @@ from waypost.adapters.inbound.cli.options import for_a_person, opened, project_o
 @project_options
 @for_a_person
 def command(port: int | None, no_open: bool) -> None:
-    """Open the console: what waits for you, every run, and each process."""
+    """Open the web console, which shows the inbox, the runs and the definitions."""
     show_console(opened(create=True, needs_definitions=True), port, no_open)

@@ -11,7 +11,7 @@ from waypost.domain.routine.events import Choice
 
 WAIT_MS = 20_000
 MAX_WAIT_MS = 50_000
-"""The least patient clients give up on a call after 60 seconds."""
+"""Some clients give up on a call after 60 seconds."""
 
 
 class Timed(Arguments):
@@ -74,7 +74,7 @@ def execute_routine(call: Call, given: ExecuteRoutine) -> object:
 def _cancellable(
     method: Callable[[App], Callable[..., object]],
 ) -> Callable[[Call, Arguments], object]:
-    """A call that waits for the program holds the bridge, which every other call needs."""
+    """Let a call be cancelled, since while it waits it holds the bridge that other calls need."""
     return lambda call, given: method(call.app)(**dict(given), cancelled=call.cancelled)
 
 
