@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 step_option = click.option(
-    "--step", metavar="ID", help="Which step, if several wait. An item's is written `code[2]`."
+    "--step", metavar="ID", help="Which step, if several are waiting. In a loop: `code[2]`."
 )
 diff_option = click.option("--diff", is_flag=True, help="Page through the patch first.")
 yes_option = click.option(

@@ -19,7 +19,7 @@ console_options = together(
         "--port",
         type=click.IntRange(0, 65_535),
         metavar="PORT",
-        help="The console's. Default: 8770 if it is free. With 0, any that is.",
+        help="The console's port. Default: 8770 if it is free. 0 picks a free one.",
     ),
     click.option("--no-open", is_flag=True, help="Do not open a browser."),
 )

@@ -18,18 +18,25 @@ FILE = click.Path(exists=True, path_type=Path)
 history_options = together(
     click.option("--run-column", "run", metavar="HEADING", help="A CSV's column of run ids."),
     click.option("--action-column", "action", metavar="HEADING", help="Its column of actions."),
-    click.option("--timestamp-column", "timestamp", metavar="HEADING", help="Or 'none'."),
-    click.option("--outcome-column", "outcome", metavar="HEADING", help="Or 'none'."),
     click.option(
-        "--start-column", "start", metavar="HEADING", help="When a step began, or 'none'."
+        "--timestamp-column", "timestamp", metavar="HEADING", help="Its column of times, or 'none'."
     ),
     click.option(
-        "--lifecycle-column", "lifecycle", metavar="HEADING", help="Start or complete, or 'none'."
+        "--outcome-column", "outcome", metavar="HEADING", help="Its column of outcomes, or 'none'."
+    ),
+    click.option(
+        "--start-column", "start", metavar="HEADING", help="Its column of start times, or 'none'."
+    ),
+    click.option(
+        "--lifecycle-column",
+        "lifecycle",
+        metavar="HEADING",
+        help="Its column that says start or complete, or 'none'.",
     ),
     click.option(
         "--split-shell", is_flag=True, help="Name shell calls by what they do: Bash:test."
     ),
-    click.option("--skip-bad-lines", is_flag=True, help="Pass over lines that are not JSON."),
+    click.option("--skip-bad-lines", is_flag=True, help="Skip lines that are not JSON."),
     click.option(
         "--dates",
         type=click.Choice(["day-first", "month-first"]),

@@ -8,7 +8,7 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 @click.argument("run")
 @click.argument("value")
 @step_option
-@click.option("--comment", default="", help="What to keep with the answer, as the step's note.")
+@click.option("--comment", default="", help="Stored with the answer, as the step's note.")
 @diff_option
 @yes_option
 @json_option

@@ -7,7 +7,7 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 @click.command("approve")
 @click.argument("run", required=False)
 @step_option
-@click.option("--comment", default="", help="What to keep with the approval.")
+@click.option("--comment", default="", help="A comment to store with the approval.")
 @diff_option
 @yes_option
 @json_option

@@ -5,7 +5,7 @@ from waypost.adapters.inbound.cli.options import handler_options, opened, projec
 
 @click.command("chat")
 @click.argument("dialogue", required=False)
-@click.option("--conversation", metavar="ID", help="Start or go on with this one. Default: new.")
+@click.option("--conversation", metavar="ID", help="The one to start or continue. Default: new.")
 @handler_options
 @project_options
 def command(dialogue: str | None, conversation: str | None) -> None:

@@ -10,11 +10,16 @@ from waypost.application.wording import one_line
 
 @click.command("check-commit")
 @click.argument("revision", metavar="[REV]", default="HEAD")
-@click.option("--playbook", required=True, metavar="NAME", help="The one that had to be followed.")
+@click.option(
+    "--playbook",
+    required=True,
+    metavar="NAME",
+    help="The playbook that the run must have followed.",
+)
 @click.option("--base", metavar="REV", help="Default: where REV left the default branch.")
-@click.option("--approved", is_flag=True, help="A person must have approved these very files.")
+@click.option("--approved", is_flag=True, help="Require a person's approval of these exact files.")
 @click.option("--signers", metavar="FILE", help="Git's allowed signers, read from the base.")
-@click.option("--no-store", is_flag=True, help="Do not compare with the log, though there is one.")
+@click.option("--no-store", is_flag=True, help="Do not compare with the log, even if there is one.")
 @json_option
 @project_options
 def command(

@@ -11,7 +11,7 @@ from waypost.domain.core.errors import Refused
     "--keep",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Play in this new folder and leave it there, to try other commands on.",
+    help="Run in this new folder and keep it, to try other commands on.",
 )
 @click.option("--ui", is_flag=True, help="Then open the console on it.")
 @console_options

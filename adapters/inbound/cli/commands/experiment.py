@@ -32,7 +32,9 @@ def command() -> None:
 
 @command.command("start")
 @click.argument("name")
-@click.option("--variant", required=True, metavar="FILE", type=click.Path(), help="The edit.")
+@click.option(
+    "--variant", required=True, metavar="FILE", type=click.Path(), help="The edited playbook."
+)
 @click.option("--settle", type=span, default="7d", show_default=True, metavar="TIME", help=_SETTLE)
 @click.option("--dry-run", is_flag=True, help="Only show the difference and what it weakens.")
 @json_option
@@ -78,8 +80,12 @@ def show(name: str, settle: timedelta | None, number: int | None, as_json: bool)
 )  # fmt: skip
 @setting("--agent", metavar="NAME", help="Default: the only one that is installed or configured.")
 @click.option("--jobs", type=click.IntRange(1, 64), default=1, help="How many tasks at once.")
-@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="For all these tasks.")
-@click.option("--passes", type=click.IntRange(1, 1_000), default=1, help="How often to take each.")
+@click.option(
+    "--max-cost", type=click.FloatRange(0), metavar="USD", help="The budget for all the tasks."
+)
+@click.option(
+    "--passes", type=click.IntRange(1, 1_000), default=1, help="How many times to run each task."
+)
 @click.option("--judge-at-gate", is_flag=True, help="End and judge a run at its first gate.")
 @json_option
 @project_options

@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     default="abandoned",
     show_default=True,
 )
-@click.option("--reason", default="", help="Why.")
-@click.option("--idle", type=span, metavar="14d", help="Every open run idle for this long.")
+@click.option("--reason", default="", help="Why the run ended this way.")
+@click.option(
+    "--idle", type=span, metavar="14d", help="Abandon the runs that have been idle this long."
+)
 @setting("--allow-verify", is_flag=True, help="Run the kept checks that a success needs.")
 @click.option("--commit", metavar="REV", help="The runs whose work this commit holds.")
 @json_option

@@ -5,7 +5,9 @@ from waypost.adapters.inbound.cli.options import project_options
 
 # This only gives the help. `cli.main` runs the hook itself, before click is imported.
 @click.command("hook")
-@click.option("--client", metavar="NAME", help="Whose events these are. Default: go by the event.")
+@click.option(
+    "--client", metavar="NAME", help="The client that sent the event. Default: detect it."
+)
 @project_options
 def command() -> None:
     """Handle a client's hook event, read from standard input.

@@ -18,7 +18,7 @@ _SHOWN_WARNINGS = 20
 
 @click.command("import")
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=FILE)
-@click.option("--name", help="The catalog, or any new name, that the runs are of.")
+@click.option("--name", help="The catalog, or a new name, to file the runs under.")
 @click.option(
     "--agents",
     is_flag=True,

@@ -28,11 +28,17 @@ POLL_SECONDS = 0.2
 @click.command("log")
 @click.argument("run", required=False)
 @click.option("--definition", metavar="NAME", help="Only runs of this definition.")
-@click.option("--type", "types", metavar="TYPE", multiple=True, help="As ActionClosed. Repeatable.")
 @click.option(
-    "--since", type=start_of, metavar="TIME", help="As 2026-03-31, or 2h for 2 hours ago."
+    "--type",
+    "types",
+    metavar="TYPE",
+    multiple=True,
+    help="An event type, such as ActionClosed. Repeatable.",
 )
-@click.option("--until", type=end_of, metavar="TIME", help="As --since.")
+@click.option(
+    "--since", type=start_of, metavar="TIME", help="Such as 2026-03-31, or 2h for 2 hours ago."
+)
+@click.option("--until", type=end_of, metavar="TIME", help="Written like --since.")
 @click.option("--last", "-n", type=click.IntRange(1), metavar="N", help="Only the latest N events.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing events as they come.")
 @click.option("--full", is_flag=True, help="Print notes and the output of checks whole.")

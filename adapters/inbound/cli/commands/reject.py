@@ -9,7 +9,7 @@ from waypost.adapters.inbound.cli.options import for_a_person, json_option, proj
 @step_option
 @click.option(
     "--reason",
-    help="What to change. The agent is told. Only a question with options needs none.",
+    help="What the agent should change. Required, except for a question with options.",
 )
 @diff_option
 @yes_option

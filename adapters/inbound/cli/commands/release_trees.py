@@ -9,7 +9,7 @@ from waypost.adapters.inbound.cli.output import print_json, say
 @click.command("release-trees")
 @click.option(
     "--older-than", type=span, default="90d", show_default=True, metavar="TIME",
-    help="Keep those of open runs, and of runs that ended within this time.",
+    help="Keep the trees of open runs, and of runs that ended within this time.",
 )  # fmt: skip
 @json_option
 @project_options

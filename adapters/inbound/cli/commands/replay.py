@@ -19,7 +19,7 @@ MAX_STEPS = 60
 @click.command("replay")
 @click.argument("run")
 @click.option("--to", type=click.IntRange(1), metavar="VERSION", help="Stop after this event.")
-@click.option("--at", type=end_of, metavar="TIME", help="As '2026-03-31 14:30', or 2h (ago).")
+@click.option("--at", type=end_of, metavar="TIME", help="Such as '2026-03-31 14:30', or 2h (ago).")
 @json_option
 @project_options
 def command(run: str, to: int | None, at: datetime | None, as_json: bool) -> None:

@@ -17,7 +17,7 @@ from waypost.domain.core.errors import Refused
     type=click.IntRange(0),
     default=8,
     show_default=True,
-    help="How many recent runs of each definition are told, and how many that went wrong. "
+    help="How many recent runs, and how many that went wrong, to show for each definition. "
     "0 leaves all tasks and notes out.",
 )
 @json_option

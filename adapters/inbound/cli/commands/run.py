@@ -44,7 +44,7 @@ def _dollars(text: str) -> float:
 
 @click.command("run")
 @click.argument("name", required=False, default="")
-@click.option("--resume", "--run-id", metavar="RUN", help="Go on with a run that stopped.")
+@click.option("--resume", "--run-id", metavar="RUN", help="Continue a run that stopped.")
 @click.option("--task", default="", help="Playbook or catalog: the work to do.")
 @click.option(
     "--input",

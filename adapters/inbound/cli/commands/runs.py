@@ -13,7 +13,7 @@ SHOWN = 50
 @click.option(
     "--outcome",
     type=click.Choice(["success", "failure", "abandoned"], case_sensitive=False),
-    help="Only runs that ended so.",
+    help="Only runs with this outcome.",
 )
 @click.option("--limit", type=click.IntRange(1), help=f"Default: {SHOWN}, or all with --json.")
 @json_option

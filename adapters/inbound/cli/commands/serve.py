@@ -23,7 +23,7 @@ from waypost.adapters.inbound.cli.options import opened, project_options, servin
     default=8765,
     envvar="WAYPOST_PORT",
     metavar="PORT",
-    help="Default: 8765. With 0, any that is free.",
+    help="Default: 8765. 0 picks a free one.",
 )
 @click.option(
     "--allowed-host",

@@ -13,14 +13,14 @@ _MILLISECONDS = click.IntRange(0, 3_600_000)
 
 @click.command("simulate")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--delay-ms", type=_MILLISECONDS, default=0, help="Take this long over a command.")
+@click.option("--delay-ms", type=_MILLISECONDS, default=0, help="How long each command takes.")
 @click.option("--poll-ms", type=_MILLISECONDS, default=5, help="Look for a command this often.")
 @click.option("--silent", is_flag=True, help="Obey commands and never reply.")
 @click.option("--torn", is_flag=True, help="Leave each reply half written for a moment.")
-@click.option("--old", is_flag=True, help="Know no request ids, and give ISO timestamps.")
-@setting("--bridge-command-file", metavar="NAME", help="As given to the other side.")
-@setting("--bridge-response-file", metavar="NAME", help="As given to the other side.")
-@setting("--bridge-state-file", metavar="NAME", help="As given to the other side.")
+@click.option("--old", is_flag=True, help="Use no request ids, and write ISO timestamps.")
+@setting("--bridge-command-file", metavar="NAME", help="Must match waypost's setting.")
+@setting("--bridge-response-file", metavar="NAME", help="Must match waypost's setting.")
+@setting("--bridge-state-file", metavar="NAME", help="Must match waypost's setting.")
 def command(folder: Path, delay_ms: int, poll_ms: int, silent: bool, torn: bool, old: bool) -> None:
     """Start a small simulated game for routines to run against.
 

@@ -27,7 +27,7 @@ ENDINGS = {"success": "succeeded", "failure": "failed", "abandoned": "abandoned"
 @click.argument("definition", required=False)
 @click.option("--by-version", is_flag=True, help="Compare success, rework, time and cost.")
 @click.option(
-    "--since", type=start_of, metavar="TIME", help="As 2026-03-31, or 14d for 14 days ago."
+    "--since", type=start_of, metavar="TIME", help="Such as 2026-03-31, or 14d for 14 days ago."
 )
 @json_option
 @project_options

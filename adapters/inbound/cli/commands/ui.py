@@ -7,7 +7,7 @@ from waypost.adapters.inbound.cli.options import for_a_person, opened, project_o
 @click.command("ui")
 @console_options
 @setting(
-    "--allow-verify", is_flag=True, help="Run the commands that a timer or an ending sets off."
+    "--allow-verify", is_flag=True, help="Run the commands that a timer or an ending triggers."
 )
 @project_options
 @for_a_person

@@ -20,7 +20,7 @@ MAX_PRIORS = 25
 
 class GetStatus(Arguments):
     run_id: str | None = Field(None, description="Leave out for all open runs.")
-    part: int | None = Field(None, ge=1, description="Of a long prompt.")
+    part: int | None = Field(None, ge=1, description="Which part of a long prompt.")
     step: str | None = None
 
 
@@ -40,7 +40,7 @@ class GetPriors(Arguments):
     definition: str
     after: list[str] = Field(
         [],
-        description="Recent steps, oldest first; 'step:failed' for a failed one. None: the start.",
+        description="Recent steps, oldest first; 'step:failed' if it failed. Omit for the start.",
     )
 
 

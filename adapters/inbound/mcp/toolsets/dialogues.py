@@ -17,7 +17,7 @@ _COMMANDS = (
 
 
 class DialogueTurn(Arguments):
-    conversation_id: str = Field(description="Yours to choose; the same for every turn.")
+    conversation_id: str = Field(description="Any id you choose; the same for every turn.")
     commands: list[dict[str, Any]] = Field([], description=_COMMANDS)
     dialogue: str | None = Field(None, description="For the first turn, if there are several.")
     request_id: RequestId = None

@@ -126,7 +126,7 @@ def toolset(app: App, present: Present) -> Toolset | None:
             ),
             Tool(
                 "skip_step",
-                "Pass over the ticket's step, saying why, and get the next one.",
+                "Skip the ticket's step, saying why, and get the next one.",
                 SkipStep,
                 skip_step,
             ),

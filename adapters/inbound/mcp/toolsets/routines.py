@@ -48,7 +48,7 @@ class ExecuteRoutine(Arguments):
     routine: str = Field("", description="A routine's name, or a folder of them.")
     start_step: str | None = Field(None, description="A step's id or position.")
     max_loops: int | None = Field(None, ge=1, le=10**12, description="Default 10000.")
-    run_id: str | None = Field(None, description="Go on with this run, or wait for it.")
+    run_id: str | None = Field(None, description="Resume this run, or wait for it.")
     in_doubt: Choice | None = Field(None, description="For a step that a crash left in doubt.")
     timeout_ms: int = Field(WAIT_MS, ge=0, description="When to return if it is still going.")
     request_id: RequestId = None
