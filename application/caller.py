@@ -10,11 +10,11 @@ class Caller(Struct, frozen=True):
     actor: str
     channel: Channel
     own_runs_only: bool = False
-    """Never guess that a call without a run id means another actor's run."""
+    """If true, a call without a run id is never taken to mean another actor's run."""
 
     read_only: bool = False
     is_remote: bool = False
-    """It comes through a shared server, so its files are not this machine's."""
+    """The caller comes through a shared server, so its files are not on this machine."""
     driven: str = ""
     """The run whose driver started this caller. It is `read_only` too."""
 

@@ -1,4 +1,5 @@
-"""The port through which use cases read definitions. The store's are in `eventstore/ports.py`."""
+"""The port through which use cases read definitions. The store's ports are in
+`eventstore/ports.py`."""
 
 from typing import Literal, Protocol
 

@@ -1,4 +1,4 @@
-"""Numbers and users' text in words, the same in a finding, a table and a page."""
+"""Formatting numbers and users' text consistently across findings, tables and pages."""
 
 import json
 import re
@@ -13,12 +13,12 @@ def harmless(text: str) -> str:
 
 
 def uncoloured(text: str) -> str:
-    """Without a terminal's colour codes. Any other control stays, for `harmless` to show."""
+    """Strip terminal colour codes. Other control characters are left for `harmless` to escape."""
     return _COLOURS.sub("", text)
 
 
 def in_quotes(text: str) -> str:
-    """Someone's words inside a sentence of waypost's. They cannot close the quotes themselves."""
+    """Quote someone's text for use in a message, escaping any quotes inside it."""
     return json.dumps(text, ensure_ascii=False)
 
 
@@ -28,7 +28,7 @@ def one_line(text: str, width: int = 100) -> str:
 
 
 def percent(share: float | None, interval: tuple[float, float] | None = None) -> str:
-    """Only none and all are written as 0% and 100%."""
+    """Format a share. Only exactly none and exactly all are shown as 0% and 100%."""
     if share is None:
         return UNKNOWN
     figure = "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
@@ -59,5 +59,5 @@ def times(number: int) -> str:
 
 
 def storable(text: str) -> str:
-    """Without the lone surrogates that text from users' code may hold, and JSON cannot."""
+    """Replace lone surrogates, which text from users' code may contain but JSON cannot."""
     return text.encode(errors="replace").decode()

@@ -58,7 +58,8 @@ class Workspace:
 
     @cached_property
     def application(self) -> WaypostApplication:
-        """Built on first use, so that a hook never imports the eventsourcing library."""
+        """The eventsourcing application. It is built on first use, so a hook never imports the
+        library."""
         from waypost.application.eventstore.application import WaypostApplication
 
         return WaypostApplication(self.log, self.pinned, self.notice)
@@ -107,7 +108,8 @@ class Workspace:
         return [d for d in found if isinstance(d, shape) and d.kind == kind]
 
     def mode_for(self, definition: Definition, asked: Mode | str | None = None) -> Mode:
-        """The owner's mode, which a caller may tighten but not loosen."""
+        """Return the mode of the project or the definition, which a caller may tighten but not
+        loosen."""
         owners = self.mode or definition.mode or Mode.ADVISE
         if asked and asked not in list(Mode):
             raise InvalidInput("Unknown mode", f"'{asked}' is none of {', '.join(Mode)}.")

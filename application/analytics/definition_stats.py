@@ -15,7 +15,7 @@ from waypost.projections.statistics.totals import StepTotals, Tally, Version
 
 
 class Rates(Struct, frozen=True, kw_only=True):
-    """Adherence never travels without the skip rate."""
+    """Adherence and the skip rate, which are always reported together."""
 
     eligible: int
     followed: int
@@ -40,7 +40,7 @@ class StepStats(Rates, frozen=True):
     abandoned: int
     most_rounds: int
     rounds_to_fix: dict[int, int]
-    """How often the step passed after so many failures."""
+    """For each number of failures, how often the step then passed."""
 
     working_ms: float | None
     median_ms: float | None
@@ -52,7 +52,7 @@ class StepStats(Rates, frozen=True):
     suggested_timeout_ms: int | None
     cost_usd: float | None
     priced: int
-    """How many of `done` came with a cost."""
+    """How many of the `done` steps reported a cost."""
 
     input_tokens: int | None
     output_tokens: int | None
@@ -102,10 +102,10 @@ class DefinitionStats(RunRates, frozen=True):
     by_version: list[VersionStats]
     findings: list[Finding]
     observed_only: bool
-    """The runs were on no process, so adherence, skips and completion say nothing of them."""
+    """The runs followed no process, so adherence, skips and completion do not apply to them."""
 
     current_version: int | None
-    """The one that the findings are about."""
+    """The version that the findings are about."""
 
 
 def describe(case: Case) -> DefinitionStats:

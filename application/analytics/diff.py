@@ -26,16 +26,16 @@ class Change(Struct, frozen=True):
 
 class Diff(Struct):
     runs: int = 0
-    """How many were compared. The erased, damaged and undefined are counted apart."""
+    """How many runs were compared. Erased, damaged and undefined runs are counted separately."""
 
     changed: list[Change] = field(default_factory=list)
     erased: int = 0
     damaged: int = 0
     undefined: dict[str, int] = field(default_factory=dict)
-    """Runs by the name of a definition that is no longer on disk."""
+    """The number of runs of each definition that is no longer on disk."""
 
     errors: list[str] = field(default_factory=list)
-    """Files that could not be read, when one of them may be why a definition is missing."""
+    """Files that could not be read, listed if they may explain a missing definition."""
 
 
 def diff(
@@ -44,7 +44,7 @@ def diff(
     mode: Mode | None = None,
     progress: Progress = unwatched,
 ) -> Diff:
-    """Feed each run's inputs to its definition as it stands on disk, under `mode` if given."""
+    """Replay each run's commands against the definition now on disk, under `mode` if given."""
     survey = workspace.library.survey()
     listed = workspace.overview.rows(lambda overview: overview.runs)
     runs = [run for run in listed.values() if definition in (None, run.definition)]
@@ -71,7 +71,7 @@ def diff(
 
 
 def _never_had_a_file(workspace: Workspace, run: RunSummary) -> bool:
-    """Of a run that was only observed, or that refreshed another, no file is missing."""
+    """Whether a run never had a definition file: it was only observed, or it refreshed another."""
     try:
         pinned = workspace.pinned.get(run.digest)
         is_refresh = isinstance(pinned, Process) and bool(pinned.refreshes)
@@ -112,6 +112,6 @@ def _compare(
 
 
 def _mode_now(workspace: Workspace, had: Mode, pinned: Definition, edited: Definition) -> Mode:
-    """A run keeps its mode, unless it took that from the definition and the edit changed it."""
+    """Return the mode to replay under: the run's own, unless it came from the edited definition."""
     inherited = workspace.mode is None and had is (pinned.mode or Mode.ADVISE)
     return (edited.mode or Mode.ADVISE) if inherited else had

@@ -16,7 +16,7 @@ from waypost.projections.priors.projection import Priors
 from waypost.projections.priors.scoring import Path, Score, first_order, score
 
 HELD_BACK = 5
-"""Without test runs, one finished run in this many is held back: the latest."""
+"""Without test runs, the latest fifth of the finished runs is held back for testing."""
 
 
 class Evaluation(Score, frozen=True, kw_only=True):
@@ -29,7 +29,7 @@ class Evaluation(Score, frozen=True, kw_only=True):
 
 
 def evaluate(workspace: Workspace, name: str, test: Sequence[PastRun] | None = None) -> Evaluation:
-    """The model is the fold that serves the priors, over the training runs alone."""
+    """Score the priors, using the fold that normally serves them but only on the training runs."""
     outline = definition_named(workspace, name).outline
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     own = [run for run in runs if run.definition == name and not run.damaged]

@@ -1,4 +1,4 @@
-"""What usually comes next."""
+"""Forecasts of which step usually comes next."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from waypost.projections.priors.backoff import Prior
 from waypost.projections.priors.projection import Priors
 
 ENOUGH = 5
-"""The fewest observations on which a reply contradicts the written order."""
+"""The fewest observations needed before a reply contradicts the written order."""
 
 
 class Forecast(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Forecast(Struct, frozen=True):
 
 
 def forecast(workspace: Workspace, definition: str, after: Sequence[str] = ()) -> Forecast:
-    """Each step's chance of coming after `after`, the tail of a run; with none, the start."""
+    """Return each step's probability of following the steps `after`, or of coming first."""
     outline = definition_named(workspace, definition).outline
     ranked = workspace.priors.read(lambda priors: priors.after(definition, outline, after))
     known = {prior.action for prior in ranked}
@@ -37,7 +37,7 @@ def forecast(workspace: Workspace, definition: str, after: Sequence[str] = ()) -
 
 
 def definition_named(workspace: Workspace, definition: str) -> Definition:
-    """From the file if there is one, else from the version that last ran."""
+    """Return the definition from its file, or else the version that last ran."""
     if found := workspace.library.get(definition):
         return found
     if eras := workspace.overview.read(lambda overview: overview.totals.get(definition)):
@@ -46,13 +46,13 @@ def definition_named(workspace: Workspace, definition: str) -> Definition:
 
 
 def dissent(workspace: Workspace, run_id: str, run: Run) -> str | None:
-    """One sentence, only where history clearly disagrees with the step being handed out."""
+    """Return a sentence if the priors clearly disagree with the step being handed out."""
     if run.mode is Mode.OBSERVE or run.step is None:
         return None
     outline, step = run.definition.outline, run.step
 
     def rank(priors: Priors) -> list[Prior]:
-        """Most steps have no rival that was seen often enough, and that is quick to see."""
+        """Rank the next steps, but only if a rival step is frequent enough, which is rare."""
         trail = priors.trails.get(run_id)
         seen = priors.followers(trail) if trail else {}
         contested = any(times >= ENOUGH for other, times in seen.items() if other != step)

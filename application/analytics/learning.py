@@ -1,4 +1,4 @@
-"""A catalog that describes what a definition's runs have done."""
+"""Learning a catalog from a definition's runs."""
 
 from heapq import nsmallest
 
@@ -14,7 +14,7 @@ MAX_SUGGESTED = 5
 
 
 def learned_catalog(workspace: Workspace, name: str) -> Catalog:
-    """The commonest steps come first. What a catalog of that name says in words is kept."""
+    """Build the catalog, commonest steps first. An existing catalog's descriptions are kept."""
     written = definition_named(workspace, name)
     totals = Statistics(workspace).totals(name)[0]
     done = {step: seen for step, seen in totals.steps.items() if seen.done and step != OTHER}

@@ -1,4 +1,4 @@
-"""Whether some runs succeeded, who says so, and what they took."""
+"""Success rates of a set of runs, the sources of their outcomes, and their time and cost."""
 
 from typing import Any
 
@@ -14,29 +14,29 @@ NO_PROOF = (
 
 
 class Success(Struct, frozen=True, kw_only=True):
-    """Of runs that have finished. A figure that is unknown is None, never zero."""
+    """Figures for finished runs. An unknown figure is None, never zero."""
 
     success_rate: float | None
-    """Among those whose outcome is known. An abandoned run is a failure."""
+    """The share of runs with a known outcome that succeeded. An abandoned run is a failure."""
 
     success_interval: Interval | None
     outcome_sources: dict[str, int]
-    """How many outcomes rest on the word of the `agent`, the `rules`, a `command` or a `person`."""
+    """How many outcomes were set by the `agent`, the `rules`, a `command` or a `person`."""
 
     unknown_outcomes: int
     rework_rate: float | None
     """The share of steps done that had been done before in their run."""
 
     median_ms: float | None
-    """A run's working time."""
+    """The median working time of a run."""
 
     cost: float | None
-    """Dollars a run, among the `priced_runs`."""
+    """Dollars per run, among the `priced_runs`."""
 
     priced_runs: int
     cost_per_success: float | None
     tokens: int | None
-    """A run, among those that reported any."""
+    """Tokens per run, among the runs that reported any."""
 
     tokens_per_success: int | None
 

@@ -25,7 +25,7 @@ from waypost.projections.statistics.eras import Eras
 from waypost.projections.statistics.totals import Totals
 
 MAX_WAITS = 25
-"""The oldest open waits, of which a finding tells."""
+"""How many of the oldest open waits a finding considers."""
 
 
 class Stats(Struct, frozen=True):
@@ -38,7 +38,8 @@ class Statistics:
         self._workspace = workspace
 
     def stats(self, definition: str | None = None, since: datetime | None = None) -> Stats:
-        """With `since`, of the runs that began then or later, whose events are read again."""
+        """Return the statistics. With `since`, they are folded again from runs that started
+        since."""
         return Stats([describe(case) for case in self.cases(definition, since)], self.warnings())
 
     def adherence(self, run_id: str | None = None, definition: str | None = None) -> Adherence:
@@ -49,7 +50,7 @@ class Statistics:
         return pool([story.totals] if story else [])
 
     def totals(self, definition: str | None = None) -> list[Totals]:
-        """Copies, by name. A definition that is on disk but has no runs yet has empty totals."""
+        """Return copies of the totals, by name. A definition with no runs yet has empty totals."""
         return [eras.whole() for eras in self._eras(definition)]
 
     def cases(self, definition: str | None = None, since: datetime | None = None) -> list[Case]:
@@ -74,7 +75,7 @@ class Statistics:
         raise unknown_definition(self._workspace, definition)
 
     def _since(self, since: datetime, everything: list[Eras]) -> Iterator[Eras]:
-        """Versions keep the numbers and the dates that they have in the whole log."""
+        """Fold the runs that started since a time. Versions keep their numbers and dates."""
         workspace, recent = self._workspace, Overview()
         names = {eras.current.definition for eras in everything}
         runs = workspace.overview.rows(lambda overview: overview.runs).values()
@@ -116,9 +117,9 @@ class Statistics:
     def _stalled(
         self, totals: Totals, definition: Definition | None, since: datetime | None
     ) -> Counter[str]:
-        """All open runs less those that have moved today, of which there are far fewer.
+        """Count stalled runs by step, as all open runs minus the few that have moved today.
 
-        A run that rests where it may end, as a conversation does, has not stalled.
+        A run that rests at a step where it may end, as a conversation does, has not stalled.
         """
         suggested = definition.outline.suggested if definition else {}
         may_end = {step for step in totals.steps if END in suggested.get(step, ())}

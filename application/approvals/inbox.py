@@ -1,4 +1,4 @@
-"""Everything that waits for a person, and answers that hold only for what was shown."""
+"""The inbox: everything that waits for a person. An answer applies only to what was shown."""
 
 from contextlib import suppress
 from shlex import quote
@@ -26,10 +26,10 @@ class Waiting(Struct, frozen=True):
     wait: Wait
     run: RunLine
     note: str
-    """What the agent left, or why the run is paused."""
+    """The agent's note, or why the run is paused."""
 
     command: str
-    """What a person would type."""
+    """The command that a person would type to answer."""
 
 
 class Queue(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Queue(Struct, frozen=True):
 
 
 class Shown(Struct, frozen=True):
-    """What was on the screen: one wait, and the files if they could be seen."""
+    """What the person saw: one wait, and the tree of the files if it was available."""
 
     run_id: str
     instance: str
@@ -79,7 +79,7 @@ def waiting_at(workspace: Workspace, run_id: str, instance: str | None = None) -
 
 
 def why_outdated(workspace: Workspace, shown: Shown) -> str:
-    """A sentence on what became of a wait, or nothing if it still stands."""
+    """Return a sentence on why a wait is no longer current, or an empty string if it is."""
     now = waiting_at(workspace, shown.run_id, shown.instance)
     if now and now[0].wait.version == shown.version:
         return ""
@@ -113,9 +113,9 @@ def answer_as_shown(
     reason: str = "",
     value: str | int | None = None,
 ) -> Decision:
-    """Apply nothing unless the wait and the files are still those that the person saw.
+    """Apply an answer only if the wait and the files are still those that the person saw.
 
-    A number for `value` is the place of an option, from 0.
+    If `value` is a number, it is the 0-based index of an option.
     """
     try:
         pending = approvals.pending(shown.run_id, shown.instance)
@@ -124,7 +124,7 @@ def answer_as_shown(
             if not 0 <= value < len(pending.options):
                 raise InvalidInput("Unknown option", "The question has no such option.")
             value = pending.options[value]
-        # The first release would take this way of answering for damage, and can read its own runs.
+        # 0.1.0 can read its own runs, but would treat this `via` as damage.
         is_released = workspace.runs.current(shown.run_id).run.rules == 1
         via: events.Answered = "api" if is_released else "console"
         return approvals.answer(pending, approved, reason, via, value=value)

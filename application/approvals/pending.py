@@ -23,7 +23,7 @@ class CheckState(Struct, frozen=True):
     result: CheckResult
     output: str
     holds: bool | None
-    """Whether it began on the very files that are shown. None if either is untied."""
+    """Whether it ran on exactly the files that are shown. None if either tree is unknown."""
 
     kept: bool = False
     expects_failure: bool = False
@@ -40,7 +40,7 @@ class Changes(Struct, frozen=True):
 
 
 class Pending(Struct, frozen=True):
-    """An answer applies to this visit to this step, and to this `code`."""
+    """A request that waits for a person. An answer applies only to this visit and this `code`."""
 
     run_id: str
     definition: str
@@ -52,11 +52,11 @@ class Pending(Struct, frozen=True):
     note: str
     check: str | None
     skipped: tuple[str, ...] = ()
-    """Required steps that the agent passed over on its way here, as `advise` lets it."""
+    """Required steps that the agent skipped on its way here, which `advise` allows."""
 
     instance: str = ""
     asks: bool = False
-    """It is a question, which takes a value: one of `options`, if there are any."""
+    """Whether it is a question, which takes a value: one of `options`, if there are any."""
 
     options: tuple[str, ...] = ()
     output: Json = None
@@ -67,7 +67,7 @@ class Pending(Struct, frozen=True):
     changes: Changes | None = None
     checks: tuple[CheckState, ...] = ()
     refreshes: str = ""
-    """The earlier run, if this one is its refresh, which no agent walks."""
+    """The earlier run that this one refreshes, if any. No agent follows a refresh."""
 
     @property
     def question(self) -> str:

@@ -1,6 +1,6 @@
-"""The screen on which a person reads what they are asked.
+"""The text that shows a person what they are asked to approve.
 
-Each line of anyone else's words begins with `>`, however the text breaks or wraps.
+Every line that waypost did not write begins with `>`, however the text breaks or wraps.
 """
 
 import textwrap
@@ -13,7 +13,7 @@ from waypost.domain.code import in_words
 from waypost.domain.expressions.values import as_json
 
 MAX_LISTED = 40
-"""Of files, of checks and of cautions."""
+"""The most files, checks or cautions that are listed."""
 
 _LABEL = 9
 SINCE = {
@@ -24,11 +24,11 @@ SINCE = {
 }
 
 Line = tuple[str, str, str]
-"""A label, waypost's own words, and words to quote below them."""
+"""A label, waypost's own text, and text to quote below it."""
 
 
 def screen(pending: Pending, width: int = 80, most: int | None = None) -> str:
-    """`most` is how much of any one quotation is shown."""
+    """Render the screen. `most` limits the length of each quotation."""
     room, shown = max(width - _LABEL - 2, 20), []
     for label, own, words in _lines(pending):
         cut = words[:most] + "…" * (most is not None and len(words) > most)

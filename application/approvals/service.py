@@ -25,13 +25,13 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     via: Answered
     answer: str = ""
     stale: bool = False
-    """The step was to close at once, but the files were no longer those shown."""
+    """The step would have closed at once, but the files had changed since they were shown."""
 
 
 class Retried(Struct, frozen=True):
     run_id: str
     active_steps: list[str]
-    """What is ready or under way again."""
+    """The steps that are ready or active again."""
 
 
 class Approvals:
@@ -41,7 +41,7 @@ class Approvals:
         self._caller = caller
 
     def pending(self, run_id: str, step: str | None = None) -> Pending:
-        """What waits at an instance, or else the only thing that waits."""
+        """Return the request that waits at an instance, or the only one if none is named."""
         run_id = self._runs.resolve(run_id)
         timers.fire(self._workspace, run_id, self._caller)
         run = self._runs.current(run_id).run
@@ -68,7 +68,7 @@ class Approvals:
         raise InvalidInput("Several steps wait", message, steps=keys)
 
     def patch(self, pending: Pending) -> str:
-        """The changes that are shown, as a unified diff with any control characters still in it."""
+        """Return the changes as a unified diff. Control characters are not escaped."""
         changes, code = pending.changes, pending.code
         if not (changes and isinstance(code, CodeVersion)) or changes.problem:
             return ""
@@ -83,7 +83,8 @@ class Approvals:
         request_id: str | None = None,
         value: str | None = None,
     ) -> Decision:
-        """`reason` is also an approval's comment. `value` answers a question."""
+        """Record a person's answer. `reason` is also an approval's comment. `value` is for
+        questions."""
         timers.fire(self._workspace, pending.run_id, self._caller)
         answer = Answer(pending.visit, approved, via, reason, value, pending.code)
         given, *after = self._runs.execute(pending.run_id, answer, self._caller, request_id).events
@@ -93,7 +94,8 @@ class Approvals:
         return Decision(pending.run_id, pending.step, granted, via, given.answer, stale)
 
     def retry(self, run_id: str, step: str = "", request_id: str | None = None) -> Retried:
-        """Reopen a failed run at what failed, and at the instance `step` if one is named."""
+        """Reopen a failed run at the failed step, and also at the instance `step` if one is
+        named."""
         run_id = self._runs.resolve_as(run_id, "playbook")
         if self._runs.current(run_id).run.rules == 1:
             raise Refused("Run too old", "This run began before runs could be retried.")
@@ -118,9 +120,9 @@ class Approvals:
         return replace(changes, files=tuple(files))
 
     def _seen(self, run_id: str, folder: str) -> Changes | None:
-        """The tree that this person was last shown. What a colleague saw is news to them.
+        """Find the tree that this person was last shown, ignoring what other people saw.
 
-        An isolated step's worktree has a history of its own.
+        An isolated step's worktree has its own history.
         """
         seen: dict[str, Changes] = {}
         isolated: set[str] = set()

@@ -1,4 +1,5 @@
-"""What decides a recorded run's commands again. Only a conversation needs more than its log."""
+"""Choosing the `decide` that replays a run's commands. Only a conversation needs more than its
+log."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -28,6 +29,6 @@ def under(limits: Limits, kind: Kind, records: Iterable[Record], keys: Keys) -> 
 
 
 def as_then(kind: Kind, records: Iterable[Record], keys: Keys) -> Decide | Obstacle:
-    """The limits of the day are not in the log, so a run that met one cannot be decided again."""
+    """Return the `decide` for an audit. Limits are not logged, so a run that hit one is skipped."""
     met_a_limit = kind == "dialogue" and any(r.type == "LimitReached" for r in records)
     return "limit_reached" if met_a_limit else under(_AMPLE, kind, records, keys)

@@ -1,4 +1,4 @@
-"""One run's rows with their records, to be gone through more than once in bounded memory."""
+"""One run's rows and records, readable more than once in bounded memory."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from waypost.domain.core.record import Record
 
 
 class RunReading:
-    """As of a position in the log. A run that fits one page is read only once."""
+    """Reads a run up to a position in the log. A run that fits one page is read only once."""
 
     def __init__(self, log: Recorder, run_id: str, until: int) -> None:
         self._log, self._run_id, self._until = log, run_id, until

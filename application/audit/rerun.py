@@ -1,7 +1,7 @@
-"""Feeding a run's recorded commands to a definition again. Nothing is executed or stored.
+"""Replaying a run's recorded commands against a definition. Nothing is executed or stored.
 
-Against the pinned definition this shows whether the record is lawful; against an edited one,
-what the edit would have changed.
+Against the pinned definition, this shows whether the run followed the rules. Against an edited one,
+it shows what the edit would have changed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,7 +32,8 @@ _DECISIVE = (*_SUBJECTS, "result", "evidence", "why", "outcome", "goto", "round"
 
 
 class Fork(Struct, frozen=True):
-    """Where what was recorded and what is decided now first differ. None means nothing more."""
+    """The first difference between the recorded and the replayed events. None means no more
+    events."""
 
     version: int
     step: str | None
@@ -54,10 +55,11 @@ def first_fork(
     counts: Callable[[Event], bool],
     pinned: Definition | None = None,
 ) -> Fork | None:
-    """Compare the events that `counts` picks. With no `decide`, only see that they fold.
+    """Find the first difference among the events that `counts` selects.
 
-    The run is decided under the rules that it started with. If `definition` is an edit, `pinned`
-    is what it was. Raises `UnreadableCommand`.
+    The run is decided under the rules that it started with. If `definition` is an edit, `pinned` is
+    the original. With no `decide`, this only checks that the events fold. Raises
+    `UnreadableCommand`.
     """
     records = iter(records)
     opening = next(records)
@@ -95,7 +97,7 @@ def is_on_path(event: Event) -> bool:
 
 
 def _commands(first: Record, rest: Iterable[Record]) -> Iterator[tuple[Record, Sequence[Record]]]:
-    """The record that holds each command, and the events that the command decided."""
+    """Yield the record that holds each command, with the events that the command caused."""
     caused: list[Record] = []
     for record in rest:
         if record.call:
@@ -121,7 +123,10 @@ def _decoder(kind: Kind) -> Callable[[msgspec.Raw], Command]:
 
 
 def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[Event]:
-    """What a hook may add. It takes the step from the listing, so the record names that."""
+    """Return the events that a hook may add. The step is taken from the recorded event.
+
+    The hook read that step from the listing, not from the run's state.
+    """
     if isinstance(command, Join):
         return observations.join(command)
     if run.definition.name == observations.EVERYDAY and run.mode is Mode.OBSERVE:
@@ -133,14 +138,14 @@ def _observed(run: Run, command: Join | ToolUse, recorded: list[Event]) -> list[
 def _attempt(decide: Decide, run: Run, command: Command) -> list[Event]:
     try:
         return list(decide(run, command))
-    except CodeWanted as wanted:  # as under an edit that adds a check
+    except CodeWanted as wanted:  # for example, when an edit adds a check
         return _attempt(decide, run, with_code(command, wanted, Untied("No tree was taken then.")))
     except WaypostError as no:
         return [_refusal(no.error, no.message)]
 
 
 def _possible(run: Run, recorded: list[Event]) -> list[Event]:
-    """As many of the events as the rules common to all kinds allow."""
+    """Return the longest prefix of the events that the rules common to all kinds allow."""
     finished = run.finished
     for n, event in enumerate(recorded):
         if isinstance(event, events.RunFinished | events.RunReopened):
@@ -159,7 +164,7 @@ def _compare(
     run: Run,
     counts: Callable[[Event], bool],
 ) -> Fork | None:
-    """Verdicts come last: where the path differs, that says more than the verdict on it."""
+    """Compare one command's events, recommendation verdicts last: a different path says more."""
     for verdicts in (False, True):
         then = [r for r in caused if counts(r.event) and _is_verdict(r.event) is verdicts]
         now = [event for event in decided if counts(event) and _is_verdict(event) is verdicts]

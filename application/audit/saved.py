@@ -26,7 +26,7 @@ class _Copy(NamedTuple):
 
 
 class SavedCheck:
-    """A projection that was never saved, or was saved by another version, has nothing to check."""
+    """Checks one projection, unless it was never saved or was saved by another version."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class SavedCheck:
             self._compare(self._copies.pop())
 
     def problems(self, log_is_damaged: bool) -> list[LogProblem]:
-        """A damaged log explains a difference, so then only what the log has lost is named."""
+        """Return the problems. If the log is damaged, only its lost events are reported."""
         while self._copies:
             self._compare(self._copies.pop())
         if self._lost or log_is_damaged:
@@ -94,7 +94,8 @@ class SavedCheck:
                     self._note_loss(saved)
 
     def _note_loss(self, listed: RunSummary) -> None:
-        """The saved listing remembers how long each run was, which its own chain cannot."""
+        """Report a run that is shorter than the saved listing says. Its hash chain cannot show
+        that."""
         last = self._log.last_event(listed.run_id)
         version = last.originator_version if last else 0
         if version < listed.version:

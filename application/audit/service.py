@@ -76,11 +76,12 @@ def audit(
 def rebuild(workspace: Workspace, progress: Progress = unwatched) -> None:
     """Replace every saved projection with a fold of the whole log."""
     workspace.overview.rebuild(workspace.priors, progress=progress)
-    workspace.index.discard()  # its next reader builds it
+    workspace.index.discard()  # the next reader rebuilds it
 
 
 def _count(tally: Tally, page: list[Notification], cut: int) -> Checkpoint | None:
-    """Tally a page, and give the checkpoint after its first `cut` rows if it has that many."""
+    """Add a page to the tally. Return the checkpoint after `cut` rows, if the page has that
+    many."""
     if not 0 < cut <= len(page):
         tally.add(page)
         return None

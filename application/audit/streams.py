@@ -1,4 +1,4 @@
-"""Checking one stream: that its events are all there, as written, and lawful."""
+"""Checking one stream: its events must be complete, unchanged and allowed by the rules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from waypost.domain.core.record import Record
 from waypost.domain.registry import CORE_TOPICS
 
 MAX_NAMED = 100
-"""A longer gap is one problem, since a changed version number can open a gap of any size."""
+"""A longer gap is reported as one problem, since a changed version can open a gap of any size."""
 
 _NAMING = ("step", "result", "evidence", "outcome", "error")
 
@@ -60,7 +60,7 @@ def _breaks(run_id: str, records: RunReading) -> Iterator[LogProblem]:
     for row, record in records.with_rows():
         if record.version > version + 1:
             yield from _missing(run_id, range(version + 1, record.version))
-            previous = None  # the hash that this event was sealed to is lost
+            previous = None  # the hash that this event was chained to is lost
         if isinstance(record.event, Unreadable):
             yield LogProblem(
                 run_id, record.version, f"The event cannot be read: {record.event.why}."
@@ -127,7 +127,7 @@ def _decide_again(workspace: Workspace, first: Record, records: RunReading) -> S
 
 
 def _is_decided(event: Event) -> bool:
-    """A message or a warning may depend on the code that was loaded, which the log lacks."""
+    """Whether to compare an event. Messages and warnings may depend on user code, so are not."""
     return (
         type(event) in CORE_TOPICS.values() or is_on_path(event) or isinstance(event, Bookkeeping)
     )

@@ -29,7 +29,7 @@ class Copied(Struct, frozen=True):
 
 
 def back_up(store: Archive, copy: Archive, progress: Progress = unwatched) -> Copied:
-    """Fill an empty store with the log as of one commit, damage and all."""
+    """Copy the log as of one commit into an empty store, including any damaged rows."""
     until, keys = store.log.max_notification_id(), store.keys.all()
     tally, runs, erased = Tally(), set[str](), set[str]()
     for page in pages(store.log, 0, until, progress):

@@ -41,7 +41,7 @@ class Contents(Struct):
 
     erased: set[str] = field(default_factory=set)
     damaged: dict[str, int] = field(default_factory=dict)
-    """The first version that is missing or changed."""
+    """For each damaged stream, the first version that is missing or changed."""
 
 
 def restore(
@@ -108,12 +108,12 @@ def _carry_keys(
     erased: set[str],
     present_until: dict[str, int],
 ) -> None:
-    """Keys change before events do, so that an interruption leaves no erased run readable."""
+    """Copy or destroy keys before any events, so an interruption leaves no erased run readable."""
     present = store.keys.all().keys()
     for run_id in erased_here & present_until.keys() & present:
         store.keys.destroy(run_id)
     for run_id, key in keys.all().items():
-        # A run that the store has already gets no key: if it has none, that was destroyed.
+        # A run that is already in the store gets no key. If it has none, its key was destroyed.
         if (
             present_until.get(run_id) == 0
             and run_id not in erased

@@ -1,4 +1,4 @@
-"""What a bot's tools answer."""
+"""The replies of a bot's tools."""
 
 import re
 from typing import Any, Literal
@@ -51,7 +51,7 @@ def tool_name(bot: Process, *parts: str) -> str:
 
 
 def _spelled_for_clients(name: str) -> str:
-    """Clients take ASCII only. A checksum keeps apart two names that would lose all else."""
+    """Make a tool's name ASCII, as clients require. A checksum keeps non-ASCII names distinct."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if name.isascii():
         return plain
@@ -102,7 +102,7 @@ def action_reply(update: RunUpdate[Workflow], priors: str | None) -> ActionReply
 
 
 def unmet(update: RunUpdate[Workflow], asked: Fetch, new_run: bool) -> tuple[str, ...]:
-    """Say so when the action handed out is not the one that was asked for."""
+    """Return warnings if the action handed out is not the one that was asked for."""
     run = update.run
     if run.finished:
         return ()
@@ -164,7 +164,7 @@ def close_reply(update: RunUpdate[Workflow], named: str) -> CloseReply:
 
 
 def _failure(run: Workflow) -> str:
-    """Feedback holds an agent's note, a person's reason or a command's output, so it is quoted."""
+    """Describe a failure. The feedback is quoted, since it is an agent's, person's or command's."""
     name, feedback = run.definition.name_at(run.last_failed), run.visit.feedback
     if not feedback:
         return f"'{name}' is recorded as failed."

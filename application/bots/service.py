@@ -22,7 +22,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 class Bots:
-    """A bot's runs are numbered, and each id derives from its number, so only one can be next."""
+    """The use cases for bots. Run ids derive from a counter, so only one run can come next."""
 
     def __init__(
         self, workspace: Workspace, caller: Caller, scheduler: Scheduler, files: state_file.BotFiles
@@ -138,7 +138,7 @@ class Bots:
         )
 
     def _adopt(self, bot: str, task: str, or_start_afresh: bool = False) -> str | None:
-        """Make the project's state file, if it has one, into the bot's first run."""
+        """Import the project's state file, if there is one, as the bot's first run."""
         process = self._process(bot, None)
         try:
             state = self._files.read_state(process)

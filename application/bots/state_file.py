@@ -1,4 +1,4 @@
-"""The file in which other tools keep a bot's place: read once, then kept up as a projection."""
+"""The state file in which other tools track a bot. It is imported once, then kept up to date."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -28,7 +28,8 @@ class BotFiles(Protocol):
 
 
 def adoption(bot: Process, state: State) -> Adopt:
-    """Trust `current_action`, and failing that take the action after the last completed one."""
+    """Build the `Adopt` command, from `current_action` or else the action after the last one
+    done."""
     done: dict[str, str] = {}
     following = None
     for entry in _history(state):
@@ -44,7 +45,7 @@ def adoption(bot: Process, state: State) -> Adopt:
 
 
 def projected(old: State, run: Workflow, records: Iterable[Record], now: datetime) -> State:
-    """The file's new content. Its other keys stay, as does any history that is not this bot's."""
+    """Return the file's new content, keeping unknown keys and other bots' history."""
     bot = run.definition
     done: dict[str, str] = {}
     adopted: dict[str, str] = {}
@@ -70,7 +71,7 @@ def projected(old: State, run: Workflow, records: Iterable[Record], now: datetim
 
 
 def belongs_to(bot: Process, state: State) -> bool:
-    """A file belongs to the bot that it names. One that names no bot is anyone's."""
+    """Whether a state file is this bot's. One that names no bot belongs to any."""
     for key, dots in (("current_behavior", 1), ("current_action", 2)):
         if str(state.get(key)).count(".") >= dots:
             return str(state[key]).startswith(f"{bot.name}.")
@@ -102,7 +103,7 @@ def _action_of(entry: object) -> str:
 
 
 def _step_in(state: State, bot: Process, name: str) -> str | None:
-    """The step that a state file means. A bare action is one of the file's current behavior."""
+    """Resolve a name in a state file to a step. A bare action belongs to the current behavior."""
     behavior = state.get("current_behavior") or state.get("current_behavior_name")
     step = plain_name(bot.name, name if "." in name else f"{behavior}.{name}")
     return step if step in bot.positions else None

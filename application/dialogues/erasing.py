@@ -11,7 +11,7 @@ from waypost.domain.core.errors import DamagedRun, InvalidInput, NotFound, Refus
 from waypost.domain.dialogue.commands import Erase
 
 MIN_PREFIX_LENGTH = 6
-"""A mistyped conversation id such as `c1` must not be taken for the start of another's run id."""
+"""The shortest run id prefix accepted, so that a mistyped id such as `c1` matches no other run."""
 
 
 class Erased(Struct, frozen=True):
@@ -26,7 +26,10 @@ def find(workspace: Workspace, conversation: str) -> str:
 
 
 def erase(workspace: Workspace, caller: Caller, conversation: str) -> Erased:
-    """The event goes first, so no server adds values once the key is gone. A repeat is safe."""
+    """Erase a conversation. It is safe to repeat.
+
+    The event is written first, so that no server adds values after the key is gone.
+    """
     if caller.read_only:
         raise Refused("Read-only caller", f"'{caller.actor}' may read runs but not erase them.")
     run_id, caveat = _find(workspace, conversation)

@@ -16,7 +16,8 @@ Function = Callable[..., Any]
 
 
 class HandlerFailed(Exception):
-    """The text can quote a value, so it is sealed and never logged."""
+    """A handler raised an error. The text may quote a value, so it is only ever stored
+    encrypted."""
 
 
 @dataclass
@@ -54,7 +55,8 @@ class Handlers:
 
 
 def _taken(handler: Function, offered: dict[str, Any]) -> dict[str, Any]:
-    """An unfilled input is None, unless the handler has a default for it."""
+    """Select the inputs that a handler accepts. An unfilled one is None, unless it has a
+    default."""
     parameters = inspect.signature(handler).parameters
     takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     defaults = {name for name, each in parameters.items() if each.default is not each.empty}
@@ -74,7 +76,7 @@ def _awaited(result: Any) -> Any:
     async def wait(awaitable: Awaitable[Any]) -> Any:
         return await awaitable
 
-    with ThreadPoolExecutor(1) as thread:  # this thread may have a loop of its own running
+    with ThreadPoolExecutor(1) as thread:  # this thread may already be running an event loop
         return thread.submit(asyncio.run, wait(result)).result()
 
 

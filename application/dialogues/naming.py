@@ -1,6 +1,6 @@
-"""Which run a conversation's id means. The id may be personal, so the log knows only its hash.
+"""Mapping a conversation id to a run. The id may be personal, so the log holds only its hash.
 
-Models choose ids such as `conv-1`, so each token has ids of its own. Other callers share one set.
+Models choose ids such as `conv-1`, so each token has its own namespace. Other callers share one.
 """
 
 import msgspec
@@ -17,7 +17,8 @@ MAX_LENGTH = 1_000
 
 
 def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
-    """The caller's conversation, begun or not. Anyone's can be named by its whole run id."""
+    """Return the run id of the caller's conversation, started or not. A whole run id names
+    anyone's."""
     if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= MAX_LENGTH):
         raise InvalidInput(
             "Invalid arguments", f"A conversation_id is 1 to {MAX_LENGTH:,} characters."
@@ -34,10 +35,11 @@ def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
 
 
 def runs_named(workspace: Workspace, conversation_id: str) -> tuple[dict[str, str], list[str]]:
-    """Everyone's conversations with this id, each with its opener, and those that may have it.
+    """Find every run with this conversation id and who opened it, and the runs that may have it.
 
-    A run restored from another store has an id derived from that store's, so it is known only by
-    the id sealed in its first turn. Where that cannot be read, the run is in the second list.
+    A run restored from another store has a run id derived from that store's id, so it can be
+    matched only by the encrypted id in its first turn. If that is unreadable, the run goes in the
+    second list.
     """
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     actors = sorted({run.actor for run in runs if run.kind == "dialogue"})

@@ -1,4 +1,4 @@
-"""What a turn answers. It is a function of the conversation's state and its key."""
+"""The reply to a turn. It is a function of the conversation's state and its key."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -43,7 +43,7 @@ class TurnReply(Struct, frozen=True, kw_only=True):
     flow: str | None = None
     slots: dict[str, Any] = {}
     completed: dict[str, dict[str, Any]] = {}
-    """The flows that the latest turn ran to their ends, each with its last slots."""
+    """The flows that the latest turn completed, each with its final slots."""
 
     waiting_for: Waiting | None = None
     available_actions: list[str] = []
@@ -59,12 +59,12 @@ def idempotency_key(run_id: str, number: int) -> str:
 
 
 def reply_to(run_id: str, run: Dialogue, vault: Vault) -> TurnReply:
-    """The reply to the turn that left the conversation like this."""
+    """Build the reply to the turn that led to this state."""
     return _reply(run_id, run, vault, run.messages, run.warnings)
 
 
 def standing(run_id: str, run: Dialogue, vault: Vault | None) -> TurnReply:
-    """Where things stand, with the open question as the only message."""
+    """Build a reply with the current state, whose only message is the open question."""
     if vault is None or run.erased or run.finished:
         return TurnReply(
             run_id=run_id,

@@ -1,4 +1,4 @@
-"""Reading a conversation's past with its key: for exports, and for trying an edited definition."""
+"""Decrypting a conversation's events, for exports and for replay against an edited definition."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -17,7 +17,7 @@ from waypost.domain.dialogue.exchange import Outside, Ruling
 
 
 def reveal(event: Event, key: bytes | None) -> dict[str, Any]:
-    """Any event's data with its sealed values opened. With no key, they are null."""
+    """Return an event's data with its sealed values decrypted. Without a key, they are null."""
     data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(event))
     for name, value in asdict(event).items():
         if isinstance(value, Sealed):

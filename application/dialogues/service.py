@@ -36,7 +36,7 @@ _WHAT = {
 
 
 class Dialogues:
-    """A key is read for each call and kept by nothing, so erasing leaves no copy in a server."""
+    """The use cases for dialogues. Keys are never cached, so erasing leaves no copy in a server."""
 
     def __init__(self, workspace: Workspace, caller: Caller, handlers: Handlers) -> None:
         self._workspace = workspace
@@ -59,7 +59,7 @@ class Dialogues:
         dialogue: str | None = None,
         request_id: str | None = None,
     ) -> TurnReply:
-        """Apply what the user meant. With no commands, say where things stand and write nothing."""
+        """Apply the user's commands. With none, report the current state and write nothing."""
         run_id = self._run_id(conversation_id)
         script = self._script(run_id, dialogue)
         with floor(run_id):
@@ -108,7 +108,8 @@ class Dialogues:
         vault = KeyVault(key)
         reply = standing(update.run_id, run, vault)
         name = vault.open(run.conversation_id)
-        if self._run_id(name) != update.run_id:  # from this caller, that id means another one
+        # for this caller, that id names a different conversation
+        if self._run_id(name) != update.run_id:
             name = update.run_id
         turn: dict[str, Any] = {"conversation_id": name, "commands": []}
         details = {"flow": reply.flow, "waiting_for": reply.waiting_for, "message": reply.next}
@@ -152,7 +153,7 @@ class Dialogues:
         raise unreadable()
 
     def _deciding(self, vault: KeyVault) -> Decide:
-        @cache  # a conflict with another process has the turn decided again
+        @cache  # cached, because a conflict with another process decides the turn again
         def judged(name: str, value: bytes) -> Any:
             return self._handlers.validate(name, msgspec.json.decode(value))
 
@@ -165,7 +166,7 @@ class Dialogues:
         return InCallersThread(partial(registry.decide, outside=outside))
 
     def _act(self, update: RunUpdate[Dialogue], vault: KeyVault, deciding: Decide) -> Dialogue:
-        """Run each handler whose intent this very call has logged, and never any other."""
+        """Run the handlers of the actions that this call requested, and no others."""
         while isinstance(asked := update.events[-1], ActionRequested) and asked.by == "handler":
             key = idempotency_key(update.run_id, asked.number)
             try:
@@ -180,7 +181,7 @@ class Dialogues:
         return update.run
 
     def _end_of_turn(self, update: RunUpdate[Dialogue]) -> Dialogue:
-        """A repeated request stands for its whole turn, handlers' results included."""
+        """Return the state at the end of a repeated request's turn, including handlers' results."""
         if not (update.run.top and update.run.top.in_doubt):
             return update.run
         aggregate, records = self._runs.history(update.run_id)
@@ -197,7 +198,7 @@ def _register(functions: dict[str, Function], name: str, function: F) -> F:
 
 
 def _plain(commands: Sequence[Mapping[str, Any]]) -> Any:
-    """Commands with their keys in order, so that a repeat is sealed to the same bytes."""
+    """Sort each command's keys, so that a repeated request encrypts to the same bytes."""
     if isinstance(commands, str | Mapping):
         raise InvalidInput("Invalid arguments", 'commands is a list, as in [{"type": "help"}].')
     try:

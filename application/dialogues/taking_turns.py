@@ -1,4 +1,4 @@
-"""One turn at a time in each conversation, so that a running handler is not taken for a crash."""
+"""A lock for each conversation, so that a running handler is not mistaken for a crash."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

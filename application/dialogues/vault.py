@@ -1,4 +1,4 @@
-"""Sealing values with a conversation's key."""
+"""Encrypting values with a conversation's key."""
 
 from os import urandom
 from typing import Any
@@ -21,7 +21,7 @@ def new_key() -> bytes:
 
 
 class KeyVault:
-    """AES-256-SIV. It is deterministic, so a repeated request can be told by its stored bytes."""
+    """AES-256-SIV. It is deterministic, so a repeated request is recognised by its stored bytes."""
 
     def __init__(self, key: bytes) -> None:
         try:
@@ -30,7 +30,7 @@ class KeyVault:
             raise _wrong_key() from error
 
     def seal(self, value: object, label: str) -> Sealed:
-        """The label keeps equal values of different slots from looking alike."""
+        """Encrypt a value. The label makes equal values of different slots encrypt differently."""
         try:
             plain = _encode((label, value))
         except (ValueError, TypeError, OverflowError, RecursionError) as error:

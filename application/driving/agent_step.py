@@ -25,11 +25,11 @@ MAX_DETAIL = 200
 
 
 class AgentFault(WaypostError):
-    """The agent could not work, for a cause that says nothing of the step."""
+    """The agent could not work, for a reason that has nothing to do with the step."""
 
 
 class AgentStep:
-    """It is also the agent's `Listener`."""
+    """Runs one step with an agent, and acts as that agent's `Listener`."""
 
     def __init__(self, drive: Drive, claimed: RunUpdate[Workflow], visit: Visit, agent: Agent):
         self.activity = Activity(visit.instance.key, agent.name, "starting")
@@ -65,7 +65,8 @@ class AgentStep:
         self.activity.doing = activity
 
     def used(self, tool: str, failed: bool, detail: str) -> None:
-        """A store that fails here will fail the step's own record too, which is reported."""
+        """Record a tool call. Store errors are ignored here, since closing the step reports
+        them."""
         kept = one_line(detail, MAX_DETAIL) if self._drive.terms.tool_details else ""
         with suppress(WaypostError):
             self._drive.execute(Observe(self._visit.number, one_line(tool), failed, kept))

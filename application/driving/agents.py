@@ -42,19 +42,19 @@ class Refusal(Struct, frozen=True):
 class Turn(Struct, frozen=True):
     """How a prompt ended. Unless it was `answered`, `text` says why not.
 
-    `failed` is about the work, as when the model refuses it. A `fault` is not: it is a missing
-    login, say, or the provider's error.
+    `failed` is a problem with the work, as when the model refuses it. A `fault` is outside the
+    work, such as a missing login or a provider's error.
     """
 
     ending: Literal["answered", "failed", "fault", "timed_out", "cancelled"]
     text: str = ""
     refusals: tuple[Refusal, ...] = ()
     cost: Cost | None = None
-    """Of the whole conversation so far."""
+    """The cost of the whole conversation so far."""
 
 
 class Listener(Protocol):
-    """It may be called from any thread."""
+    """Receives an agent's activity. Its methods may be called from any thread."""
 
     def doing(self, activity: str) -> None: ...
 
@@ -62,7 +62,7 @@ class Listener(Protocol):
         """A tool call has ended."""
 
     def follow_up(self, turn: Turn) -> str | None:
-        """What to say to an answer, or None to end the conversation."""
+        """Return the next prompt after an answer, or None to end the conversation."""
 
 
 class Agent(Protocol):
@@ -70,17 +70,17 @@ class Agent(Protocol):
     def name(self) -> str: ...
 
     def caveat(self, permissions: Permissions) -> str:
-        """A sentence on what it cannot be held to, if there is anything."""
+        """Return a sentence on any permission that cannot be enforced on this agent."""
 
     def work(self, assignment: Assignment, listener: Listener, cancel: Event) -> Turn:
-        """Hold a fresh conversation, and give its last turn. None of its processes is left."""
+        """Run a new conversation and return its last turn. No process of the agent outlives it."""
 
 
 class Agents(Protocol):
     def get(self, name: str = "") -> Agent:
-        """With no name, the default one. Raises `NotFound` unless its program is installed."""
+        """Return the named or default agent. Raises `NotFound` if its program is not installed."""
 
 
 def added(one: Cost | None, other: Cost | None) -> Cost | None:
-    """What is unknown on both sides stays unknown."""
+    """Add two costs. The result is unknown only if both are."""
     return one + other if one else other

@@ -1,4 +1,4 @@
-"""What an agent's turn amounts to. One that merely ended is no success."""
+"""Turning an agent's turn into a step's result. A turn that ends is not always a success."""
 
 import re
 from contextlib import suppress
@@ -19,7 +19,7 @@ _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[^`]*")
 
 
 def work_of(run: Workflow, step: Step, turn: Turn, read_only: bool) -> Work:
-    """Raises `Misfit` for an answer that is worth asking for again."""
+    """Return the step's result. Raises `Misfit` if the agent should be asked to answer again."""
     text, limit = turn.text.strip(), run.setting.max_output_bytes
     before, _, last_line = text.rpartition("\n")
     if turn.ending != "answered":
@@ -47,14 +47,16 @@ def ask_again(misfit: Misfit) -> str:
 
 
 def _split(text: str, step: Step) -> tuple[str, object]:
-    """The agent's words, and the JSON that is its whole answer or its last fenced block."""
+    """Split an answer into a note and JSON. The JSON is the whole answer or its last fenced
+    block."""
     with suppress(ExpressionError):
         return "", from_json(text)
     note, block = _last_block(text.split("\n")) or ("", text)
     try:
         return note, from_json(block)
     except ExpressionError as error:
-        if isinstance(step.returns, dict) and "enum" in step.returns:  # a bare word is plain enough
+        # accept a bare word for an enum
+        if isinstance(step.returns, dict) and "enum" in step.returns:
             return note, block.strip()
         raise Misfit(f"it holds no valid JSON ({error})") from None
 

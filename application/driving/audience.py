@@ -1,4 +1,4 @@
-"""The port to whoever follows a driven run."""
+"""The port through which a driver reports progress to whoever is watching."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from waypost.domain.workflow.state import Workflow
 
 @dataclass
 class Activity:
-    """What one of the driver's threads is at. That thread keeps `doing` up to date."""
+    """What one of the driver's threads is working on. That thread keeps `doing` up to date."""
 
     instance: str
     who: str
@@ -23,15 +23,16 @@ class Audience(Protocol):
     def began(self, run_id: str, run: Workflow, resumed: bool) -> None: ...
 
     def happened(self, record: Record, run: Workflow) -> None:
-        """An event of the run, whoever caused it."""
+        """Report an event of the run, whoever caused it."""
 
     def stands(self, run: Workflow, activities: Sequence[Activity], usd: float | None) -> None:
-        """Called several times a second."""
+        """Report the run's current state. It is called several times a second."""
 
     def tell(self, message: str) -> None: ...
 
     def warn(self, message: str) -> None:
-        """It may be called from any thread, and with a message that it has had before."""
+        """Report a warning. It may be called from any thread, and with a repeated message."""
 
     def ask(self, run_id: str, instance: str, still_waits: Callable[[], bool]) -> bool:
-        """Put a gate to the person. False if there is nobody, or they will answer later."""
+        """Ask the person about a gate. Return False if nobody is there or they will answer
+        later."""

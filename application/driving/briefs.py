@@ -1,4 +1,4 @@
-"""What a driven agent is told. Each step is a fresh conversation, so it is told everything."""
+"""The prompt for a driven agent. Each step is a new conversation, so it gets the full context."""
 
 from collections.abc import Mapping
 
@@ -10,20 +10,20 @@ from waypost.domain.workflow.state import Workflow
 
 MAX_NOTE = 4_000
 MAX_NOTES = 40_000
-"""Characters of earlier steps' notes. The latest are kept."""
+"""The most characters of earlier steps' notes to include. The latest are kept."""
 
 _OPENING = (
     "You are doing one step of a longer process, unattended: nobody can answer a question. Do only "
     "this step, in the current folder. Waypost moves the process on, so do not call it."
 )
-"""It comes first because agents take a prompt that starts with a slash for a command."""
+"""This comes first, because agents treat a prompt that starts with a slash as a command."""
 
 
 def brief(run: Workflow, visit: Visit, notes: Mapping[str, str], read_only: bool) -> str:
     process, step = run.definition, visit.instance.step
     stage = process.stage_named.get(step.stage)
     rules = [process.instructions, *process.reminders, *(stage.rules if stage else ())]
-    if visit.feedback:  # which tells of the failure already
+    if visit.feedback:  # the feedback already describes the failure
         notes = {
             key: note for key, note in notes.items() if f"'{key}' failed" not in visit.feedback
         }
@@ -52,7 +52,7 @@ def _notes(notes: Mapping[str, str]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """Another step's words must not pass for a heading or an order of this prompt."""
+    """Quote another step's text, so it cannot be read as this prompt's heading or instruction."""
     return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())
 
 

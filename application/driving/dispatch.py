@@ -38,11 +38,13 @@ class Dispatcher:
         return most is not None and (self._ledger.usd or 0) >= most
 
     def dispatch(self, update: RunUpdate[Workflow]) -> None:
-        """Checks and merges come first, since they finish what has been paid for."""
+        """Start the work that is ready. Checks and merges go first, as they finish paid-for
+        work."""
         run, running = update.run, self._tasks.running
         if any(task.cancel.is_set() for task in running.values()):
-            return  # its processes must be gone before anything takes its place
-        taken = {task.activity.instance for task in running.values()}  # if only to tell a fault
+            return  # a cancelled task's processes must exit before anything replaces it
+        # a task counts as taken until it is collected, even if it only has a fault to report
+        taken = {task.activity.instance for task in running.values()}
         finishing = [visit for visit in with_jobs(run) if not needs_command(visit)]
         for visit in finishing + ([] if self.is_over_budget else new_steps(run)):
             has_room = self._tasks.busy < self._drive.terms.jobs or not _counts(visit)
@@ -62,7 +64,7 @@ class Dispatcher:
         elif unit and not isolation.has_its_turn(run, instance):
             return
         elif visit.merging and self._folders.is_copying:
-            return  # items that begin together begin from the same files
+            return  # items that start together must start from the same files
         elif visit.ready:
             self._claim(visit)
         elif self._drive.jobs.take_on(update.run_id, run, visit, self._drive.caller):
@@ -89,7 +91,7 @@ class Dispatcher:
             self._tasks.start(visit.number, step.activity, work)
 
     def _agent(self, name: str) -> Agent:
-        """A resumed run goes on with the agent that it had, if that is here."""
+        """Choose the agent. A resumed run keeps its earlier agent, if that is installed here."""
         agents, name = self._drive.agents, name or self._drive.terms.agent
         try:
             return agents.get(name or self._ledger.agent)
@@ -107,12 +109,12 @@ class Dispatcher:
 
 
 def new_steps(run: Workflow) -> list[Visit]:
-    """Those whose work is still to be done, by an agent or a command."""
+    """Return the visits whose work an agent or a command has yet to do."""
     return [visit for visit in run.visits() if visit.ready or needs_command(visit)]
 
 
 def _counts(visit: Visit) -> bool:
-    """A merge, or a look for files, is over in a moment."""
+    """Whether a job counts against `--jobs`. Merges and file checks are too quick to count."""
     verify = visit.instance.step.verify
     return not visit.merging and (not visit.checking or not verify or bool(verify.command))
 

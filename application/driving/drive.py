@@ -18,7 +18,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 class Terms(Struct, frozen=True):
-    """What the person and the project's settings ask of a driver."""
+    """A driver's options, from the command line and the project's settings."""
 
     agent: str
     jobs: int
@@ -42,7 +42,7 @@ class Drive:
     worktrees: Worktrees
     audience: Audience
     interrupted: Event
-    """A signal's handler may set it, so nothing waits on it."""
+    """A signal handler may set this, so it is polled and never waited on."""
 
     def current(self) -> RunUpdate[Workflow]:
         return self.workspace.runs.current(self.run_id)

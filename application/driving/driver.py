@@ -1,6 +1,6 @@
 """The loop that takes a run as far as it can go.
 
-It keeps nothing that the log does not hold, so another driver can go on from any moment.
+All of its state comes from the log, so another driver can take over at any moment.
 """
 
 from time import monotonic
@@ -25,7 +25,7 @@ from waypost.domain.workflow.state import Workflow
 
 POLL_SECONDS = 0.05
 IDLE_SECONDS = 0.25
-"""How often it looks while it has nothing under way, and how often it sees to leases."""
+"""The interval for polling when idle, and for checking leases."""
 
 
 class Driver:
@@ -41,10 +41,10 @@ class Driver:
         self._leases_due = 0.0
         self._put_off: Visit | None = None
         self._told = ""
-        """What it last said that it is waiting for."""
+        """The last message that said what the driver is waiting for."""
 
     def run(self, resumed: bool) -> Report:
-        """Raises `OtherCheckout` if the run's work cannot be done in this checkout."""
+        """Drive the run. Raises `OtherCheckout` if its work cannot be done in this checkout."""
         update = self._drive.current()
         self._ledger.catch_up(update.version)
         self._audience.began(update.run_id, update.run, resumed)
@@ -56,7 +56,7 @@ class Driver:
 
     def _enter(self, run: Workflow) -> Stop | None:
         drive = self._drive
-        if run.finished:  # which leaves at most its outcome command
+        if run.finished:  # only its outcome command can be left to do
             self._folder = run.folder
             return None
         try:
@@ -97,7 +97,7 @@ class Driver:
     def _dispatch(self, update: RunUpdate[Workflow]) -> None:
         try:
             self._dispatcher.dispatch(update)
-        except WaypostError as fault:  # the steps under way may still end
+        except WaypostError as fault:  # the active steps may still finish
             self._tasks.faults.append(fault)
 
     def _look(self) -> RunUpdate[Workflow]:
@@ -109,7 +109,10 @@ class Driver:
         return update
 
     def _see_to_leases(self) -> None:
-        """It comes before the timers, so that a dead driver's step is done again, not timed out."""
+        """Renew this driver's leases, and free the steps of dead drivers.
+
+        This runs before the timers, so that a dead driver's step is redone and not timed out.
+        """
         drive, running = self._drive, self._tasks.running
         if monotonic() < self._leases_due:
             return
@@ -121,7 +124,7 @@ class Driver:
             drive.execute(Release(numbers, leases.GONE))
 
     def _rest(self, run: Workflow) -> Stop | None:
-        """With nothing of its own under way, the driver stops, asks the person, or stays."""
+        """Decide what an idle driver does: stop, ask the person, or keep waiting."""
         terms, visits = self._drive.terms, run.visits()
         if self._tasks.faults:
             return Stop("paused", self._tasks.faults[0].message)
@@ -139,7 +142,8 @@ class Driver:
         return None
 
     def _ask(self, run: Workflow, key: str) -> bool:
-        """Each gate is put to the person once. The work is committed first, for them to try."""
+        """Ask the person about a gate, once. The work is committed first, so that they can try
+        it."""
         drive, asked = self._drive, run.active[key]
         if asked == self._put_off:
             return False

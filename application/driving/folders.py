@@ -1,4 +1,4 @@
-"""The life of a driven run's worktrees: its own, and those of its isolated steps."""
+"""Creating, committing and removing a driven run's worktrees, and those of its isolated steps."""
 
 import re
 from collections.abc import Callable
@@ -35,7 +35,7 @@ class Folders:
         self._copying: set[str] = set()
 
     def enter(self, run: Workflow) -> None:
-        """See that the run has its work folder here."""
+        """Make sure that the run has a work folder on this machine."""
         drive = self._drive
         if run.moved or not run.branch:
             move_here(drive, run, self._ledger)
@@ -59,7 +59,7 @@ class Folders:
         return bool(self._copying)
 
     def isolating(self, run: Workflow, instance: Instance) -> Callable[[Event], None]:
-        """The work of giving an instance its worktree, whose name is the same after a kill."""
+        """Return a task that gives an instance its worktree. The name is the same after a kill."""
         drive, earlier = self._drive, len(self._ledger.worktrees.get(instance.key, ()))
         mark = sha256(f"{instance.key} {earlier}".encode()).hexdigest()[:6]
         name = f"{drive.run_id}-{slug(instance.key)}-{mark}"
@@ -81,7 +81,7 @@ class Folders:
         return isolate
 
     def commit(self, run: Workflow) -> str:
-        """Commit the work in the run's own worktree, if it has one, and give the branch."""
+        """Commit the work in the run's own worktree, if it has one, and return the branch."""
         run_id = self._drive.run_id
         if not run.moved or not any(each.name == run_id for each in self._worktrees.listing()):
             return run.branch if run.moved else ""
@@ -90,7 +90,7 @@ class Folders:
         return self._worktrees.commit(run_id, f"{subject}\n\n{body}").branch or run.branch
 
     def tidy(self, run: Workflow) -> list[Worktree]:
-        """Remove those that are done with, and give the isolated ones whose work is unmerged."""
+        """Remove the finished worktrees, and return the isolated ones whose work is unmerged."""
         run_id, run_dir = self._drive.run_id, self._run_dir(run)
         given = {name for names in self._ledger.worktrees.values() for name in names}
         in_use = {each.name: key for key, each in run.worktrees.items()}
@@ -100,7 +100,7 @@ class Folders:
                 continue
             if each.name not in in_use or run.outcome == "success":
                 unmerged += [] if self._worktrees.remove(each.name, run_dir) else [each]
-            elif run.finished:  # a retry goes on in it
+            elif run.finished:  # a retry would continue in it
                 unmerged.append(each)
         if run.branch and run.outcome == "success" and not self._worktrees.remove(run_id, run_dir):
             self._drive.audience.warn(f"The worktree {run.folder} holds more work, so it stays.")

@@ -13,17 +13,17 @@ from waypost.domain.workflow.steps import Ask, RunCommand
 class Ledger:
     def __init__(self, runs: Runs, run_id: str, process: Process) -> None:
         self.notes: dict[str, str] = {}
-        """What each agent or person said, by instance, with the latest last."""
+        """The note of each instance, from an agent or a person, oldest first."""
         self.code: CodeVersion | None = None
         """The work folder's files, as they were last recorded."""
         self.outdated_by = ""
-        """A step that may have changed them since."""
+        """A step that may have changed the files since."""
         self.worktrees: dict[str, list[str]] = {}
-        """The names of all that each instance has had."""
+        """The names of all the worktrees that each instance has had."""
         self.agent = ""
-        """The latest to be driven through a step that names none."""
+        """The agent that was last used for a step that names none."""
         self.verdict = ""
-        """What the outcome command said, unless it passed."""
+        """The outcome command's output, unless it passed."""
         self._runs = runs
         self._run_id = run_id
         self._process = process

@@ -1,4 +1,4 @@
-"""Going on with a run that was begun in another checkout, as on another machine."""
+"""Continuing a run that was started in another checkout, such as on another machine."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +21,7 @@ class OtherCheckout(Refused):
 
 
 def move_here(drive: Drive, run: Workflow, ledger: Ledger) -> None:
-    """Make this project the work folder, unless the run's own is at hand."""
+    """Make this project the work folder, unless the run's own folder is available."""
     if _is_at_hand(drive, run, ledger.code):
         return
     _require_at_rest(drive, run, ledger)
@@ -35,7 +35,7 @@ def move_here(drive: Drive, run: Workflow, ledger: Ledger) -> None:
 
 
 def _is_at_hand(drive: Drive, run: Workflow, code: CodeVersion | None) -> bool:
-    """Machines in CI use the same path, but only the one that did the work has kept its tree."""
+    """Whether the run's folder is here. CI machines share paths, so its tree must be here too."""
     if not (run.folder and Path(run.folder).is_dir()):
         return False
     if code is None:

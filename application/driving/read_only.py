@@ -1,4 +1,4 @@
-"""Whether a `read_only` step changed the files. It is judged only if no writer overlapped it."""
+"""Detecting that a `read_only` step changed files. It is skipped if a writing step overlapped."""
 
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
@@ -15,7 +15,7 @@ MAX_NAMED = 10
 def violation(
     workspace: Workspace, began: RunUpdate[Workflow], instance: Instance, before: Code | None
 ) -> str:
-    """Why the step fails, or nothing. `began` is the run as it was when the step was taken."""
+    """Return why the step fails, or an empty string. `began` is the run when the step was taken."""
     if not isinstance(before, CodeVersion):
         return ""
     trees = workspace.work_folders.trees

@@ -1,4 +1,4 @@
-"""How a driver left a run."""
+"""The report of a run's state when its driver stopped."""
 
 from typing import Literal
 
@@ -52,7 +52,8 @@ def report_of(
     run, steps = update.run, []
     for ending in endings(run):
         key, output, note = ending.instance.key, ending.output, ending.note
-        if run.definition.is_plain and ending.result == "passed":  # its state keeps no notes
+        # a plain workflow's state keeps no notes
+        if run.definition.is_plain and ending.result == "passed":
             output = note = ledger.notes.get(key, "")
         steps.append(StepResult(key, ending.result, output, note))
     reason = stop.reason

@@ -35,7 +35,8 @@ class Listed(Struct, frozen=True):
 
 
 class Driving:
-    """`shell` must allow commands, since naming a playbook permits its own."""
+    """Starts and drives runs. `shell` must allow commands: naming a playbook permits its
+    commands."""
 
     def __init__(self, workspace: Workspace, caller: Caller, shell: Shell, agents: Agents) -> None:
         self._workspace = workspace
@@ -52,7 +53,7 @@ class Driving:
         worktree: bool,
         listed: Listed | None = None,
     ) -> str:
-        """Whatever can be known to be missing is refused before a run exists."""
+        """Start a run. Anything known to be missing is refused before the run is created."""
         workspace, limits = self._workspace, self._workspace.limits
         run_id = listed.run_id if listed else run_ids.random_id()
         given = {k: as_stored(k, v) for k, v in inputs.items()}

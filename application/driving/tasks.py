@@ -1,4 +1,4 @@
-"""The threads in which a driver has work done, while it goes on watching the run."""
+"""The threads that do a driver's work while its main loop watches the run."""
 
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
@@ -20,7 +20,7 @@ class Task(NamedTuple):
 
 
 class Tasks:
-    """For one thread's use. A task counts as running until that thread has collected it."""
+    """The running tasks, for use by one thread. A task counts as running until it is collected."""
 
     def __init__(self) -> None:
         self.running: dict[Key, Task] = {}
@@ -38,7 +38,7 @@ class Tasks:
         Thread(target=self._carry_out, args=(key, work, task.cancel), daemon=True).start()
 
     def collect(self, seconds: float | None) -> None:
-        """Wait for a task to end, and take note of all that have."""
+        """Wait for a task to end, then collect all that have ended."""
         while True:
             try:
                 key, error = self._ended.get(timeout=seconds)

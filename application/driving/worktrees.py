@@ -17,7 +17,7 @@ class Worktree(Struct, frozen=True):
     """The work folder that it was made from."""
 
     branch: str | None
-    """None for an isolated one."""
+    """None for the worktree of an isolated step."""
 
     not_found: tuple[str, ...] = ()
     """The entries of `copy` that matched no file."""
@@ -33,28 +33,30 @@ class Worktrees(Protocol):
     def create(
         self, name: str, branch: str, copy: Sequence[str] = (), commit: str = ""
     ) -> Worktree:
-        """On a new branch, from the id of a commit or else from the project's last."""
+        """Create a worktree on a new branch, from `commit` or else the project's last commit."""
 
     def set_up(self, name: str, prepare: Callable[[], None] | None) -> None:
-        """Call `prepare`, unless an earlier call has returned. What it wrote is not work."""
+        """Call `prepare`, unless an earlier call completed. The files it writes do not count as
+        work."""
 
     def commit(self, name: str, message: str) -> CodeVersion:
-        """Commit its files, with attestations, unless none has changed. No hook runs."""
+        """Commit the worktree's files and attestations, if any changed. No git hook runs."""
 
     def isolate(self, name: str, source: str, copy: Sequence[str] = ()) -> Worktree:
-        """On no branch, from the files of the work folder `source` as they are."""
+        """Create a worktree on no branch, from the current files of the work folder `source`."""
 
     def merge(self, name: str) -> list[str]:
-        """Bring an isolated one's changes into its source's files, all of them or none.
+        """Merge an isolated worktree's changes into its source's files, all or nothing.
 
-        Gives the paths in conflict, from the repository's root. With none, it was merged.
+        Returns the conflicting paths, relative to the repository's root. An empty list means
+        success.
         """
 
     def remove(self, name: str, attic: str | None = None) -> bool:
-        """False, with nothing removed, if it holds work that is neither merged nor committed.
+        """Remove a worktree. Return False, and keep it, if it has unmerged and uncommitted work.
 
         Ignored files that were written since `set_up` are moved into the folder `attic`, and the
-        others are deleted. A branch stays. A name that has no worktree gives True.
+        others are deleted. The branch is kept. Returns True if there is no such worktree.
         """
 
     def shares_repository(self, folder: str) -> bool:

@@ -37,7 +37,7 @@ class Attester:
         self._signatures = signatures
 
     def attest(self, run_id: str, key: str | None = None, with_notes: bool = False) -> Attested:
-        """`key` is the path of an SSH key. A file that already says the same is left as it is."""
+        """Write the attestation, unless an equal one exists. `key` is the path of an SSH key."""
         run_id = self._runs.resolve(run_id)
         statement, run = (
             statement_of(self._runs, run_id, with_notes),
@@ -50,7 +50,7 @@ class Attester:
         else:
             untracked = self._folders.trees.untracked(folder, statement.tree)
             statement, signature = with_untracked(statement, untracked), None
-        # Not the bytes that were read, to which a checkout may have given other line endings.
+        # Encode it again, since a checkout may have changed the file's line endings.
         content = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
         if key:
             signature = self._signatures.sign(content, key).encode()
@@ -85,7 +85,8 @@ def with_untracked(statement: Statement, untracked: list[str]) -> Statement:
 
 
 def _if_alike(content: bytes, statement: Statement) -> Statement | None:
-    """Files that were untracked then may have been committed since."""
+    """Return the stored statement if it matches. Untracked files are ignored: they may be
+    committed."""
     with suppress(msgspec.DecodeError):
         written = msgspec.json.decode(content, type=Statement)
         return written if with_untracked(written, []) == statement else None

@@ -1,4 +1,4 @@
-"""The runs whose work a commit holds, so that its fate can become their outcome."""
+"""Finding the runs whose work is in a commit, so that an outcome can be set by commit."""
 
 from contextlib import suppress
 from pathlib import PurePath
@@ -11,7 +11,7 @@ from waypost.domain.workflow.process import Process
 
 
 def runs_of_commit(workspace: Workspace, revisions: Revisions, revision: str) -> list[str]:
-    """Those whose attestation it adds, that finished on its files, or that made it last."""
+    """Find the runs whose attestation the commit adds, that ended on its files, or that made it."""
     project = workspace.work_folders.project
     commit = revisions.resolve(project, revision)
     tree, attested = revisions.tree(project, commit), set(revisions.files(project, commit, FOLDER))

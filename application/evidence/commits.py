@@ -24,7 +24,7 @@ from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.variants import as_variant
 
 MAX_BYTES = 50_000_000
-"""Of one attestation."""
+"""The size limit of one attestation."""
 
 MAX_NAMED = 10
 
@@ -78,7 +78,8 @@ class CommitChecker:
         signers: str | None = None,
         use_store: bool = True,
     ) -> Verdict:
-        """`signers` is the path from the project to an allowed-signers file, read at the base."""
+        """Check a commit. `signers` is an allowed-signers file, relative to the project, at the
+        base."""
         revisions, project = self._revisions, self._project
         commit = revisions.resolve(project, revision)
         if base is None:
@@ -118,7 +119,7 @@ class CommitChecker:
         return runs_of_commit(self._workspace, self._revisions, revision)
 
     def _attestations(self, commit: str) -> tuple[list[Committed], list[str]]:
-        """The latest first, and a complaint for each file that is none."""
+        """Return a commit's attestations, latest first, and an error for each invalid file."""
         found, unreadable = [], []
         with self._revisions.export(self._project, commit, [FOLDER]) as copy:
             for path in sorted(Path(copy, FOLDER).glob("*.json")):
@@ -138,7 +139,8 @@ class CommitChecker:
         return found, unreadable
 
     def _playbook(self, revision: str, name: str, digests: set[str]) -> Process | str:
-        """The playbook at a revision, or why there is none. Few need more than their folder."""
+        """Return the playbook at a revision, or why it is missing. Its own folder is tried
+        first."""
         for whole in (False, True):
             survey = self._definitions.survey(revision, whole)
             found = survey.found.get(name)
@@ -159,7 +161,8 @@ class CommitChecker:
         )
 
     def _followed(self, statement: Statement, current: Process, base: str) -> Process | str:
-        """The playbook, or else an experiment's variant of it, if the base has that too."""
+        """Return the playbook that the run followed. An experiment's variant must be in the base
+        too."""
         told = statement.predicate.playbook
         if told.variant is None or told.digest == current.digest:
             return current
@@ -238,7 +241,7 @@ class CommitChecker:
 
 
 def _choice(statement: Statement) -> list[str]:
-    """Any option of a question passes it, though it may read as a no."""
+    """Warn if the approval is an answer to a question, since even an option like "no" passes."""
     answer = last_word(statement)
     if not answer or answer.option.lower() in ("", "approve"):
         return []

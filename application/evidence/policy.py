@@ -10,7 +10,8 @@ _AGAIN = "Run the playbook again"
 
 
 def shortcomings(statement: Statement, playbook: Process, needs_approval: bool) -> Iterator[str]:
-    """What the run had to do is read from `playbook`, never from the attestation."""
+    """Yield each way the run fell short. Requirements come from `playbook`, never the
+    attestation."""
     told = statement.predicate
     run = (told.refreshes or told.run).id
     if told.playbook.digest != playbook.digest:
@@ -48,7 +49,7 @@ def shortcomings(statement: Statement, playbook: Process, needs_approval: bool) 
 
 
 def last_word(statement: Statement) -> ApprovalRecord | None:
-    """The latest answer about the attested files. One at a cap is only about more rounds."""
+    """Return the latest answer about the attested files. Answers at a cap do not count."""
     answers = reversed(statement.predicate.approvals)
     return next((a for a in answers if a.tree == statement.tree and a.why != "cap"), None)
 
@@ -67,7 +68,7 @@ def is_behind(statement: Statement) -> bool:
 
 
 def way_back(statement: Statement) -> str:
-    """What to do about files that are not the attested ones, as the end of a sentence."""
+    """Return advice for files that differ from the attested ones, as the end of a sentence."""
     told = statement.predicate
     has_evidence = last_gate(statement) or any(check.kept for check in told.checks)
     if told.run.outcome in ("success", None) and has_evidence:
@@ -94,7 +95,7 @@ def _skips(told: Predicate, playbook: Process) -> Iterator[str]:
 
 
 def _must_pass(node: Node) -> bool:
-    """Whether its author made no provision for its failure."""
+    """Whether a step is required, with no `on_failure` on it or on any group around it."""
     return node.step.required and not any(each.step.on_failure for each in node.lineage())
 
 

@@ -1,4 +1,4 @@
-"""What tying evidence to the code needs from outside. A `folder` is a project's work folder."""
+"""The ports for tying evidence to the code. A `folder` is a project's work folder."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -20,7 +20,8 @@ class RepositoryError(WaypostError):
 
 class Change(Struct, frozen=True, omit_defaults=True):
     path: str
-    """From the repository's root. Bytes that are not UTF-8 are escaped; controls are not."""
+    """Relative to the repository's root. Non-UTF-8 bytes are escaped, but control characters are
+    not."""
 
     status: ChangeStatus
     added: int | None
@@ -31,13 +32,13 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
 
 class Trees(Protocol):
-    """None of these touches the user's index, branch, stash or files.
+    """Records and compares trees, without touching the user's index, branch, stash or files.
 
-    All but `snapshot` raise `RepositoryError`, and `NotFound` for a tree that is not there.
+    All methods but `snapshot` raise `RepositoryError`, and `NotFound` for a missing tree.
     """
 
     def snapshot(self, folder: str) -> CodeVersion | Untied:
-        """The files as they are now. Their tree is kept from `git gc` until it is released."""
+        """Record the current files. Their tree is protected from `git gc` until it is released."""
 
     def changes(self, folder: str, old_tree: str, new_tree: str) -> list[Change]: ...
 
@@ -58,9 +59,9 @@ class Trees(Protocol):
 
 
 class Revisions(Protocol):
-    """What is committed, whatever the checkout holds. All raise `RepositoryError` or `NotFound`.
+    """Reads committed content, whatever is checked out. Raises `RepositoryError` or `NotFound`.
 
-    A `revision` is the id of a commit or a tree. A path starts from `folder`, and may use `..`.
+    A `revision` is the id of a commit or a tree. A path is relative to `folder`, and may use `..`.
     """
 
     def resolve(self, folder: str, name: str) -> str:
@@ -70,7 +71,8 @@ class Revisions(Protocol):
         """A name for `resolve`, such as `refs/remotes/origin/main`."""
 
     def merge_base(self, folder: str, one: str, other: str) -> str:
-        """Where two commits parted. A shallow clone that cannot be sure of it is refused."""
+        """Return the merge base of two commits. A shallow clone that cannot be sure of it is
+        refused."""
 
     def tree(self, folder: str, revision: str) -> str:
         """The tree that a snapshot of a clean checkout of the revision has."""
@@ -84,18 +86,19 @@ class Revisions(Protocol):
     def export(
         self, folder: str, revision: str, paths: Iterable[str] = (".",)
     ) -> AbstractContextManager[str]:
-        """A temporary stand-in for `folder`, with these files and folders as git stores them.
+        """Copy these paths, as git stores them, into a temporary stand-in for `folder`.
 
-        What their links lead to comes too. A link that leaves the repository is left out.
+        The targets of symbolic links are copied too. A link that leaves the repository is left out.
         """
 
 
 class Signatures(Protocol):
     def sign(self, message: bytes, key: str) -> str:
-        """`key` is the path of a private key, or of a public one whose agent is running."""
+        """Sign a message. `key` is the path of a private key, or a public one that an SSH agent
+        holds."""
 
     def verify(self, message: bytes, signature: str, allowed_signers: bytes) -> str:
-        """Who signed, as that list in git's allowed-signers format names them, or `Refused`."""
+        """Return the signer's name from git's allowed-signers list, or raise `Refused`."""
 
 
 class AttestationFiles(Protocol):
@@ -104,7 +107,7 @@ class AttestationFiles(Protocol):
     def read(self, folder: str, name: str) -> bytes | None: ...
 
     def write(self, folder: str, name: str, content: bytes) -> str:
-        """Give the file's path."""
+        """Write a file and return its path."""
 
     def remove(self, folder: str, name: str) -> None: ...
 
@@ -117,4 +120,4 @@ class CommittedDefinitions(Protocol):
         """
 
     def in_file(self, revision: str, path: str) -> Definition | None:
-        """The definition in one file of a revision, if that holds a sound one."""
+        """Return the definition in one file of a revision, if it is valid."""

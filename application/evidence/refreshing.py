@@ -1,4 +1,4 @@
-"""The short way back after a rebase or a late fix: a linked run that repeats the evidence."""
+"""Refreshing evidence after a rebase or a late fix, in a linked run that repeats it."""
 
 from itertools import count
 
@@ -32,9 +32,9 @@ class Refresher:
         self._scheduler = scheduler
 
     def refresh(self, run_id: str) -> RunUpdate[Workflow]:
-        """Take a run's refresh as far as it goes without a person.
+        """Advance a run's refresh as far as it can go without a person.
 
-        One that is open is gone on with, and one that succeeded on these very files is enough.
+        An open refresh is continued, and one that succeeded on exactly these files is reused.
         """
         statement = statement_of(self._runs, self._runs.resolve(run_id))
         first = (statement.predicate.refreshes or statement.predicate.run).id

@@ -1,4 +1,4 @@
-"""Letting go of the trees that waypost keeps from `git gc`."""
+"""Releasing the trees that waypost protects from `git gc`."""
 
 from datetime import timedelta
 
@@ -16,7 +16,8 @@ class Released(Struct, frozen=True):
 def release_trees(workspace: Workspace, older_than: timedelta) -> Released:
     """Release every tree but those that an open or a recent run names."""
     folders, since = workspace.work_folders, workspace.clock() - older_than
-    held = folders.trees.kept(folders.project)  # first, so that none taken meanwhile is among them
+    # read first, so that a tree recorded meanwhile is not released
+    held = folders.trees.kept(folders.project)
     runs = workspace.overview.rows(lambda overview: overview.runs).values()
     recent = {run.run_id for run in runs if run.last_at > since or not run.finished}
     named = (getattr(r.event, "code", None) for r in workspace.records() if r.run_id in recent)

@@ -15,7 +15,7 @@ FOLDER = ".waypost/attestations"
 
 
 class Part(Struct, frozen=True, omit_defaults=True, rename="camel"):
-    """in-toto spells its keys in camel case, and has readers ignore those that they do not know."""
+    """A part of a statement. in-toto uses camel-case keys, and readers ignore unknown ones."""
 
 
 class Subject(Part, frozen=True):
@@ -38,7 +38,7 @@ class RunRecord(Part, frozen=True):
     finished_at: datetime
     version: int
     hash: str
-    """Of its last event, which covers all before it."""
+    """The hash of the run's last event, which covers all the events before it."""
 
     start_tree: str | None
     commit: str | None

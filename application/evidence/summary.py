@@ -13,7 +13,7 @@ from waypost.application.evidence.statement import (
 from waypost.application.wording import harmless, one_line
 
 MAX_ROWS = 50
-"""Of one table. A pull request's text is limited to 65,536 characters on GitHub."""
+"""The most rows in one table. GitHub limits a pull request's text to 65,536 characters."""
 
 
 def markdown(statement: Statement) -> str:
@@ -80,7 +80,7 @@ def _on(tree: str | None, subject: str) -> str:
 
 
 def _code(text: str) -> str:
-    """In a code span nothing is a link, a mention or a tag. Only a table's `|` needs escaping."""
+    """Format text as a code span, which disables links, mentions and tags. `|` is escaped."""
     text = harmless(one_line(text, 200)).replace("\\|", "\\ |").replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

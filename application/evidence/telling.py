@@ -1,4 +1,4 @@
-"""What an attestation says of a run, from the log alone."""
+"""Building a run's attestation from the log alone."""
 
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ from waypost.domain.workflow.steps import Ask
 def statement_of(
     runs: Runs, run_id: str, with_notes: bool = False, version: int | None = None
 ) -> Statement:
-    """It names no untracked file, since only git knows those."""
+    """Build a run's statement. It lists no untracked files, since only git knows those."""
     aggregate, records = runs.history(run_id, version)
     run = aggregate.state
     if not isinstance(run, Workflow):

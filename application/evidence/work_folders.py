@@ -31,7 +31,8 @@ class WorkFolders:
         return folder or self.project, self.trees.snapshot(folder or self.project)
 
     def of(self, run: Run) -> str:
-        """Where a run's commands are run. The project stands in for a folder that is not here."""
+        """Return the folder for a run's commands. It is the project if the run's folder is not
+        here."""
         return run.folder if run.folder and Path(run.folder).is_dir() else self.project
 
     def code(self, run: Run, caller: Caller, worktree: str = "") -> Code | None:
@@ -46,7 +47,8 @@ class WorkFolders:
         return Untied(f"The work folder {run.folder} cannot be seen from here.")
 
     def _has_moved_here(self, run: Run) -> bool:
-        """Or whether this is a clone with the very files that a person is asked about."""
+        """Whether this project has the run's tree, or exactly the files that a person was asked
+        about."""
         if run.asked_on and tree_of(self.trees.snapshot(self.project)) == tree_of(run.asked_on):
             return True
         with suppress(RepositoryError):

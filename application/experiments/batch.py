@@ -43,7 +43,7 @@ class Batch(Struct, frozen=True):
     """What the fault was."""
 
     runs: int
-    """Of these tasks that have finished, now or earlier."""
+    """How many runs of these tasks have finished, in this batch or an earlier one."""
 
     cost_usd: float | None
     experiment: Reading
@@ -85,7 +85,7 @@ class Batches:
         passes: int = 1,
         judge_at_gate: bool = False,
     ) -> Batch:
-        """A task's run has an id that follows from the task, so repeating this call resumes it."""
+        """Run the batch. Each run's id derives from its task, so repeating this call resumes it."""
         started, arms = self._started(playbook), self.arms(playbook)
         for arm in arms:
             self._driving.require_agents(arm, terms.agent)
@@ -132,7 +132,7 @@ class Batches:
         )
 
     def _checked(self, task: Task, arms: list[Process]) -> Task:
-        """A mistake is found before the night's first run, not during its last."""
+        """Validate a task up front, so that a mistake does not surface late in a long batch."""
         project = self._workspace.work_folders.project
         try:
             for arm in arms:
@@ -144,7 +144,8 @@ class Batches:
         return replace(task, commit=commit)
 
     def _unfinished(self, queue: dict[str, Task], costs: Costs) -> Iterator[tuple[str, Task]]:
-        """Those that were begun come first, since no later run counts until they end."""
+        """Yield the unfinished tasks, started ones first, since no later run counts until they
+        end."""
         begun, fresh = {}, {}
         for run_id, task in queue.items():
             run = self._summary(run_id)
@@ -175,7 +176,7 @@ class Batches:
         return run_id
 
     def _drive(self, run_id: str, terms: Terms, watcher: Watcher, interrupted: Event) -> Report:
-        """Nobody is there to ask, and nobody is answered for."""
+        """Drive one run unattended. No gate is answered on a person's behalf."""
         runs, audience = self._workspace.runs, _Absent(watcher.warn)
         report = self._driving.drive(run_id, terms, audience, interrupted, False)
         if report.status == "waiting":
@@ -204,7 +205,7 @@ def _refuse_gates(arm: Process) -> None:
 
 
 class _Absent:
-    """An audience that hears only warnings."""
+    """An audience that passes on only warnings."""
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn

@@ -1,4 +1,4 @@
-"""Which of an experiment's runs count: in the order of their starts, up to the first unknown."""
+"""Counting an experiment's runs in start order, up to the first whose outcome is unknown."""
 
 from datetime import datetime
 from typing import Self
@@ -9,7 +9,7 @@ from waypost.projections.statistics.trials import KNOWN, SUCCESS, VARIANT, key_o
 
 
 class Count:
-    """It goes on from where it was, unless an outcome that it had counted was corrected."""
+    """An incremental count. It starts again only if a counted outcome is corrected."""
 
     def __init__(self, playbook: str, number: int) -> None:
         self._key = playbook, number

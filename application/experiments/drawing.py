@@ -1,4 +1,4 @@
-"""Giving a new run its arm."""
+"""Assigning each new run to an arm."""
 
 import hmac
 
@@ -16,7 +16,8 @@ def under_way(workspace: Workspace, playbook: str) -> ExperimentStarted | None:
 def drawn(
     workspace: Workspace, playbook: str, run_id: str, request_id: str | None = None
 ) -> tuple[Process, Draw | None]:
-    """What a new run follows. A caller, which lacks the seed, cannot foresee or choose its arm."""
+    """Return a new run's playbook and arm. The seed is hidden, so a caller cannot predict the
+    arm."""
     experiment = under_way(workspace, playbook)
     if not experiment or workspace.runs.started_by(request_id):
         return workspace.definition(playbook, "playbook", Process, request_id), None

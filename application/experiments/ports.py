@@ -8,10 +8,10 @@ from waypost.domain.workflow.process import Process
 
 class PlaybookFiles(Protocol):
     def read(self, path: str) -> tuple[Process, FileText]:
-        """A playbook in any format, and its file as it is written."""
+        """Return a playbook in any format, and its file's text."""
 
     def replace(self, old: FileText, new: FileText, expected: Process) -> str:
-        """Put `new` in the place of `old`, and give its path. If that has been done, do nothing.
+        """Replace `old` with `new` and return its path. Repeating it does nothing.
 
-        Refuses, and changes nothing, unless it then has the steps and the outcome of `expected`.
+        Refuses, and changes nothing, unless the result has the steps and the outcome of `expected`.
         """

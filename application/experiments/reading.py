@@ -14,7 +14,8 @@ from waypost.projections.statistics.trials import VARIANT, Trial
 
 
 class ArmReading(Success, frozen=True):
-    """The success rate is of the `runs` that count. Time and cost are of all that have finished."""
+    """One arm's figures. Success covers the counted `runs`. Time and cost cover all finished
+    runs."""
 
     name: Arm
     digest: str
@@ -37,7 +38,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     variant_file: str
     arms: list[ArmReading]
     difference: float | None
-    """The variant's success rate less the current one's."""
+    """The variant's success rate minus the current playbook's."""
 
     interval: Interval
     verdict: Verdict
@@ -47,7 +48,7 @@ class Reading(Struct, frozen=True, kw_only=True):
 
     settle_seconds: float
     listed_runs: int
-    """How many runs were of tasks from a list."""
+    """How many runs came from a task list."""
 
     warnings: list[str]
 

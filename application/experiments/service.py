@@ -36,7 +36,7 @@ class Proposal(Struct, frozen=True):
     playbook: str
     number: int
     difference: str
-    """Between the two files, as a unified diff."""
+    """A unified diff of the two files."""
 
     weakenings: list[str]
     warnings: list[str]
@@ -86,7 +86,8 @@ class Experiments:
         return Proposal(playbook, number, "\n".join(lines), weakened, warnings, not dry_run)
 
     def verdict(self, playbook: str) -> Verdict:
-        """That of `show`, at the cost of only the runs that are new since the last look."""
+        """Return the same verdict as `show`, reading only the runs that are new since the last
+        call."""
         return self._count(self._started(playbook), lambda count: count.betting.verdict)
 
     def show(
@@ -123,7 +124,7 @@ class Experiments:
         )
 
     def history(self, playbook: str, number: int | None = None, points: int = 40) -> list[Point]:
-        """The interval as it was after evenly spaced numbers of runs."""
+        """Return the interval as it was after evenly spaced numbers of runs."""
         counted = self._count(self._started(playbook, number), lambda count: bytes(count.counted))
         betting, every = Betting(), ceil(len(counted) / points)
         history = [Point(0, None, (-1.0, 1.0))]
@@ -140,7 +141,8 @@ class Experiments:
         return sorted(readings, key=lambda reading: reading.started_at, reverse=True)
 
     def stop(self, playbook: str, adopt: bool = False) -> Stopped:
-        """The file is replaced first, so that a stop which is cut short can be repeated."""
+        """Stop the experiment. The file is replaced first, so an interrupted stop can be
+        repeated."""
         last = latest(self._workspace.log, playbook)
         if not last or not isinstance(started := last.event, ExperimentStarted):
             raise Refused("No experiment", f"'{playbook}' has no experiment under way.")
@@ -186,7 +188,8 @@ class Experiments:
         take: Callable[[Count], T],
         settle: timedelta | None = None,
     ) -> T:
-        """`take` runs under the overview's lock, since threads share the count."""
+        """Update the count and pass it to `take`, under the overview's lock since threads share
+        it."""
         settle = timedelta(seconds=started.settle_seconds) if settle is None else settle
         key, settled_before = (started.definition, started.number), self._workspace.clock() - settle
         count = self._counts.setdefault((*key, settle), Count(*key))

@@ -14,14 +14,14 @@ class Task(Struct, frozen=True):
     text: str
     inputs: dict[str, Json]
     commit: str
-    """To start from. Empty for the project's last."""
+    """The commit to start from. Empty for the project's last commit."""
 
     where: str
     """Its file and line."""
 
 
 def shuffled(tasks: Sequence[Task], seed: str, passes: int) -> Iterator[tuple[str, Task]]:
-    """Each task once a pass, with a key that stays the same when the file is reordered or grows."""
+    """Yield each task once per pass, with a key that survives reordering or extending the file."""
     for number in range(passes):
         seen, keyed = Counter[bytes](), {}
         for task in tasks:

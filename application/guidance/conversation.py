@@ -68,7 +68,8 @@ class Conversation:
                 self._guidance.execute(self.run_id, RecordFailedTurn(storable(error.message), paid))
             message = f"{error.message} Run {self.run_id} is still open and can be resumed."
             raise ProviderError(message, usage=error.usage, run_id=self.run_id) from error
-        with suppress(Departure):  # it is in the log, from where the model is told of it
+        # the refusal is in the log, and the model's next message is built from that
+        with suppress(Departure):
             self._guidance.execute(self.run_id, Declare(turn))
         if self._catch_up().pending:
             self._close(turn, *await use(self._tools, turn) if turn.tool else ("passed", None))
@@ -100,7 +101,8 @@ class Conversation:
                     self._news = f"Result of {self._run.pending.tool}:\n{text}"
                 case DepartureRefused(message=message) if event.paid:
                     self._news = f"Refused, and no tool was run. {message}"
-                case ActionClosed(step, note=note) if not self._run.pending:  # taken over MCP
+                # a step that was reported over MCP
+                case ActionClosed(step, note=note) if not self._run.pending:
                     self._news += f"\nAlready done: [{step}] {note}".rstrip()
             self._run, self._version = evolve(self._run, event), record.version
         return self._run

@@ -36,7 +36,8 @@ class Plan:
         return load(self._workspace, imported_id(self._workspace, self._catalog.name, source))
 
     def neighbours(self, runs: Sequence[PastRun]) -> dict[str, Stored]:
-        """The stored runs that may share steps with these: themselves, and any of their time."""
+        """Find the stored runs that may share steps with these: the same runs, and concurrent
+        ones."""
         keyed = [run for run in runs if run.is_keyed and not run.is_part]
         found = {run.source: own for run in keyed if (own := self.stored(run.source))}
         spans = [
@@ -97,14 +98,17 @@ class Plan:
 
 
 def _goes_on_from(past: PastRun, stored: Stored) -> bool:
-    """Whether the file has grown since, rather than only being read better."""
+    """Whether the file has new steps, as opposed to old ones that only a newer importer finds."""
     pairs = zip(past.steps, stored.steps, strict=False)
     agrees = all(tool_of(step) == done.tool for step, done in pairs)
     return agrees and len(past.steps) - past.recovered > len(stored.steps)
 
 
 def _tools_done(past: PastRun, stored: Stored) -> list[str]:
-    """A live session may have been caught between a reply's text and its call."""
+    """List the stored steps' tools, without a `respond` that the fuller file no longer has.
+
+    A live session may have been imported between a reply's text and its tool call.
+    """
     keys = {step.key for step in past.steps}
     is_whole = len(past.steps) >= sum(
         step.tool != RESPOND or step.key in keys for step in stored.steps

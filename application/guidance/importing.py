@@ -46,7 +46,7 @@ def import_runs(
     progress: Callable[[float], None] = lambda _: None,
     skip_differing: bool = False,
 ) -> Imported:
-    """Every run is checked before any is written, and a transaction holds only whole runs."""
+    """Import runs. All are validated before any is written, and a transaction holds whole runs."""
     if caller.read_only:
         raise Refused("Read-only caller", f"'{caller.actor}' may read runs but not import any.")
     catalog = catalog_for(workspace, name)
@@ -104,7 +104,7 @@ def _append(workspace: Workspace, caller: Caller, changes: list[Change]) -> None
 def _timed(
     events: Sequence[Event], times: Iterator[datetime], now: datetime
 ) -> Iterator[tuple[datetime, Event]]:
-    """Each event takes the time of its step, or of the next one to come."""
+    """Pair each event with the time of its step, or of the next step."""
     at = next(times, now)
     for event in events:
         yield at, event

@@ -1,4 +1,4 @@
-"""Which catalog a name stands for when it need not come from a file."""
+"""Resolving a catalog's name, which need not belong to a file."""
 
 from pathlib import PurePath
 

@@ -1,4 +1,4 @@
-"""What history says of a guided run's next step."""
+"""The priors for a guided run's next step."""
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ def odds_at_start(workspace: Workspace, catalog: Catalog) -> tuple[Odds, ...]:
 def odds_after(
     workspace: Workspace, catalog: Catalog, run_id: str, report: Report
 ) -> tuple[Odds, ...]:
-    """The odds once a step that is about to be recorded has been taken."""
+    """Return the odds that will apply after the step that is about to be recorded."""
     step, context = report.action_type, as_context(report.action_type, report.result)
 
     def query(priors: Priors) -> list[Odds]:

@@ -24,7 +24,7 @@ class PastRun(Struct, gc=False):
     steps: list[PastStep]
     outcome: Outcome | None = None
     times: list[datetime] | None = None
-    """When each step was taken, if that is known of all."""
+    """When each step was taken, if that is known for every step."""
 
     parent: str = ""
     """The session of which it is a subagent."""
@@ -34,7 +34,7 @@ class PastRun(Struct, gc=False):
     """Other files may hold other steps of it, as when a collector rotates its file."""
 
     formerly: str = ""
-    """The id under which 0.1.0 imported these records, if it read them in another way."""
+    """The id under which 0.1.0 imported these records, if it read them differently."""
 
     recovered: int = 0
     """How many of the steps 0.1.0 overlooked."""
@@ -44,7 +44,7 @@ class PastRun(Struct, gc=False):
         return any(step.key for step in self.steps)
 
     def marks(self, n: int) -> tuple[object, ...]:
-        """What the log may know a step by: its key, or else its time and tool."""
+        """Return what identifies a step in the log: its key, or else its time and tool."""
         step = self.steps[n]
         return (step.key, (self.times[n], tool_of(step))) if self.times else (step.key,)
 
@@ -54,14 +54,16 @@ class PastRun(Struct, gc=False):
 
 
 def tool_of(step: PastStep) -> str:
-    """A step's name without what a table of shell commands added, since that table can change."""
+    """Return a step's name without the suffix from the table of shell commands, which can
+    change."""
     return step.tool or step.action
 
 
 def merged(runs: Iterable[PastRun], doubts: list[str] | None = None) -> list[PastRun]:
-    """Of several copies of one run, keep the fullest.
+    """Keep the longest of several copies of one run.
 
-    They must agree as far as they go, unless there is a list of `doubts` to note that in.
+    The copies must agree where they overlap. If a `doubts` list is given, a conflict is noted
+    there.
     """
     fullest: dict[str, PastRun] = {}
     for run in runs:

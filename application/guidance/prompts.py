@@ -83,14 +83,14 @@ def said(turn: ModelReplied) -> Message:
 
 
 def told(run: GuidedRun, news: str) -> Message:
-    """`news` is the task, a tool's result or a refusal."""
+    """Build the next user message. `news` is the task, a tool's result or a refusal."""
     unread = run.last == UNKNOWN and "Your last reply was not a JSON object of the schema."
     parts = [news, unread, replies.advice(run), replies.warning(run)]
     return {"role": "user", "content": "\n\n".join(part for part in parts if part)}
 
 
 def turn_from(reply: object, elapsed_ms: float) -> ModelReplied:
-    """Read a provider's reply. What the model got wrong becomes a step of type `unknown`."""
+    """Parse a provider's reply. A malformed answer becomes a step of type `unknown`."""
     try:
         completion = msgspec.convert(reply, Completion, from_attributes=True)
     except msgspec.ValidationError as error:
@@ -125,7 +125,7 @@ def paid_for(usage: Usage | None, elapsed_ms: float) -> Paid:
 
 
 def _arguments(given: object) -> dict[str, Any]:
-    """Models that are used to OpenAI's calls give the object as a string of JSON."""
+    """Parse a tool's arguments. Models trained on OpenAI's calls send them as a JSON string."""
     return msgspec.json.decode(_text(given or {}), type=dict[str, Any])
 
 

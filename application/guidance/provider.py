@@ -17,7 +17,7 @@ class Message(TypedDict):
 
 
 class Usage(Struct, frozen=True):
-    """None means unknown, which is not zero."""
+    """What a model's turn used. None means unknown, which is not zero."""
 
     cost_usd: Amount | None = None
     duration_ms: Amount | None = None
@@ -35,7 +35,7 @@ class Completion(Struct, frozen=True):
 
 
 class Provider(Protocol):
-    """One that keeps a session also has `reset_session()`, which is called before each run."""
+    """A source of model replies. If it has `reset_session()`, that is called before each run."""
 
     async def call(
         self, messages: list[Message], system: str, response_schema: dict[str, Any]
@@ -46,7 +46,7 @@ class Provider(Protocol):
 class ProviderError(WaypostError):
     """The model could not be reached or gave no answer. The run stays open.
 
-    `usage` is what the turn cost all the same, which the engine logs.
+    `usage` is what the failed turn still cost, which the engine logs.
     """
 
     def __init__(self, message: str, *, usage: Usage | None = None, **details: object) -> None:

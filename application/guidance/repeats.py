@@ -9,9 +9,10 @@ from waypost.application.guidance.stored import Stored
 def without_repeats(
     runs: Sequence[PastRun], stored: Mapping[str, Stored]
 ) -> tuple[list[PastRun], int]:
-    """The runs with only their own steps, and how many others there were.
+    """Remove the copied steps from runs, and return the runs and the number removed.
 
-    A step belongs to the run that the log has it in, or else to the original that ended first.
+    A step belongs to the run that already has it in the log, or else to the original that ended
+    first.
     """
     owners = {mark: source for source, run in stored.items() for mark in run.marks}
     kept, repeats = {}, 0
@@ -20,7 +21,8 @@ def without_repeats(
         if run.is_part or not run.is_keyed:
             continue
         before = stored.get(run.source)
-        if before and before.is_of_first_readers:  # the log has it with all that it repeats
+        # the log already has this run with its copied steps
+        if before and before.is_of_first_readers:
             owners |= {s.key: run.source for s in run.steps if s.key and s.key not in owners}
             continue
         own = before.marks if before else frozenset()

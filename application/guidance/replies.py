@@ -1,4 +1,4 @@
-"""What the caller of a guided run is told."""
+"""The replies of a guided run."""
 
 from collections.abc import Sequence
 
@@ -113,7 +113,7 @@ def next_report(run_id: str) -> NextCall:
 
 
 def _possible(run: GuidedRun, odds: Sequence[Odds]) -> Sequence[Odds]:
-    """A likely step that `enforce` would refuse is no help to the caller."""
+    """Drop the steps that `enforce` would refuse, however likely they are."""
     if run.mode is not Mode.ENFORCE:
         return odds
     allowed = {END, *run.allowed}

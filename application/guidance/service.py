@@ -123,7 +123,7 @@ class Guidance:
         return known or Mode(self._runs.current(run_id).run.mode)
 
     def _odds_given(self, update: RunUpdate[GuidedRun], now: tuple[Odds, ...]) -> tuple[Odds, ...]:
-        """A repeat is answered with the odds that were stored with the original."""
+        """Return the odds for the reply. A repeated request gets those stored with the original."""
         if not update.repeated:
             return now
         first = next(self._runs.events(update.run_id, update.version - (len(update.events) or 1)))

@@ -47,13 +47,14 @@ class Trace(Struct, frozen=True):
         return self.measures.transitions
 
     def adherence_rate(self) -> float:
-        """Followed over eligible. With nothing eligible: 1.0, or 0.0 if there is no step at all."""
+        """Followed moves over eligible moves. With none eligible it is 1.0, or 0.0 with no
+        steps."""
         adherence = self.measures.adherence
         return float(bool(self.steps)) if adherence is None else adherence
 
     @property
     def cost(self) -> CostReport:
-        """Totals and tokens too, with None for a cost that no provider reported."""
+        """The run's cost and tokens. A cost that no provider reported is None."""
         return self.measures.cost
 
     @property

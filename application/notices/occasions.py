@@ -1,4 +1,4 @@
-"""Which events are worth a notice, and its words."""
+"""Which events cause a notice, and the notice's text."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -14,7 +14,7 @@ from waypost.domain.registry import topic_of
 from waypost.projections.runs.overview import Overview
 
 OLD_NEWS = timedelta(days=1)
-"""An ending that no server was up to tell of is dropped after this. A wait never is."""
+"""An unsent notice that a run ended is dropped after this long. One about a wait never is."""
 
 TOPICS = frozenset(
     map(
@@ -27,7 +27,8 @@ TOPICS = frozenset(
 def notice_of(
     workspace: Workspace, record: Record, wanted: Collection[str], console: str
 ) -> Notice | None:
-    """`console` is the address of the inbox. Nothing that has been overtaken is told."""
+    """Return a record's notice, unless later events outdate it. `console` is the inbox's
+    address."""
     if record.channel == "import":
         return None
     if isinstance(record.event, events.RunFinished | events.OutcomeSet):

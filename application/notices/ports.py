@@ -1,4 +1,4 @@
-"""What sending notices needs from outside."""
+"""The ports for sending notices."""
 
 from typing import Protocol
 
@@ -13,16 +13,16 @@ class Notice(Struct, frozen=True):
 class Receiver(Protocol):
     @property
     def key(self) -> str:
-        """The same in every process, and free of secrets."""
+        """An id for the receiver that is the same in every process, and contains no secret."""
 
     @property
     def is_busy(self) -> bool: ...
 
     def send(self, notices: list[Notice]) -> None:
-        """Returns at once. The sending goes on even if this process ends."""
+        """Start sending and return at once. The sending continues even if this process ends."""
 
     def faults(self) -> list[str]:
-        """What has gone wrong since the last call. It holds no secret."""
+        """Return the errors since the last call. They contain no secret."""
 
 
 class Memos(Protocol):

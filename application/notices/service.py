@@ -1,7 +1,7 @@
 """Sending each notice once, however many servers share the store.
 
-The store holds, for each receiver, the position up to which it has been told. A server sends only
-what it has moved that position past, so a notice can be lost with its receiver but not repeated.
+The store holds the log position that each receiver has reached. A server advances that position
+before it sends, so a notice can be lost if its receiver fails, but is never repeated.
 """
 
 from collections.abc import Collection, Sequence
@@ -37,9 +37,9 @@ class Notices:
         self._read: dict[str, int] = {}
 
     def link_to(self, inbox: str) -> None:
-        """Have every server's notices lead to this console, unless the settings name another.
+        """Make every server's notices link to this console, unless the settings name another.
 
-        A team's console is not displaced by one that a member opens on their own machine.
+        A team's console is not replaced by one that a member opens on their own machine.
         """
         with suppress(StoreError):
             known = self._memos.get(_CONSOLE) or ""
@@ -47,7 +47,7 @@ class Notices:
                 self._memos.put(_CONSOLE, inbox)
 
     def send_due(self, last_call: bool = False) -> list[str]:
-        """Hand each idle receiver its news, and say what has gone wrong."""
+        """Send each idle receiver its pending notices, and return any errors."""
         for receiver in self.receivers:
             if last_call or not receiver.is_busy:
                 self._serve(receiver)
@@ -55,7 +55,7 @@ class Notices:
 
     def _serve(self, receiver: Receiver) -> None:
         memo, memos = f"told.{receiver.key}", self._memos
-        if (seen := memos.get(memo)) is None:  # a new receiver hears nothing of the past
+        if (seen := memos.get(memo)) is None:  # a new receiver gets no notices about earlier events
             memos.swap(memo, None, str(self._since))
             seen = memos.get(memo) or "0"
         notices, reached = self._after(max(int(seen), self._read.get(memo, 0)))

@@ -18,7 +18,7 @@ def names(given: Sequence[str]) -> tuple[str, ...]:
 
 
 def as_stored(name: str, value: object) -> Json:
-    """A value as the log will give it back, so that a replay sees what the live run saw."""
+    """Round-trip a value through JSON, so that a replay sees exactly what the live run saw."""
     try:
         stored: Json = value if value is None else msgspec.json.decode(msgspec.json.encode(value))
     except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError) as error:

@@ -18,7 +18,7 @@ def by_ticket(ticket: Ticket) -> str:
 
 
 def do_step(run: Workflow, visit: Visit, call: str, by_ticket: bool) -> str:
-    """With a ticket, this is all that an ordinary step's text holds beside its prompt."""
+    """Tell the agent to do a step. With a ticket, an ordinary reply is just this and the prompt."""
     step = visit.instance.step
     message = waiting.stop_and_ask(run, visit)
     if visit.feedback:

@@ -11,7 +11,7 @@ MAX_NAMED = 10
 
 
 class RunFinder:
-    """It remembers which runs its caller last touched."""
+    """Finds the run for a call. It remembers which runs its caller last touched."""
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self._workspace = workspace
@@ -23,7 +23,7 @@ class RunFinder:
         self._last[workflow_id] = self._last[""] = run_id
 
     def open_runs(self, workflow_id: str | None) -> OpenRuns:
-        """The open runs of playbooks that this caller may be taken to mean."""
+        """Return the open playbook runs that a call from this caller could mean."""
         runs = self._workspace.open_runs(workflow_id).where(lambda g: g.kind == "playbook")
         return runs.by_actor(self._caller.actor)[0] if self._caller.own_runs_only else runs
 
@@ -34,7 +34,8 @@ class RunFinder:
         return [line_of(run, now) for run in latest if run.run_id != run_id][:MAX_NAMED]
 
     def _last_run(self, workflow_id: str) -> str | None:
-        """A token's calls are spread over replicas, so only the log knows what it did last."""
+        """Return the caller's last run. For a token it comes from the log, as calls span
+        replicas."""
         if not self._caller.own_runs_only:
             return self._last.get(workflow_id)
         actor = self._caller.actor

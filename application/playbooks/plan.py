@@ -1,4 +1,4 @@
-"""The plan that a new run answers with."""
+"""The plan that is returned when a run starts."""
 
 from collections.abc import Iterable
 
@@ -130,7 +130,7 @@ def _before_any_step(run: Workflow) -> Workflow:
 
 
 def unlocking(ahead: Iterable[tuple[Step, list[str], tuple[str, ...]]]) -> dict[str, list[str]]:
-    """Each piece of context whose lack will skip a step, with those steps."""
+    """Map each piece of missing context to the steps that will be skipped without it."""
     unlocks: dict[str, list[str]] = {}
     for step, _, missing in ahead:
         for name in missing:

@@ -37,7 +37,8 @@ class Replies:
     def to_lead(
         self, update: RunUpdate[Workflow], by_ticket: bool, priors: str | None = None
     ) -> StepReply:
-        """Both forms carry both a ticket and a position. The message teaches the caller's own."""
+        """Build the lead agent's reply. It has a ticket and a position, and explains the one in
+        use."""
         run, own = update.run, update.run.held
         if run.finished:
             return finished(update)
@@ -56,7 +57,7 @@ class Replies:
         )
 
     def to_worker(self, update: RunUpdate[Workflow], visit: Visit) -> StepReply:
-        """About the step that a worker has claimed, and that has not closed."""
+        """Build the reply about a step that a worker has claimed and that has not closed."""
         purpose = Purpose.ASK_AGAIN_CLAIMED if visit.submitted else Purpose.CLOSE_CLAIMED
         ticket, number = (
             Ticket(update.run_id, purpose, visit.number),
@@ -90,7 +91,7 @@ class Replies:
 
 
 def closed(update: RunUpdate[Workflow], ticket: Ticket) -> StepReply:
-    """A worker's step has closed. The ticket would claim another."""
+    """Build the reply for a worker whose step has closed. Its ticket claims another step."""
     if update.run.finished:
         return finished(update, "closed", str(ticket))
     message = directions.after_closing(update, directions.by_ticket(ticket))
@@ -138,7 +139,7 @@ def _reply(
 
 
 def _news(update: RunUpdate[Workflow]) -> tuple[Closed | None, list[Skipped], tuple[str, ...]]:
-    """The agent's step that a call closed, the steps that it skipped, and ended stages' notices."""
+    """Return the agent's step that a call closed, the steps skipped, and ended stages' notices."""
     process, closing, skipped = update.run.definition, None, []
     notices: tuple[str, ...] = ()
     for event in update.events:

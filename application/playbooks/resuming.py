@@ -35,7 +35,7 @@ def resumption(update: RunUpdate[Workflow], reply: StepReply, by_ticket: bool) -
 
 
 def prompt_of(run: Workflow, instance: str | None) -> str:
-    """With no `instance`, that of the lead agent's step, or else of the only one that is held."""
+    """Return an instance's prompt. The default is the lead agent's step, or the only held one."""
     visits = {visit.instance.key: visit for visit in run.visits() if not visit.ready}
     if instance is None and (meant := [run.held] if run.held else held(run) or run.visits()):
         instance = meant[0].instance.key if len(meant) == 1 else None
@@ -46,7 +46,7 @@ def prompt_of(run: Workflow, instance: str | None) -> str:
 
 
 def with_way_on(refusal: Departure, run: Workflow) -> Departure:
-    """A refusal names steps, but the next call takes a number."""
+    """Add the position for the next call to a refusal, which names steps but not their numbers."""
     next_step = next_number(run, run.held)
     when = f"When '{run.step}' is done, call" if run.step else "Call"
     message = (
@@ -58,7 +58,7 @@ def with_way_on(refusal: Departure, run: Workflow) -> Departure:
 
 
 def with_way_back(refusal: Refused, ticket: Ticket, update: RunUpdate[Workflow]) -> Refused:
-    """A void ticket is refused with one that works."""
+    """Add a valid ticket to the refusal of a void one."""
     if ticket.subject not in update.run.voided or refusal.error != "Ticket void":
         return refusal
     fresh = Ticket(ticket.run_id, Purpose.ASK_AGAIN, update.run.lead)

@@ -1,4 +1,4 @@
-"""Reading back from the log what a reply should tell, where the call did not cause it itself."""
+"""Reading from the log the events that a reply should mention but the call did not cause."""
 
 import msgspec
 
@@ -18,7 +18,7 @@ class _Call(msgspec.Struct):
 def as_first_told(
     runs: Runs, update: RunUpdate[Workflow], number: int
 ) -> RunUpdate[Workflow] | None:
-    """For a ticket that was used only just now, the update that its first use gave."""
+    """For a recently used ticket, return the update that its first use produced."""
     records = list(runs.events(update.run_id, max(update.version - MAX_EVENTS, 0)))
     uses = (_Call("submit", number), _Call("skip", number))
     for n in reversed(range(len(records))):
@@ -33,7 +33,7 @@ def as_first_told(
 
 
 def with_skips_since(runs: Runs, update: RunUpdate[Workflow], version: int) -> RunUpdate[Workflow]:
-    """Add what the rules passed over while the call waited for a command, a timer or a person."""
+    """Add the steps that the rules skipped while the call waited for a command, timer or person."""
     if update.version - version == len(update.events):
         return update
     told = (StepSkipped, BehaviorCompleted)

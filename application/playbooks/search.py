@@ -55,7 +55,7 @@ def search(playbooks: list[Process], task: str, category: str) -> Offer:
 
 
 def _ranked(books: list[Process], wanted: set[str]) -> list[Process]:
-    """A word counts for more in a name than in a description, and when few playbooks have it."""
+    """Rank playbooks. A word scores more in a name than in a description, and if it is rare."""
     weights = [_weights(book) for book in books]
     spread = Counter(word for weight in weights for word in wanted & weight.keys())
     scores = [

@@ -1,4 +1,4 @@
-"""Playbooks: choosing one, and walking it by tickets, by claims or by position."""
+"""Playbooks: choosing one, and following it by tickets, by claims or by position."""
 
 from collections.abc import Mapping, Sequence
 from threading import Event
@@ -114,7 +114,7 @@ class Playbooks:
         request_id: str | None = None,
         cancelled: Event | None = None,
     ) -> StepReply:
-        """Take a ready step that nobody holds: of a run, of a playbook's runs, or of any."""
+        """Claim a ready step that nobody holds, from one run, one playbook's runs, or any run."""
         call = Call(self._caller, request_id, arguments.wait_seconds(wait_s), cancelled)
         return self._workers.claim(run_id, workflow_id, worker, call)
 
@@ -148,7 +148,7 @@ class Playbooks:
         return resuming.prompt_of(self._runs.current(run_id).run, instance)
 
     def touch(self, run_id: str) -> None:
-        """A look at a run fires its timers, and is a sign of life from whoever holds a step."""
+        """Fire a run's due timers, and renew the lease of the caller's step."""
         self._scheduler.touch(run_id, self._caller)
         self._workers.renew(run_id)
 
@@ -201,7 +201,7 @@ class Playbooks:
             raise resuming.with_way_on(refusal, self._runs.current(run_id).run) from None
 
     def _began_by(self, request_id: str | None) -> bool:
-        """Whether this call is the repeat of one that began a run with a `Select` in its place."""
+        """Whether this call repeats one that started a run, and so was stored as a `Select`."""
         process = self._runs.started_by(request_id) if request_id else None
         return isinstance(process, Process) and not process.is_plain
 

@@ -1,6 +1,6 @@
-"""A ticket holds all that the next call needs, so that any server can take it.
+"""Tickets. Each holds all that the next call needs, so any server can accept it.
 
-It is no secret. Its check digits only catch a model that miscopies or invents one.
+A ticket is not a secret. Its check digits only catch a model that miscopies or invents one.
 """
 
 import re

@@ -27,7 +27,7 @@ from waypost.domain.workflow.process import Process
 from waypost.domain.workflow.state import Workflow
 
 MAX_RUNS = 100
-"""A claim that names no run looks at this many open runs, the latest touched."""
+"""A claim that names no run searches this many of the most recently touched open runs."""
 
 MAX_WORKER = 60
 POLL_SECONDS = 0.05
@@ -87,7 +87,8 @@ class Workers:
         self._handed.append((run_id, number))
 
     def renew(self, run_id: str, number: int | None = None) -> None:
-        """Count a call as a sign of life, if it is plain whose it is and it comes in time."""
+        """Renew the caller's lease, if it is clear which step is the caller's and it has not
+        lapsed."""
         run: Workflow = self._runs.current(run_id).run
         if run.definition.is_plain and not run.claims:
             return
@@ -104,7 +105,7 @@ class Workers:
             leases.renew(self._workspace, run_id, own, self._caller)
 
     def _claim(self, ticket: Ticket, workflow_id: str | None, call: Call) -> StepReply:
-        """The token makes a repeat harmless, so the log needs no request id."""
+        """Claim a step. The claim's token makes a repeat harmless, so no request id is stored."""
         began, call = monotonic(), call._replace(request_id=None)
         while True:
             looked_at, pool = monotonic(), self._pool(ticket, workflow_id)
@@ -166,7 +167,7 @@ class Workers:
 
 
 def _after(run_id: str, number: int) -> Ticket:
-    """The claim that follows a visit. It is the same however often it is asked for."""
+    """Return the ticket for the claim that follows a visit. It is the same on every call."""
     return Ticket(run_id, Purpose.CLAIM_IN_RUN, f"after{number}")
 
 

@@ -67,7 +67,7 @@ class Saved(Struct, frozen=True):
 
 
 def verdict(reply: Reply, advice: str = "") -> dict[str, Any]:
-    """The fields that every answer has. `advice` replaces the usual one after a success."""
+    """Return the fields common to all replies. `advice` replaces the usual message on success."""
     success = reply.status == "success"
     return {
         "success": success,

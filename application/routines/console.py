@@ -51,7 +51,8 @@ class Console:
     def get_command_response(
         self, timeout_ms: int | None = None, cancelled: Event | None = None
     ) -> answers.Response:
-        """The program's latest reply. The timeout is for when there is no whole one yet."""
+        """Return the program's latest reply, waiting up to the timeout if there is no complete
+        one."""
         for _ in polls((timeout_ms or 0) / 1_000):
             if reply := self._bridge.latest():
                 return answers.Response(**response(reply))
@@ -119,7 +120,8 @@ class Console:
         request_id: str | None = None,
         cancelled: Event | None = None,
     ) -> answers.Nearby:
-        """It is no failure if the program refuses to list objects, as it does with no name."""
+        """List what is nearby. The program may refuse to list objects without a name, which is
+        fine."""
         name = name_filter.strip()
         scan = protocol.command_line(f"{protocol.SCAN_OBJECTS} {name}")
         npcs = last = self._ask(protocol.QUERY_NPCS, timeout_ms, request_id, cancelled)

@@ -20,13 +20,13 @@ from waypost.domain.routine.events import Choice, LoopLeft, LoopRepeated
 from waypost.domain.routine.state import Routine
 
 GLANCE_SECONDS = 0.25
-"""How often a waiting run asks the log whether another process has ended it."""
+"""How often a waiting run checks the log to see if another process has ended it."""
 
 DOUBT_MS = 30_000
 """How long a command in doubt gets to show its effect before the caller is asked."""
 
 IDLE_PASS_MS = 200
-"""The rest after a pass with no command or timed WAIT, which would spin and fill the log."""
+"""The pause after a pass with no command or timed WAIT, which would otherwise fill the log."""
 
 
 class _Stopped(Exception):
@@ -34,7 +34,7 @@ class _Stopped(Exception):
 
 
 def request_id_for(runs: Runs, run_id: str, number: int) -> str:
-    """Derived from the log, so that a resumed run can recognise the reply that it missed."""
+    """Derive a command's request id from the log, so a resumed run recognises a missed reply."""
     return runs.id_for("command", run_id, str(number))[:8]
 
 
@@ -124,7 +124,8 @@ class Drive:
         return self._report(commands.SettleDoubt(held, choice))
 
     def _proof_holds(self) -> bool:
-        """If the state cannot be read, the condition may have held, and so can prove nothing."""
+        """Whether the step's condition already holds. True if the state is unreadable, since it
+        may."""
         proof = attempts.proof_of(self.run)
         try:
             return bool(proof) and holds(proof, self._bridge.state(settled=False))

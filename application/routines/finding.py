@@ -1,4 +1,4 @@
-"""From what a caller names to a routine: a name, or a file or folder among the definitions."""
+"""Finding a routine by its name, or by a file or folder among the definitions."""
 
 from pathlib import PurePath
 
@@ -8,7 +8,7 @@ from waypost.domain.routine.script import Script, folder_routine
 
 
 def find_routine(workspace: Workspace, named: str, request_id: str | None = None) -> Script:
-    """A path is only compared with those that the library knows, so it can lead nowhere else."""
+    """Find a routine. A path is only matched against known ones, so it cannot reach other files."""
     pinned = workspace.runs.started_by(request_id)
     if isinstance(pinned, Script) and pinned.name in (named, PurePath(named).stem):
         return pinned

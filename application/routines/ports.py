@@ -1,4 +1,4 @@
-"""What routines need from outside."""
+"""The ports that routines need."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -17,28 +17,29 @@ class Blind(Exception):
 
 
 class Bridge(Protocol):
-    """The way to the outside program."""
+    """The connection to the outside program."""
 
     def absence(self) -> str:
-        """Why no command can arrive, where that is plain without sending one. Else empty."""
+        """Return why no command can arrive, if that is known without sending one. Otherwise
+        empty."""
 
     def exchange(
         self, line: str, request_id: str, timeout_ms: float, stopped: Callable[[], bool]
     ) -> Reply:
-        """Send a command once, alone, and say what came of it. `stopped` cuts a long wait short."""
+        """Send one command, once, and return the result. `stopped` cuts a long wait short."""
 
     def latest(self) -> Reply | None:
-        """The program's last whole reply, whatever it answers."""
+        """Return the program's last complete reply, whichever command it answers."""
 
     def state(self, settled: bool = True) -> dict[str, Any]:
-        """If `settled`, the program gets a moment to publish what its last command changed."""
+        """Return the program's state. With `settled`, first give it a moment to publish changes."""
 
 
 class Leases(Protocol):
     """The right to drive a run. A process that dies loses it at once."""
 
     def take(self, run_id: str) -> AbstractContextManager[object] | None:
-        """A lease that lasts until its context is left, or None if it is held already."""
+        """Take a lease, which lasts until its context exits. None if it is already held."""
 
     def is_held(self, run_id: str) -> bool: ...
 

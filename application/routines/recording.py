@@ -1,4 +1,4 @@
-"""Exchanges made by hand, kept in the caller's `bridge` run until they are saved as a routine."""
+"""Commands sent one at a time, kept in the caller's `bridge` run until saved as a routine."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -46,7 +46,7 @@ class Recording:
         condition: str = "",
         stopped: Callable[[], bool] = lambda: False,
     ) -> tuple[CommandAnswered, str]:
-        """What came of a command, and why the state could not be read if it could not."""
+        """Send a command. Return its result, and why the state was unreadable if it was."""
         if condition:
             read_condition(condition)
         update = self._intend(SendByHand(command_line(line), condition), request_id)
@@ -67,7 +67,7 @@ class Recording:
         return answered, blind
 
     def successes(self, run_id: str) -> list[SavedStep]:
-        """What worked in a `bridge` run, each with time to spare."""
+        """Return the commands that worked in a `bridge` run, as steps with generous timeouts."""
         if not self._runs.exists(run_id):
             return []
         events = [record.event for record in self._runs.history(run_id)[1]]
@@ -93,7 +93,8 @@ class Recording:
         return earlier
 
     def latest(self) -> str:
-        """Ids are numbered for each actor, so that all of that actor's processes find one run."""
+        """Return the actor's latest run id. Ids are numbered, so all its processes find the same
+        run."""
         number = self._number
         while self._runs.exists(self._id(number + 1)):
             number += 1
@@ -129,6 +130,6 @@ class Recording:
 
 
 def _timeout_for(sent: CommandSent, answered: CommandAnswered) -> int:
-    """A loop's early reply says nothing of how long its step will last."""
+    """Choose a saved step's timeout. A loop replies early, so its reply time is no guide."""
     least = LOOP_MS if starts_loop(sent.line) and not sent.condition else 10_000
     return max(least, ceil(3 * answered.waited_ms / 1_000) * 1_000)

@@ -12,7 +12,7 @@ from waypost.domain.routine.state import Routine
 
 
 class Progress(Struct, frozen=True):
-    """A step is over. `version` is the run's, so it only ever grows."""
+    """Reports that a step ended. `version` is the run's version, so it only ever grows."""
 
     run_id: str
     version: int
@@ -32,7 +32,7 @@ class Doubt(Struct, frozen=True):
 
 
 class RunReport(Struct, frozen=True, kw_only=True):
-    """`success` is None while the run is going, and False while it waits."""
+    """A routine's status. `success` is None while it runs, and False while it waits."""
 
     run_id: str
     status: Literal["running", "waiting", "finished"]

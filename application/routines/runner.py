@@ -37,15 +37,16 @@ class Runner:
         in_doubt: Choice | None,
         request_id: str | None,
     ) -> Going | None:
-        """Set a run going, unless this process has already or the request is a repeat.
+        """Start driving a run, unless this process already drives it or the request is a repeat.
 
-        A `move` with events is the one that began the run. Any other run is taken over.
+        An `update` with events is the one that started the run. Any other run is taken over.
         """
         run_id = update.run_id
         with self._lock, ExitStack() as unless_started:
             if run_id in self._going or update.repeated:
                 if request_id and not (update.repeated or update.events):
-                    # Only waiting for it. A repeat must not set it going after a later pause.
+                    # This call only waits. Store its id, so that a repeat cannot restart the run
+                    # after a pause.
                     self._runs.execute(run_id, TakeOver(), caller, request_id, lambda *_: ())
                 return self._going.get(run_id)
             lease = self._leases.take(run_id)

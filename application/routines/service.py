@@ -31,7 +31,7 @@ _DETAILS = ("status", "completed_steps", "loops_completed", "errors", "stop_reas
 
 
 class Routines(Console):
-    """One caller's way to the program: single commands, as `Console` has them, and routines."""
+    """One caller's access to the program: single commands, as in `Console`, and routines."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Routines(Console):
         cancelled: Event | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> RunReport:
-        """Start a routine, or go on with `run_id`. After `timeout_ms` it is left running."""
+        """Start a routine, or continue the run `run_id`. After `timeout_ms` it is left running."""
         bridge = self._bridge
         if in_doubt not in (None, *get_args(Choice)) or (in_doubt and not run_id):
             raise _invalid("in_doubt is 'resend' or 'skip', and goes with a run_id.")
@@ -169,7 +169,8 @@ class Routines(Console):
         return update
 
     def _require_reach(self) -> None:
-        """A mistyped folder must not count against a routine, nor end a run that could go on."""
+        """Refuse if the bridge is absent, so a mistyped folder neither fails a routine nor ends a
+        run."""
         if absence := self._bridge.absence():
             raise Refused(
                 "No bridge",
@@ -178,7 +179,7 @@ class Routines(Console):
             )
 
     def _require_no_loop(self) -> None:
-        with suppress(Blind):  # a routine that needs the state says so when it does
+        with suppress(Blind):  # a routine that needs the state reports the error when it reads it
             if is_looping(self._bridge.state(settled=False)):
                 raise Refused(
                     "Program is busy",

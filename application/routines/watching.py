@@ -16,10 +16,10 @@ LOOP_START_MS = 45_000
 
 
 def polls(seconds: float, slowest: float = MAX_SLEEP) -> Iterator[float]:
-    """Yield the time gone, at once, ever less often, and a last time at the deadline.
+    """Yield the elapsed time: immediately, then less and less often, and finally at the deadline.
 
-    Sleeping for a tenth of the time gone makes any wait at most a tenth too long, so a quick
-    program is seen quickly and a slow one costs few looks.
+    Sleeping for a tenth of the elapsed time makes any wait at most a tenth too long, so a quick
+    program is noticed quickly and a slow one costs few polls.
     """
     start, gone = monotonic(), 0.0
     yield gone
@@ -40,7 +40,7 @@ def watch(
     stopped: Callable[[], bool],
     poll_ms: float = 200,
 ) -> RecordLook:
-    """Look until one of the conditions holds, the time is up, or the wait is stopped."""
+    """Poll until one of the conditions holds, the time is up, or the wait is stopped."""
     start, blind = monotonic(), ""
     for _ in polls(timeout_ms / 1_000, poll_ms / 1_000):
         try:

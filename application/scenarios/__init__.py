@@ -1,1 +1,1 @@
-"""Playing a playbook through as its author scripts it, with no agent, command or store."""
+"""Running a playbook against its author's scenarios, with no agent, command or store."""

@@ -6,7 +6,7 @@ _EMPTY: dict[str, Json] = {"string": "", "number": 0, "integer": 0, "boolean": F
 
 
 def blank(schema: object) -> Json:
-    """The emptiest value of a schema's type. A schema may ask for more, so it may not fit."""
+    """Return the emptiest value of a schema's type. It may not satisfy the schema's other rules."""
     if not isinstance(schema, dict):
         return None
     for choices in ([schema[k] for k in ("default", "const") if k in schema], schema.get("enum")):

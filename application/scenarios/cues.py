@@ -1,4 +1,4 @@
-"""An entry as the command that an agent, a shell, a person or the clock would give."""
+"""Turning a scenario's entry into the command that an agent, shell, person or clock would give."""
 
 from msgspec import UNSET
 
@@ -19,7 +19,7 @@ _REASON = "The scenario says so."
 
 
 def take_next(run: Workflow) -> commands.Claim:
-    """A claim, unlike the lead agent's call, takes no further step when its own one closes."""
+    """Claim the next step. Unlike the lead agent's call, closing a claimed step takes no other."""
     return commands.Claim(Holder(ACTOR, str(run.counter)))
 
 
@@ -28,7 +28,7 @@ def time_up(run: Workflow, key: str) -> commands.Expire:
 
 
 def cue(run: Workflow, visit: Visit, entry: Entry) -> commands.WorkflowCommand | None:
-    """None leaves a step at its `max`, waiting for a person."""
+    """Return the command for a visit. None leaves a step at its `max`, waiting for a person."""
     number, step = visit.number, visit.instance.step
     if visit.decided:
         return commands.AskAgain(number, claimed=True)

@@ -19,7 +19,7 @@ MAX_SHOWN = 300
 
 class Judged(Struct, frozen=True):
     path: list[str]
-    """The ids of the steps that were done, well or badly."""
+    """The ids of the steps that were done, whether they passed or failed."""
     outcome: Reached | None
     """None if the scenario could not be played to its end."""
     remarks: list[Remark]

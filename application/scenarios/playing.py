@@ -25,7 +25,7 @@ from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import Compute
 
 MAX_VISITS = 1_000
-"""To one instance. More are taken for a run that would never end."""
+"""The most visits to one instance. Beyond this, the run is assumed never to end."""
 
 
 class Halted(Exception):
@@ -37,7 +37,7 @@ class Halted(Exception):
 
 
 class Play:
-    """Steps that could overlap are taken one at a time, in the written order."""
+    """Plays one scenario. Parallel steps are taken one at a time, in the written order."""
 
     def __init__(self, process: Process, scenario: Scenario) -> None:
         self.run = Workflow(definition=process, mode=scenario.mode, task=scenario.task)
@@ -50,7 +50,8 @@ class Play:
 
     @property
     def reached(self) -> Reached:
-        """Where an agent would be asked how it went, a step that was left failed decides."""
+        """The outcome reached. If it is left to the agent, any step that stayed failed means
+        failure."""
         if not self.run.finished:
             return "waiting"
         failed = self.run.outcome != "success" if self.run.outcome else left_failed(self.run)
@@ -81,7 +82,7 @@ class Play:
         return None
 
     def _require_output(self, visit: Visit, entry: Entry, command: object) -> None:
-        """An output that the author did not write must not be what fails a step."""
+        """Halt if a default output does not fit, so that it does not silently fail the step."""
         step = visit.instance.step
         try:
             match command:

@@ -1,4 +1,4 @@
-"""What an author says will happen in a run, and what should come of it."""
+"""A scenario: how its author says each step goes, and the expected result."""
 
 import re
 from collections.abc import Container
@@ -16,7 +16,7 @@ Reached = Literal["success", "failure", "waiting"]
 
 
 class Entry(Struct, frozen=True):
-    """How one visit to a step goes. What it does not say goes well."""
+    """How one visit to a step goes. Anything that it does not specify succeeds."""
 
     keys: Keys = ()
     result: Literal["passed", "failed", "skipped"] | None = None
@@ -34,7 +34,7 @@ class Expected(Struct, frozen=True):
     outcome: Reached | None = None
     outputs: dict[str, Json] = {}
     prompts: dict[str, tuple[str, ...]] = {}
-    """Words that a step's last prompt must hold."""
+    """Text that a step's last prompt must contain."""
 
 
 class Scenario(Struct, frozen=True):
@@ -44,7 +44,7 @@ class Scenario(Struct, frozen=True):
     inputs: dict[str, Json] = {}
     context: tuple[str, ...] = ()
     steps: dict[str, Entry | tuple[Entry, ...]] = {}
-    """By a step's id or an instance: one entry for every visit, or one for each."""
+    """Keyed by step id or instance: a single entry for all visits, or one entry for each."""
     expect: Expected = Expected()
 
 
@@ -55,5 +55,6 @@ class Remark(Struct, frozen=True):
 
 
 def step_of(name: str, steps: Container[str]) -> str:
-    """The id in an instance such as `code[2]`. A released playbook's id may itself hold a `[`."""
+    """Return the step id of an instance such as `code[2]`. An older playbook's id may contain
+    `[`."""
     return name if name in steps else re.sub(r"(\[\d+\])+$", "", name)

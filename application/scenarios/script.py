@@ -1,4 +1,4 @@
-"""Dealing a scenario's entries out to the visits that a run makes."""
+"""Assigning a scenario's entries to the visits that a run makes."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ class Script:
         self._current: dict[str, Entry] = {}
 
     def entry(self, instance: Instance) -> Entry:
-        """A visit gets its entry when it first needs one, so entries go in the path's order."""
+        """Return a visit's entry. It is assigned on first use, so entries follow the path's
+        order."""
         if instance.key not in self._current:
             name = instance.key if instance.key in self._steps else instance.step.name
             given, used = self._steps.get(name, Entry()), self._dealt[name]

@@ -1,7 +1,7 @@
-"""Carrying out checks and `run` commands in the background.
+"""Running checks and `run` commands in the background.
 
-A slow job then blocks no call and survives an impatient one. The log says which process has taken
-each on, so that servers which share a store do not all run it.
+A slow job therefore blocks no call, and survives one that times out. The log records which process
+has taken each job, so that servers which share a store do not all run it.
 """
 
 from collections.abc import Callable
@@ -42,14 +42,14 @@ from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import RunCommand
 
 MAX_AT_ONCE = 32
-"""Of one run, in one process."""
+"""The most jobs that one process runs at once for one run."""
 
 MAX_CONFLICTS = 20
 GRACE_SECONDS = 30
 """How long after a job's time limit another process may take it over."""
 
 JUDGE_WITHIN = timedelta(hours=1)
-"""Where no tree shows that the files are still the same."""
+"""How long after a run's end its outcome command may start, if no tree can be compared."""
 
 
 class Job(NamedTuple):
@@ -101,14 +101,15 @@ class Jobs:
     def stop_clocks(
         self, run_id: str, run: Workflow, caller: Caller, is_due: Callable[[Visit], bool]
     ) -> None:
-        """A job's `timeout` does not run while it waits for its turn, or for someone to do it."""
+        """Stop the timers of jobs that are not running, since waiting does not count toward
+        `timeout`."""
         timed = (v for v in with_jobs(run) if v.instance.key in run.timers) if run.timers else ()
         idle = (v for v in timed if not v.runner or self._shell.is_dead(v.runner))
         if numbers := tuple(visit.number for visit in idle if not is_due(visit)):
             self._runs.execute(run_id, Release(numbers, "it has yet to start"), caller)
 
     def take_on(self, run_id: str, run: Workflow, visit: Visit, caller: Caller) -> bool:
-        """Where only one agent can be asking, as in a plain list of prompts, nobody competes."""
+        """Try to take a job for this process. A plain workflow with one agent needs no claim."""
         if visit.merging and not may_merge(run, visit.instance):
             return False
         if not (visit.merging or command_of(run, visit)) or (
@@ -132,7 +133,7 @@ class Jobs:
     def result(
         self, run_id: str, run: Workflow, visit: Visit, cancel: Event, caller: Caller
     ) -> Command | None:
-        """Do a job that has been taken on, in this thread. None if it was cancelled."""
+        """Run a job that this process has taken, in this thread. None if it was cancelled."""
         if visit.merging:
             return RecordMerge(visit.number, self._merge(run.worktrees[visit.instance.key]))
         shell, number, site = self._shell, visit.number, self.site(run_id, run, visit.instance)
@@ -159,7 +160,7 @@ class Jobs:
             self._workspace.work_folders.worktrees.remove(name, attic)
 
     def _merge(self, isolated: Isolated) -> str:
-        """Why it could not be merged, or nothing."""
+        """Merge an isolated worktree. Return why that failed, or an empty string."""
         if not Path(isolated.folder).is_dir():
             return f"Its worktree {isolated.folder} is gone, so its work could not be merged."
         if not (conflicts := self._workspace.work_folders.worktrees.merge(isolated.name)):
@@ -181,7 +182,8 @@ class Jobs:
         return silence is None or silence.seconds <= limit + GRACE_SECONDS
 
     def _work(self, run_id: str, run: Workflow, visit: Visit, job: Job, caller: Caller) -> None:
-        """One job's end starts the next, whether or not a call is waiting."""
+        """Run a job and record its result, then start the next, whether or not a call is
+        waiting."""
         try:
             try:
                 if result := self.result(run_id, run, visit, job.cancel, caller):
@@ -197,7 +199,7 @@ class Jobs:
                 job.done.set_result(None)
 
     def _is_too_late(self, run_id: str, run: Workflow, code: Code | None) -> str:
-        """An outcome command that was left for another process must not judge later work."""
+        """Return why it is too late for the outcome command, which must not judge later work."""
         summary = self._workspace.overview.read(lambda overview: overview.runs.get(run_id))
         ended_at = summary and summary.ended_at
         if has_changed(run.ended_on, code):
@@ -210,7 +212,7 @@ class Jobs:
     ) -> tuple[CheckResult, str] | None:
         try:
             checks = checks_of(run, visit)
-        except Fault as fault:  # what it reads was changed by a step beside it
+        except Fault as fault:  # a parallel step changed a value that it reads
             return "failed", str(fault)
         for check in checks:
             found = self._shell.check(site, check, cancel)
@@ -226,13 +228,13 @@ class Jobs:
 
 
 def _has_its_turn(run: Workflow, visit: Visit) -> bool:
-    """Isolated work that no driver has given a worktree shares the folder, one at a time."""
+    """Whether a job may start. Isolated work with no worktree shares the folder, one at a time."""
     shares = not visit.submitted and lacking_worktree(run, visit.instance)
     return not shares or has_its_turn(run, visit.instance)
 
 
 def _must_run_command(visit: Visit) -> bool:
-    """A step's first check may do without its command, and leave the step unverified."""
+    """Whether a job needs its command. A first check can omit it and leave the step unverified."""
     step = visit.instance.step
     if not visit.kept:
         return needs_command(visit)

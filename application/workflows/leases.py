@@ -1,4 +1,4 @@
-"""How long each step's holder has been silent. The log's times tell, so any server can."""
+"""How long each step's holder has been silent. It comes from the log, so any server can tell."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from waypost.domain.workflow.state import Workflow
 from waypost.projections.runs.overview import Overview
 
 RENEW_AFTER = 0.1
-"""The share of a lease that must have passed before a sign of life is worth an event."""
+"""The share of a lease that must pass before a renewal is written to the log."""
 
 WHOLE_RUN = ""
 GONE = "whoever held it has ended or fallen silent"
@@ -23,7 +23,7 @@ class Silence(NamedTuple):
 
 
 def silences(workspace: Workspace, run_id: str) -> dict[str, Silence]:
-    """By instance, for the steps that somebody is doing, and for the `WHOLE_RUN`."""
+    """Return the silence of each active instance, and of the `WHOLE_RUN`."""
     now = workspace.clock()
 
     def of_run(overview: Overview) -> dict[str, Silence]:
@@ -38,7 +38,7 @@ def silences(workspace: Workspace, run_id: str) -> dict[str, Silence]:
 
 
 def held(run: Workflow) -> list[Visit]:
-    """The steps that agents are at work on."""
+    """Return the visits that agents are working on."""
     return [visit for visit in run.visits() if visit.turn and not visit.submitted]
 
 
@@ -61,7 +61,7 @@ def lapsed(
 def free_from_drivers(
     workspace: Workspace, run_id: str, run: Workflow, is_dead: Callable[[str], bool], caller: Caller
 ) -> bool:
-    """Make ready what a driver that is gone still holds, for an agent that makes no claims."""
+    """Release the steps that a dead driver holds, so that a lead agent can take them."""
     driven = {v.number for v in run.active.values() if v.holder and v.holder.driver}
     if not driven or caller.read_only:
         return False

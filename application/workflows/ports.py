@@ -25,14 +25,14 @@ class Site(Struct, frozen=True):
 
 
 class Shell(Protocol):
-    """A job that is cancelled, or cut short by shutdown, gives None."""
+    """Runs checks and commands. A job that is cancelled or cut short by shutdown returns None."""
 
     allows_commands: bool
     runner: str
     """This process, as the log names it."""
 
     def is_dead(self, runner: str) -> bool:
-        """Whether a process is known to have ended. Of another host's, nothing is known."""
+        """Whether a process is known to have ended. Always False for one on another host."""
 
     def require_folder(self, folder: str) -> None:
         """Refuse if a folder in which jobs are to be done is gone."""

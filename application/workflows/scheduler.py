@@ -1,4 +1,4 @@
-"""Carrying a call's command through what it sets off: checks, commands, timers and waits."""
+"""Executing a call's command, and the checks, commands, timers and waits that it triggers."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
@@ -24,7 +24,7 @@ from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
 PATIENCE_SECONDS = 20.0
-"""How long a call waits for a check or a command. The least patient clients give up after 60."""
+"""How long a call waits for a check or a command. Some clients give up after 60 seconds."""
 
 MAX_WAIT_SECONDS = 50
 POLL_SECONDS = 0.1
@@ -35,13 +35,14 @@ class FollowUp(NamedTuple):
 
     command: Command
     own: Visit | None = None
-    """The caller's own step, if that is what holds it up."""
+    """The caller's own step, if that is what it is waiting for."""
     repeat_while: Callable[[Workflow], object] | None = None
-    """For the call's own command again, the condition under which it still means the same."""
+    """If `command` repeats the call's own command, the condition under which that is still
+    valid."""
 
 
 Goal = Callable[[Workflow], FollowUp | None]
-"""Gives None once a caller has what it came for."""
+"""Returns the next follow-up, or None once the caller has what it asked for."""
 
 
 class Call(NamedTuple):
@@ -52,7 +53,7 @@ class Call(NamedTuple):
 
 
 def next_step(repeating: Command | None = None) -> Goal:
-    """The lead agent wants a step. A call that has no ticket closes its own by `repeating`."""
+    """The goal of getting the lead agent a step. Without a ticket, `repeating` closes its own."""
 
     def goal(run: Workflow) -> FollowUp | None:
         own = run.held
@@ -66,7 +67,7 @@ def next_step(repeating: Command | None = None) -> Goal:
 
 
 class Scheduler:
-    """One for a project, shared by all of its callers."""
+    """Executes workflow commands. A project has one, shared by all of its callers."""
 
     def __init__(self, workspace: Workspace, shell: Shell) -> None:
         self.shell = shell
@@ -91,9 +92,9 @@ class Scheduler:
         return update
 
     def pursue(self, update: RunUpdate[Workflow], goal: Goal, call: Call) -> RunUpdate[Workflow]:
-        """Wait and follow up until the goal is met or the time is over.
+        """Wait and follow up until the goal is met or the time is up.
 
-        The update that comes back has the events of all of the call's own commands.
+        The returned update has the events of all of the call's own commands.
         """
         run_id, began, commands = update.run_id, monotonic(), 0
         while follow_up := goal(update.run):
@@ -153,9 +154,10 @@ class Scheduler:
             self.jobs.attend(run_id, caller)
 
     def tick(self, caller: Caller) -> list[WaypostError]:
-        """See to every run that has a timer due, a job here or no outcome yet.
+        """Fire due timers and start jobs in every run that needs it, including outcome commands.
 
-        One's fault holds up no other."""
+        An error in one run does not hold up the others.
+        """
         faults = []
         due = {*timers.runs_due(self._workspace), *self.jobs.runs_under_way()}
         if self.shell.allows_commands:
@@ -174,7 +176,8 @@ class Scheduler:
             self.jobs.attend(update.run_id, caller)
 
     def patience(self, run: Workflow, own: Visit | None = None) -> float:
-        """How long a call waits in any case: for its own step's job, or with none for any job."""
+        """How long a call always waits: for its own step's job or, if it has no step, for any
+        job."""
         visits = [own] if own and not own.deferred else with_jobs(run)
         busy = any(has_job(visit) and not self.jobs.lacks_permission(visit) for visit in visits)
         return self._patience if busy else 0

@@ -1,4 +1,4 @@
-"""Firing the timers that are due. The rules have no clock, so they are told."""
+"""Firing the timers that are due. The rules have no clock, so a command tells them."""
 
 from waypost.application.caller import Caller
 from waypost.application.workspace import Workspace
@@ -16,7 +16,7 @@ def fire(workspace: Workspace, run_id: str, caller: Caller) -> bool:
     process = workspace.runs.definition_of(run_id)
     if caller.read_only or not isinstance(process, Process) or not process.has_timers:
         return False
-    # The run is read first. A timer that is set anew after that has a later time or a new number.
+    # Read the run first. A timer that is reset after this has a later time or a new number.
     run: Workflow = workspace.runs.current(run_id).run
     if run.finished or not run.timers:
         return False

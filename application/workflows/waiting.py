@@ -1,4 +1,4 @@
-"""What a workflow's replies say about whatever holds a caller up, in bots and playbooks alike."""
+"""The sentences that tell a caller what it is waiting for, in both bots and playbooks."""
 
 import shlex
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ WaitingFor = Literal["approval", "verification", "command", "permission", "timer
 
 
 def waiting_for(visit: Visit) -> WaitingFor | None:
-    """Why a step does not close, unless that is up to the agent that holds it."""
+    """Return what a step is waiting for, or None if it is waiting for its own agent."""
     if visit.waiting:
         return "approval"
     if visit.checking or visit.deferred:
@@ -27,7 +27,7 @@ def waiting_for(visit: Visit) -> WaitingFor | None:
 
 
 def awaited(run: Workflow) -> Visit | None:
-    """What matters most to a caller that holds no step: a person first, then waypost's own work."""
+    """Pick the wait to report to a caller with no step: a person first, then waypost's own jobs."""
     visits = [*filter(None, [run.kept_check]), *run.visits()]
     for matters in (_is_answered_cap, _is_waiting, has_job, waiting_for):
         if visit := next(filter(matters, visits), None):
@@ -36,7 +36,7 @@ def awaited(run: Workflow) -> Visit | None:
 
 
 def explain(run_id: str, run: Workflow, visit: Visit, call: str) -> str | None:
-    """Why a step cannot close yet, or what was decided meanwhile. `call` is what goes on."""
+    """Explain why a step cannot close yet, or what was decided. `call` is the next call to make."""
     step = visit.instance.key
     match waiting_for(visit):
         case "approval":
@@ -73,7 +73,8 @@ def needs_permission(visit: Visit, call: str) -> str:
 
 
 def stop_and_ask(run: Workflow, visit: Visit) -> str:
-    """A sentence for a step that no route will ever cap, once its check has failed a few times."""
+    """Tell the agent to stop and ask, once a step with no route has failed its check a few
+    times."""
     step, failures = visit.instance.step, run.failures.get(visit.instance.key, 0)
     if failures < TRIES or not (visit.feedback and step.verify) or step.routes:
         return ""
@@ -84,7 +85,7 @@ def stop_and_ask(run: Workflow, visit: Visit) -> str:
 
 
 def unkept(run: Workflow, lacks_permission: bool) -> str:
-    """Why a run has not become the success that its caller named."""
+    """Explain why a run that its caller declared a success has not become one."""
     if run.kept_check:
         needs = ", which needs --allow-verify" * lacks_permission
         return (
@@ -99,7 +100,7 @@ def unkept(run: Workflow, lacks_permission: bool) -> str:
 
 
 def last_word(run: Workflow) -> str:
-    """The reason of the person who ended a run by refusing it more rounds."""
+    """Quote the reason of the person who ended a run by refusing it more rounds."""
     for visit in run.active.values():
         if visit.capped and visit.approval == "rejected":
             return f"A person rejected '{visit.instance.key}', saying {in_quotes(visit.comment)}. "

@@ -70,7 +70,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
     outer: Loop | None = None
     strict: bool = False
     gate: int | None = None
-    """The part is passed over once the tutorial's progress has reached this."""
+    """The part is skipped once the tutorial's progress has reached this value."""
 
 
 class Script(Definition, frozen=True, kw_only=True):
@@ -103,7 +103,7 @@ class Script(Definition, frozen=True, kw_only=True):
 
 
 def position_of(reference: str, positions: dict[str, int]) -> int | None:
-    """A step is referred to by its id, or failing that by its place in the list, from 1."""
+    """Resolve a reference to a step: its id, or else its 1-based position in the list."""
     reference = reference.strip()
     if reference in positions:
         return positions[reference]

@@ -1,4 +1,4 @@
-"""Where a routine's run stands. Its size does not grow with the number of passes."""
+"""The state of a routine's run. Its size does not grow with the number of passes."""
 
 from typing import Literal
 
@@ -19,7 +19,7 @@ Due = Literal["begin", "send", "reply"] | events.Check
 
 
 class Attempt(Struct, frozen=True):
-    """One try at the current step. `repeat` and `repeat_until` give a try several rounds."""
+    """One attempt at the current step. With `repeat` or `repeat_until`, it has several rounds."""
 
     retries: int = 0
     rounds: int = 0
@@ -80,7 +80,8 @@ class Routine(core.Run, frozen=True, kw_only=True):
         return starts_loop(self.current_step.line) and not self.current_step.condition
 
     def fault_in(self, reply: Reply) -> str:
-        """A look at what is nearby has worked even if the program lists no objects."""
+        """Return a reply's fault. A refused object scan is not one, so `query_nearby` still
+        passes."""
         refused_scan = self.attempt.second == SCAN_OBJECTS and reply.status == "failed"
         return "" if refused_scan else reply.fault
 
@@ -148,7 +149,7 @@ def _moved(run: Routine, step: str) -> Routine:
 
 
 def _answered(run: Routine, reply: Reply, waited_ms: float) -> Attempt:
-    """A command that was never delivered does not use up a round."""
+    """Update the attempt with a reply. An undelivered command does not use up a round."""
     attempt, step, fault = run.attempt, run.current_step, run.fault_in(reply)
     if reply.status == "undelivered":
         return replace(attempt, fault=fault)

@@ -1,7 +1,7 @@
 """Earlier versions of the routine rules, kept for the runs that started under them.
 
 The rest of this package is the latest version. Each class here overrides what its version did
-otherwise, and extends the class of the version after it.
+differently, and extends the class of the version after it.
 """
 
 from waypost.domain.routine.protocol import Reply
@@ -11,9 +11,9 @@ from waypost.domain.routine.state import Routine
 class RoutineV1(Routine, frozen=True, kw_only=True):
     @property
     def awaits_program(self) -> bool:
-        """A command that starts a loop was over once it was answered."""
+        """In this version, a command that starts a loop ends as soon as it is answered."""
         return False
 
     def fault_in(self, reply: Reply) -> str:
-        """A refused `SCAN_OBJECTS` failed a `query_nearby` step."""
+        """In this version, a refused `SCAN_OBJECTS` fails a `query_nearby` step."""
         return reply.fault

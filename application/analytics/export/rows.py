@@ -1,4 +1,4 @@
-"""The tables of an export. docs/export.md describes each column, and a test holds it to that."""
+"""The tables of an export. A test checks that docs/export.md describes each column."""
 
 from datetime import datetime
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A row for each step that was done or skipped: an event log as process mining knows it."""
+"""One row for each step that was done or skipped, in the form that process mining expects."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -16,7 +16,7 @@ _UNKNOWN = Cost()
 
 
 class StepLog:
-    """It applies the records to `overview`, so that working time is the same as in `stats`."""
+    """Builds the rows. It folds records into `overview`, so working time matches `stats`."""
 
     def __init__(self, overview: Overview, pinned: DefinitionRepository) -> None:
         self._overview = overview

@@ -27,7 +27,7 @@ from waypost.projections.runs.summary import RunSummary
 from waypost.projections.statistics.totals import Totals
 
 MAX_STEPS_IN_FULL = 200
-"""Past this only the plausible next steps get a row, since all pairs would grow as the square."""
+"""With more steps than this, only plausible next steps get a row, since all pairs are quadratic."""
 
 
 def run_row(run: RunSummary, now: datetime) -> RunRow:
@@ -71,7 +71,7 @@ def transition_rows(totals: Totals) -> Iterator[TransitionRow]:
 
 
 def prior_rows(workspace: Workspace, priors: Priors, totals: Totals) -> Iterator[PriorRow]:
-    """What comes at the start, and after each step that was done or that the definition has."""
+    """Yield the priors for the start, and after each step that was done or is in the definition."""
     name, outline = totals.definition, _outline(workspace, totals)
     model = priors.models.get(name) or Model()
     known = {END, *outline.stages, *model.root.plain}
@@ -88,7 +88,8 @@ def prior_rows(workspace: Workspace, priors: Priors, totals: Totals) -> Iterator
 
 
 def _outline(workspace: Workspace, totals: Totals) -> Outline:
-    """From the file if there is one, else from the version that last ran, as `priors` does."""
+    """Return the outline from the file, or else from the version that last ran, as `priors`
+    does."""
     try:
         on_disk = workspace.library.get(totals.definition)
         return (on_disk or workspace.pinned.get(totals.digest)).outline

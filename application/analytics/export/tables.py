@@ -32,10 +32,10 @@ Batch = tuple[str, Sequence[Sequence[object]]]
 
 
 class Export:
-    """With `since`, the events, steps and runs are an increment. The other tables are whole.
+    """An export's rows. With `since`, the events, steps and runs tables hold only what is new.
 
-    A full export is one pass over the log. An increment reads the new events and the runs that
-    they belong to, and takes the other tables from the saved projections.
+    A full export is one pass over the log. An increment reads the new events and the runs that they
+    belong to, and takes the other tables from the saved projections.
     """
 
     def __init__(self, workspace: Workspace, since: int = 0, data: Data = data_of) -> None:
@@ -87,13 +87,14 @@ class Export:
     def _fold_before(
         self, first: Notification, overview: Rebuild[Overview], chains: Chains
     ) -> None:
-        """A new event's step and run depend on what its run did earlier."""
+        """Fold a run's earlier events, on which the rows for its new events depend."""
         if earlier := first.originator_version - 1:
             for page in run_pages(self._workspace.log, first.originator_id, until=earlier):
                 overview.fold(chains.read(page))
 
     def _runs(self, runs: Iterable[RunSummary]) -> Iterator[Batch]:
-        """A task that the listing has cut is read whole, and makes a batch by itself."""
+        """Yield the run rows. A task that the listing truncated is read in full, in its own
+        batch."""
         now, batch = self._workspace.clock(), []
         for run in runs:
             is_cut = len(run.task) > MAX_TASK
@@ -107,7 +108,7 @@ class Export:
 
 
 def event_rows(records: Iterable[Record], data: Data = data_of) -> list[tuple[object, ...]]:
-    """As `EventRow`, in plain tuples, which are built in a third of the time."""
+    """Build `EventRow`s as plain tuples, which takes a third of the time."""
     encode = msgspec.json.Encoder().encode
     return [
         (

@@ -1,4 +1,4 @@
-"""What an export says of whole definitions, and reading that from the saved projections."""
+"""An export's totals for whole definitions, read from the saved projections."""
 
 from copy import deepcopy
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Standing(NamedTuple):
 
 
 def saved_standing(workspace: Workspace) -> Standing:
-    """Copies from both projections, as of one event. A server may save either meanwhile."""
+    """Copy both projections as of the same event, even if a server saves one meanwhile."""
     overview, priors = workspace.overview, workspace.priors
 
     def copy_totals(saved: Overview) -> Standing:

@@ -1,4 +1,4 @@
-"""What a rule is given, and what it gives back."""
+"""The input and the output of a rule that looks for a finding."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -13,14 +13,14 @@ from waypost.projections.statistics.intervals import of_rate
 from waypost.projections.statistics.totals import OTHER, StepTotals, Totals
 
 RARE = 0.02
-"""What happens less often than this is no finding."""
+"""Anything that happens less often than this is not reported."""
 
 
 class Finding(Struct, frozen=True, kw_only=True):
     topic: str
     step: str | None
     figure: str
-    """The one number to remember. `measure` says what it counts."""
+    """The headline number. `measure` says what it counts."""
 
     measure: str
     headline: str
@@ -39,19 +39,19 @@ class Case(Struct, frozen=True, dict=True):
     """The version that last ran, unless its pinned definition is damaged."""
 
     stalled: Mapping[str, int] = {}
-    """Open runs that have gone quiet, by the step at which they stand."""
+    """The number of idle open runs at each step."""
 
     current: Totals | None = None
-    """The part of `totals` that is of the current version, if there have been others."""
+    """The part of `totals` that belongs to the current version, if there have been others."""
 
     open_waits: list[tuple[str, float]] = []
-    """The oldest waits that nobody has answered: each one's step and milliseconds."""
+    """The oldest unanswered waits, each as its step and its length in milliseconds."""
 
     changes: list[tuple[datetime, str]] = []
-    """When each digest took over, the latest last."""
+    """When each digest came into use, oldest first."""
 
     enforced: bool = False
-    """The latest run was under enforce, so there is no point in advising that."""
+    """The latest run was under enforce, so there is no point in recommending that mode."""
 
     @property
     def outline(self) -> Outline:
@@ -59,12 +59,13 @@ class Case(Struct, frozen=True, dict=True):
 
     @property
     def observed_only(self) -> bool:
-        """No step is written and none was recommended, so the runs were on no process."""
+        """Whether the runs followed no process: no step is defined and none was recommended."""
         return bool(self.definition) and not self.outline.stages and not self.totals.eligible
 
     @cached_property
     def steps(self) -> dict[str, StepTotals]:
-        """The steps that an edit could still concern. Only a catalog has unwritten ones."""
+        """The steps that an edit could affect. Only a catalog can have steps that it does not
+        list."""
         written = self.outline.stages
         anything = self.totals.kind == "catalog" or not written
         return {
@@ -79,7 +80,7 @@ class Case(Struct, frozen=True, dict=True):
         return found if found and score(found[1]) > 0 else None
 
     def written(self, name: str) -> Step | None:
-        """A playbook's or a bot's step, whose keys a suggestion can name."""
+        """Return a playbook's or a bot's step, so that a suggestion can name its keys."""
         process = self.definition
         if isinstance(process, Process) and name in process.nodes:
             return process.nodes[name].step
@@ -87,7 +88,7 @@ class Case(Struct, frozen=True, dict=True):
 
 
 def weigh(gravity: float, hits: int, trials: int) -> float:
-    """Use the least that the share is likely to be, so that one run in two is not half of all."""
+    """Weight a finding by the lower bound of its rate, so that small samples count for less."""
     interval = of_rate(min(hits, trials), trials)
     return round(gravity * (0.25 + 0.75 * interval[0]), 4) if interval else 0.0
 

@@ -1,4 +1,4 @@
-"""Findings on where time and money go, and on how much is proven."""
+"""Findings on where time and money go, and on how much is verified."""
 
 from waypost.application.analytics.findings.case import Case, Finding
 from waypost.application.wording import duration, money, percent, several, times
@@ -10,11 +10,11 @@ OVERDUE_MS = 86_400_000
 
 
 def slowest(case: Case) -> Finding | None:
-    """By the median, which one long lunch cannot move, among steps done often enough to matter."""
+    """Find the slowest of the frequent steps. It uses the median, which an outlier cannot move."""
     timed = [step.time for step in case.steps.values() if step.time.count]
     usual = max((time.count for time in timed), default=0) / 20
     median = max((time.quantile(0.5) or 0 for time in timed if time.count >= usual), default=0)
-    # Medians come from buckets, so steps can tie. The one that took longest in all is named.
+    # Medians come from buckets, so steps can tie. The highest total time breaks the tie.
     found = case.worst(
         lambda s: s.time.total_ms * (s.time.count >= usual and s.time.quantile(0.5) == median)
     )
@@ -60,7 +60,7 @@ def costliest(case: Case) -> Finding | None:
 
 
 def waiting(case: Case) -> Finding | None:
-    """A wait that nobody has answered counts for as long as it has lasted so far."""
+    """Find the step that waits longest for people. An unanswered wait counts up to now."""
     unanswered: dict[str, list[float]] = {}
     for name, ms in case.open_waits:
         if ms >= NOTICEABLE_WAIT_MS:
@@ -119,7 +119,7 @@ def left_open(case: Case) -> Finding | None:
 
 
 def unproven(case: Case) -> Finding | None:
-    """Only for definitions whose steps can be given a check, and have none."""
+    """Report a definition whose steps could have checks, but of which none was verified."""
     written = [step for name in case.outline.stages if (step := case.written(name))]
     done = sum(step.done for step in case.steps.values())
     if not written or not done or any(step.verified for step in case.steps.values()):

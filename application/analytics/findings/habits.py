@@ -1,4 +1,4 @@
-"""Findings on how coding agents worked where no process held them: tests, commits and loops."""
+"""Findings on how coding agents worked outside any process: tests, commits and loops."""
 
 from waypost.application.analytics.findings.case import RARE, Case, Finding, weigh
 from waypost.application.wording import money, percent, several, times
@@ -7,7 +7,7 @@ from waypost.projections.statistics.habits import TRIES, Habits, Spent
 _NAMES = {"test": "the tests", "lint": "the linter", "build": "the build"}
 _START = "waypost init"
 _FIRST = 0.5
-"""These say more than any count of a tool's calls, so they come before most of those."""
+"""These findings matter more than counts of tool calls, so they rank above most of those."""
 
 
 def untested(case: Case) -> Finding | None:

@@ -1,4 +1,4 @@
-"""Findings on steps that fail, come round again, or go with failed runs."""
+"""Findings on steps that fail, repeat, or correlate with failed runs."""
 
 from collections.abc import Mapping
 
@@ -13,17 +13,17 @@ ENOUGH = 5
 """The fewest runs on each side of a comparison."""
 
 CLEAR = 0.05
-"""How far apart two intervals must be. Among fifty steps, one will just miss by chance."""
+"""The least gap between two intervals. Among fifty steps, a smaller gap will occur by chance."""
 
 
 def sending_back(case: Case) -> Finding | None:
-    """The step that most often sends work back, or with none the step that fails most."""
+    """Find the step that most often sends work back, or else the step that fails most."""
     found = _most_failed(case, with_way_back=True) or _most_failed(case, with_way_back=False)
     return found and _failures(case, "loop", *found)
 
 
 def failing(case: Case) -> Finding | None:
-    """The step that fails most with no way back, where the finding on loops is about another."""
+    """Find the most failed step that sends no work back, if `sending_back` named another."""
     found = _most_failed(case, with_way_back=True) and _most_failed(case, with_way_back=False)
     return found and _failures(case, "failing", *found)
 
@@ -73,7 +73,7 @@ def _failures(case: Case, topic: str, name: str, step: StepTotals) -> Finding:
 
 
 def repeated(case: Case) -> Finding | None:
-    """A loop is a finding if its runs do worse, or if it departs from a written process."""
+    """Find a loop whose runs do worse, or that departs from the definition."""
     looping = [item for item in case.steps.items() if item[1].looping_runs]
     looping.sort(key=lambda item: (not _loop_harms(case, item[1]), item[1].runs - item[1].done))
     for name, step in looping[:10]:
@@ -120,7 +120,7 @@ def risky(case: Case) -> Finding | None:
 
 
 def _way_back(outline: Outline, name: str) -> str | None:
-    """The earlier step that a failure leads to, where a pass would not."""
+    """Return the earlier step that a failure leads to, if a pass does not lead there too."""
     order, passed = list(outline.stages), outline.suggested.get(name, ())
     earlier = order[: order.index(name)] if name in order else []
     failed = outline.suggested.get(as_context(name, "failed"), ())
@@ -136,7 +136,7 @@ def _rounds(fixes: Mapping[int, int], fixed: int) -> str:
 
 
 def _sides(case: Case, some: Mapping[str, int]) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Successes and known outcomes, of some runs and of all the others."""
+    """Return (successes, known outcomes) for the given runs, and for all the others."""
     won, lost = some.get("success", 0), some.get("failure", 0)
     outcomes = case.totals.outcomes
     others_won, others_lost = outcomes.get("success", 0) - won, outcomes.get("failure", 0) - lost
@@ -144,7 +144,7 @@ def _sides(case: Case, some: Mapping[str, int]) -> tuple[tuple[int, int], tuple[
 
 
 def _shortfall(case: Case, some: Mapping[str, int]) -> float:
-    """The least by which some runs succeed less often than the others, or 0 if that is slight."""
+    """Return a lower bound on how much less often these runs succeed, or 0 if it is small."""
     these, others = _sides(case, some)
     low, high = of_rate(*these), of_rate(*others)
     gap = high[0] - low[1] if low and high and min(these[1], others[1]) >= ENOUGH else 0.0

@@ -1,4 +1,4 @@
-"""Findings on where runs leave the written path."""
+"""Findings on where runs depart from the definition."""
 
 from collections import Counter
 
@@ -12,13 +12,13 @@ _ENFORCED = "Runs are now under enforce, which refuses this."
 
 
 def skipped(case: Case) -> Finding | None:
-    """A skip that agents choose matters more than any number that the rules make."""
+    """Find the most skipped step. Skips by agents rank above any number of skips by the rules."""
     found = _most_skipped(case, by_caller=True) or _most_skipped(case, by_caller=False)
     return found and _skips(case, "skipped", *found)
 
 
 def ruled_out(case: Case) -> Finding | None:
-    """The step that the rules skip most, where the finding on skips is about another."""
+    """Find the step that the rules skip most, if `skipped` named another."""
     chosen, found = _most_skipped(case, by_caller=True), _most_skipped(case, by_caller=False)
     is_other = chosen and found and found[0] != chosen[0]
     return _skips(case, "ruled_out", *found) if found and is_other else None
@@ -84,7 +84,8 @@ def missing_context(case: Case) -> Finding | None:
 
 def abandoned(case: Case) -> Finding | None:
     ended = Counter({name: step.abandoned for name, step in case.steps.items()})
-    stalled = {} if case.observed_only else case.stalled  # such work has no end to fall short of
+    # observed work has no defined end, so it cannot stall
+    stalled = {} if case.observed_only else case.stalled
     lost = ended + Counter({name: n for name, n in stalled.items() if name in case.steps})
     name, runs = commonest(lost)
     if not runs or runs < RARE * case.totals.runs:
@@ -137,7 +138,7 @@ def departed(case: Case) -> Finding | None:
 
 
 def edited(case: Case) -> Finding | None:
-    """What changed with the latest edit: success if it clearly did, or else adherence."""
+    """Report how the latest edit changed success or, if that is unclear, adherence."""
     versions = case.totals.versions
     old, new = (versions.get(digest) for _, digest in [(None, ""), (None, ""), *case.changes][-2:])
     if not old or not new:
@@ -165,7 +166,10 @@ def edited(case: Case) -> Finding | None:
 
 
 def _unwritten(case: Case) -> Finding | None:
-    """Where several steps are suggested at once, a departure is best named by where it starts."""
+    """Find a frequent transition that the catalog does not suggest.
+
+    Several steps may be suggested at once, so the departure is named by the step that it leaves.
+    """
     strays = [
         (taken, name, other)
         for name, step in case.steps.items()
@@ -193,7 +197,8 @@ def _unwritten(case: Case) -> Finding | None:
 
 
 def _most_skipped(case: Case, by_caller: bool) -> tuple[str, StepTotals] | None:
-    if case.totals.kind == "dialogue":  # it skips a question whose answer it has, as it should
+    # a dialogue rightly skips a question whose answer it already has
+    if case.totals.kind == "dialogue":
         return None
 
     def score(step: StepTotals) -> int:

@@ -1,4 +1,4 @@
-"""What the statistics mean: each rule looks at one definition and names at most one thing."""
+"""The rules that turn statistics into findings. Each reports at most one for a definition."""
 
 from msgspec.structs import replace
 
@@ -25,7 +25,7 @@ RULES = (
     effort.unproven,
 )
 OF_ANY_WORK = (habits.untested, habits.untested_commits, habits.stuck)
-"""These hold whether or not the work was on a process."""
+"""These rules apply whether or not the work followed a process."""
 
 WITHOUT_A_PROCESS = {
     "abandoned": "Read a few of them, to see what stopped them there.",
@@ -35,11 +35,11 @@ WITHOUT_A_PROCESS = {
     "slowest": "Start here if these runs need to be quicker.",
     "costliest": "Start here if these runs need to be cheaper.",
 }
-"""The topics that hold for work which was only observed, with advice that edits no definition."""
+"""The topics that apply to observed work, each with advice that needs no definition."""
 
 
 def findings(case: Case) -> list[Finding]:
-    """Those of the current version, the weightiest first."""
+    """Return the findings for the current version, most important first."""
     if case.current:
         case = replace(case, totals=replace(case.current, versions=case.totals.versions))
     found = [finding for rule in RULES if (finding := rule(case))]

@@ -1,1 +1,1 @@
-"""What a report says. `adapters/outbound/report` draws it."""
+"""The contents of a report. `adapters/outbound/report` renders them."""

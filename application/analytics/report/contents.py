@@ -1,4 +1,4 @@
-"""What the report and the console say of a definition, before any of it is drawn."""
+"""The data that the report and the console show for one definition."""
 
 from msgspec import Struct
 
@@ -35,13 +35,13 @@ class Chapter(Struct, frozen=True):
     routes: Routes
     trend: Trend
     forks: list[Fork]
-    """The least predictable first."""
+    """Sorted with the least predictable first."""
 
     failures: dict[str, int]
     """The runs that failed, by digest."""
 
     is_edited: bool
-    """Its file differs from the version that last ran."""
+    """Whether the definition's file differs from the version that last ran."""
 
 
 def chapter(workspace: Workspace, case: Case) -> Chapter:

@@ -1,4 +1,4 @@
-"""A definition as a line of steps, with the paths that were meant and those that were taken."""
+"""A definition as a line of steps, with both the intended paths and those that runs took."""
 
 from collections import Counter
 from heapq import nlargest
@@ -10,7 +10,7 @@ from waypost.domain.core.vocabulary import END, START, as_context
 
 MAX_STEPS = 60
 MAX_UNORDERED = 24
-"""Where any step may follow any other, a graph of more is a tangle."""
+"""The most steps drawn when any step may follow any other. A larger graph is unreadable."""
 
 
 class Path(Struct, frozen=True):
@@ -19,7 +19,7 @@ class Path(Struct, frozen=True):
     taken: int
     intended: bool
     astray: bool
-    """A departure, as the version that each run was under judged it."""
+    """Whether the path was a departure, under the version that each run used."""
 
 
 class Routes(Struct, frozen=True):
@@ -56,9 +56,10 @@ def routes(case: Case) -> Routes:
 
 
 def _by_flow(steps: list[str], paths: list[Path]) -> list[str]:
-    """Where no order is written, line the steps up so that busy paths join neighbours.
+    """Order steps that have no written order, so that the busiest paths join neighbours.
 
-    Paths are linked into chains, the busiest first. Each chain then goes where most leads to it.
+    Paths are linked into chains, busiest first. Each chain is then placed after the steps that most
+    often lead to it.
     """
     chain_of = {name: [name] for name in (START, *steps)}
     for path in paths:

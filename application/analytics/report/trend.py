@@ -1,4 +1,4 @@
-"""Adherence over time, in as many points as a reader can take in."""
+"""Adherence over time, reduced to a readable number of points."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
@@ -19,13 +19,13 @@ from waypost.projections.statistics.totals import Tally
 MAX_POINTS = 45
 MIN_DAYS = 4
 MAX_RUNS = 90
-"""Of a history that is told run by run, the latest."""
+"""How many of the latest runs a run-by-run trend shows."""
 
 
 class Point(Rates, frozen=True):
     at: datetime
     until: datetime
-    """The end of its days, or the start of its last run."""
+    """The end of the point's last day, or the start of its last run."""
 
     place: int
     """How many days or runs after the first point."""
@@ -33,12 +33,12 @@ class Point(Rates, frozen=True):
 
 class Trend(Struct, frozen=True):
     unit: str
-    """Whether the points stand for days or for runs. `size` says how many each."""
+    """Whether the points stand for days or for runs. `size` is how many each point covers."""
 
     size: int
     points: list[Point]
     changes: list[tuple[datetime, int]]
-    """When runs went over to another version, and its number."""
+    """When runs switched to another version, and that version's number."""
 
 
 def trend(
@@ -46,7 +46,7 @@ def trend(
     changes: list[tuple[datetime, str]],
     latest: Callable[[int], list[RunSummary]],
 ) -> Trend:
-    """A history too short for a calendar is told run by run."""
+    """Build the trend by day, or by run if the history covers too few days."""
     numbers = {version.digest: version.version for version in stats.by_version}
     edits = [(at, numbers[digest]) for at, digest in changes[1:] if digest in numbers]
     days = [day for day in stats.by_day if day.eligible]

@@ -27,7 +27,7 @@ class ToldRun(Struct, frozen=True):
     worked_ms: float = 0.0
     visits: list[Segment] = []
     records: list[Record] = []
-    """The last of each, if the run is long."""
+    """Only the latest of each, if the run is long."""
 
     earlier_visits: int = 0
     earlier_records: int = 0
@@ -70,7 +70,7 @@ class Report(Struct, frozen=True):
 
 
 def gather(workspace: Workspace, definition: str | None = None, recent: int = RECENT) -> Report:
-    """Read the saved projections, and from the log only the runs that are told."""
+    """Gather a report from the saved projections, reading the log only for the runs shown."""
     statistics, position = Statistics(workspace), workspace.log.max_notification_id()
     cases = [case for case in statistics.cases(definition) if case.totals.runs]
     cases.sort(key=lambda case: (case.observed_only, -case.totals.runs))
