@@ -1,15 +1,16 @@
 """The `waypost` command: it finds its subcommands, and turns refusals into exit codes."""
 
 import io
-import pkgutil
 import re
 import sys
 from importlib import import_module
 from itertools import pairwise
+from keyword import iskeyword
 
 import click
 
 from waypost.adapters.inbound.cli import commands
+from waypost.adapters.inbound.cli.groups import COMMANDS, GROUPS
 from waypost.adapters.inbound.cli.output import print_json, say_error
 from waypost.domain.core.errors import WaypostError
 
@@ -18,22 +19,23 @@ _DATABASE_URL = re.compile(r"postgres(ql)?:(/\S*|/.*@.*|\S*@\S*)")
 """Mistyped ones too, but not a step such as `postgres:failed`."""
 
 
-def _name(module: str) -> str:
-    return module.rstrip("_").replace("_", "-")
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_name(module.name) for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module in pkgutil.iter_modules(commands.__path__):
-            if _name(module.name) == cmd_name:
-                command: click.Command = import_module(f"{commands.__name__}.{module.name}").command
-                # Left to itself, click cuts the line short in the list of commands.
-                command.short_help = command.get_short_help_str(limit=200)
-                return command
-        return None
+        if cmd_name not in COMMANDS:
+            return None
+        module = cmd_name.replace("-", "_") + ("_" if iskeyword(cmd_name) else "")
+        command: click.Command = import_module(f"{commands.__name__}.{module}").command
+        command.short_help = COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, group in GROUPS.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), line) for name, line in group.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:

@@ -1,4 +1,5 @@
-"""One module for each command, named after it, whose `command` is found without being registered.
+"""One module for each command, named after it. `groups.py` lists them by task.
 
-`waypost --help` imports them all, so each imports what is heavy inside its function.
+A command's `--help` and the shell's completion import it, so each imports what is heavy inside
+its function.
 """
