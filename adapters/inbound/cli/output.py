@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from waypost.application.ports import Problem
+
+_PIPE_WIDTH = 200
 
 ODD = re.compile(rf"{CONTROLS.pattern}|[\u2028\u2029]")
 """What a terminal acts on, and what some readers take for the end of a line."""
@@ -64,34 +67,23 @@ def warn(messages: Iterable[str]) -> None:
 def console(stderr: bool = False) -> Console:
     from rich.console import Console
 
-    wide = None if sys.stdout.isatty() else 200
+    wide = None if sys.stdout.isatty() else _PIPE_WIDTH
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=wide)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A heading that starts with ">" aligns right. A column with nothing in it is left out."""
-    from rich import box
-    from rich.table import Table
+    from waypost.adapters.inbound.cli.tables import lay_out
 
     cells = [
         [UNKNOWN if cell in (None, "") else harmless(str(cell)) for cell in row] for row in rows
     ]
     used = [n for n in range(len(headings)) if any(row[n] != UNKNOWN for row in cells)]
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for n in used:
-        right = headings[n].startswith(">")
-        grid.add_column(
-            headings[n].lstrip(">"),
-            justify="right" if right else "left",
-            overflow="fold",
-            no_wrap=not n,
-        )
-    for row in cells:
-        grid.add_row(*[row[n] for n in used])
-    screen = console()
-    with screen.capture() as captured:
-        screen.print(grid)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    if not used:
+        return
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    lines = lay_out([headings[n] for n in used], [[row[n] for n in used] for row in cells], width)
+    click.echo("\n".join(lines))
 
 
 @contextmanager
