@@ -13,6 +13,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
 from waypost.domain.core.run import Finish, Run
 from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
+from waypost.projections.runs.open_runs import FINISHED_TAGS
 from waypost.projections.runs.story import Note, Story, StoryProjection, tell
 from waypost.projections.runs.summary import RunSummary, Status
 
@@ -115,11 +116,26 @@ class RunService:
 
     def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
         """Runs, the latest touched first."""
-        overview, now = self._workspace.overview, self._workspace.clock()
-        runs = overview.rows(lambda o: o.runs, tag=open_only).values()
-        lines = [line_of(run, now) for run in runs if definition in (None, run.definition)]
-        lines.sort(key=lambda line: (line.last_at, line.run_id), reverse=True)
-        return Listing(lines, list(overview.rows(lambda o: o.damage).values()))
+        if open_only:
+            runs = self._workspace.open_runs(definition).all()
+        else:
+            runs = list(self._workspace.overview.rows(lambda o: o.runs).values())
+        return self._listed([run for run in runs if definition in (None, run.definition)])
+
+    def latest(self, limit: int) -> tuple[Listing, int]:
+        """The start of the listing and the number of all runs, without reading every run."""
+        overview = self._workspace.overview
+        totals = overview.rows(lambda o: o.totals).values()
+        count = sum(eras.current.runs + eras.others.runs for eras in totals)
+        runs = self._workspace.open_runs().latest(limit := min(limit, count))
+        runs += overview.highest(lambda o: o.runs, *FINISHED_TAGS, limit)
+        once_each = {run.run_id: run for run in runs}  # one may have finished meanwhile
+        return self._listed(list(once_each.values()), limit), count
+
+    def _listed(self, runs: list[RunSummary], limit: int | None = None) -> Listing:
+        runs.sort(key=lambda run: (run.last_at, run.run_id), reverse=True)
+        now, damage = self._workspace.clock(), self._workspace.overview.rows(lambda o: o.damage)
+        return Listing([line_of(run, now) for run in runs[:limit]], list(damage.values()))
 
     def status(self, run_id: str | None = None) -> StatusReport:
         """All that a new conversation needs to go on with one run, or with the open ones."""

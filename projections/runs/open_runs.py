@@ -10,6 +10,9 @@ from waypost.projections.tables import Row, Table
 
 _DIGITS = 18
 
+FINISHED_TAGS = ("z" + "0" * _DIGITS, "z" + "9" * _DIGITS)
+"""The range that holds the tags of finished runs, above those of every group."""
+
 
 class OpenGroup(Row):
     """The open runs that one actor started from one definition."""
@@ -32,10 +35,13 @@ class OpenGroup(Row):
         return key + _time(at + datetime.resolution), self.tags[1]
 
 
-def tag_of(run: RunSummary) -> str | None:
-    """An open run's group and time. Hex digits of one width sort alike under every collation."""
+def tag_of(run: RunSummary) -> str:
+    """An open run's group and time. Hex digits of one width sort alike under every collation.
+
+    A finished run's id follows its time, since many imported runs may share one.
+    """
     if run.finished:
-        return None
+        return f"z{_time(run.last_at)}{run.run_id}"
     return _key(run.kind, run.definition, run.actor) + _time(run.last_at)
 
 

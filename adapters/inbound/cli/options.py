@@ -104,10 +104,16 @@ def settings() -> Settings:
     return load_settings(**given_flags())
 
 
-def opened(create: bool = False, channel: Channel = "cli", needs_definitions: bool = False) -> App:
+def opened(
+    create: bool = False,
+    channel: Channel = "cli",
+    needs_definitions: bool = False,
+    light: bool = False,
+) -> App:
     """The project, open until the command ends. A command that only reads creates no store.
 
     Nor does one that `needs_definitions` where there is no project and nothing names one.
+    `light` is as for a `Project`.
     """
     from msgspec.structs import replace
 
@@ -123,7 +129,7 @@ def opened(create: bool = False, channel: Channel = "cli", needs_definitions: bo
             given, create = replace(given, definitions=()), False
         else:
             warn([f"{absent}, so one is started there."])
-    return click.get_current_context().with_resource(open_app(given, channel, create))
+    return click.get_current_context().with_resource(open_app(given, channel, create, light))
 
 
 def notify_meanwhile(app: App) -> None:

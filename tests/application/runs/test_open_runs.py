@@ -16,7 +16,7 @@ def books(place, monkeypatch):
         define(place, "a", "b", "c", name=name)
 
 
-def test_the_latest_open_runs_and_their_count_agree_with_the_full_listing(place):
+def test_the_latest_runs_and_their_count_agree_with_the_full_listing(place):
     chance, start = random.Random(4), datetime.now(UTC)
     apps, moves = [place.open(actor=name) for name in ("ida", "jo", "kai")], {}
     for app in apps:
@@ -32,7 +32,12 @@ def test_the_latest_open_runs_and_their_count_agree_with_the_full_listing(place)
             app.playbooks.next_step(run_id, moves[run_id])
             moves[run_id] += 1
         reader, name = chance.choice(apps), chance.choice(["sow", None])
-        listed = [run.run_id for run in reader.runs.listing(name, open_only=True).runs]
+        every = reader.runs.listing().runs
+        latest, count = reader.runs.latest(7)
+        assert (latest.runs, count) == (every[:7], len(every))
+        still_open = [r for r in every if r.status != "finished" and name in (None, r.definition)]
+        assert reader.runs.listing(name, open_only=True).runs == still_open
+        listed = [run.run_id for run in still_open]
         found = reader.workspace.open_runs(name)
         assert ([run.run_id for run in found.latest(4)], len(found)) == (listed[:4], len(listed))
 
@@ -48,6 +53,21 @@ def test_starting_and_resuming_read_few_of_many_open_runs(place, monkeypatch):
     assert "lists: 301." in again.runs.status().message
     assert "And 391 more" in brief(None, again.workspace.open_runs(), "ida", datetime.now(UTC))
     assert len(read) < 250
+
+
+def test_the_latest_of_many_finished_runs_are_found_without_reading_the_rest(place, monkeypatch):
+    app, now = place.open(), datetime.now(UTC)
+    app.workspace.runs._clock = lambda: now
+    for _ in range(100):
+        app.runs.finish(app.playbooks.select("sow").run_id, "abandoned")
+    every = app.runs.listing().runs
+    read, decode = [], SavedTable.decode
+    monkeypatch.setattr(SavedTable, "decode", lambda *row: read.append(1) or decode(*row))
+
+    latest, count = place.open().runs.latest(5)
+    assert (latest.runs, count) == (every[:5], 100)
+    assert len(read) < 30
+    assert place.open().runs.latest(10**30)[0].runs == every
 
 
 def test_a_step_that_starts_a_second_run_names_the_first(place):

@@ -22,8 +22,14 @@ def command(
     definition: str | None, open_only: bool, outcome: str | None, limit: int | None, as_json: bool
 ) -> None:
     """List runs, the latest first."""
-    listing = opened().runs.listing(definition, open_only)
-    runs = [run for run in listing.runs if outcome in (None, run.outcome)]
+    service = opened(light=True).runs
+    if definition or open_only or outcome or as_json:
+        listing = service.listing(definition, open_only)
+        runs = [run for run in listing.runs if outcome in (None, run.outcome)]
+        total = len(runs)
+    else:
+        listing, total = service.latest(limit or SHOWN)
+        runs = listing.runs
     warn(listing.warnings)
     if as_json:
         print_json({"runs": runs[:limit], "warnings": listing.warnings})
@@ -45,5 +51,5 @@ def command(
         for run in shown
     ]
     table(["Run", "Definition", "Status", "Step", "Actor", "Last event", "Task"], rows)
-    if len(shown) < len(runs):
-        say(f"{len(runs) - len(shown):,} earlier runs are not shown. See --limit.", "dim")
+    if len(shown) < total:
+        say(f"{total - len(shown):,} earlier runs are not shown. See --limit.", "dim")
