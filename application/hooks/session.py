@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from waypost.application.caller import Caller
-from waypost.application.eventstore import run_ids, streams
+from waypost.application.eventstore import run_ids
 from waypost.application.eventstore.ports import Conflict
 from waypost.application.hooks import everyday
 from waypost.application.hooks.appending import append
@@ -90,12 +90,9 @@ class AgentSession:
         own = self._workspace.overview.read(self._own)
         if own is None or own.mode is not Mode.ENFORCE or own.waiting_for:
             return None
-        from waypost.application.eventstore.aggregate import project
         from waypost.application.hooks.stopping import objection
 
-        records = streams.read(self._workspace.log, own.run_id)
-        aggregate = project(self._workspace.pinned, None, records)
-        return objection(own.run_id, aggregate.state) if aggregate else None
+        return objection(self._workspace, own)
 
     def _own(self, overview: Overview) -> RunSummary | None:
         run = overview.runs.get(overview.sessions.get(self._session) or "")

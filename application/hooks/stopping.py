@@ -1,31 +1,62 @@
-"""Why an agent under `enforce` should not stop yet."""
+"""Why an agent under `enforce` should not stop yet.
+
+Replaying a run takes longer the longer it is. The run's summary and its definition usually prove
+that required steps remain, so the run is replayed only when they leave a doubt.
+"""
+
+from collections.abc import Iterator
 
 from waypost.application.hooks.briefing import quoted
-from waypost.domain.core.run import Run
-from waypost.domain.workflow.flow.skipping import forecast
-from waypost.domain.workflow.progress import Visit
-from waypost.domain.workflow.state import Workflow
+from waypost.application.workspace import Workspace
+from waypost.domain.workflow.graph import Node
+from waypost.domain.workflow.process import Process
+from waypost.projections.runs.summary import RunSummary
 
 MAX_NAMED = 8
 
 
-def objection(run_id: str, run: Run) -> str | None:
+def objection(workspace: Workspace, run: RunSummary) -> str | None:
     """None where nothing required is left, or the run waits for a person, a timer or others."""
-    if not isinstance(run, Workflow) or run.finished or run.unconfirmed:
+    process = workspace.pinned.get(run.digest)
+    if not isinstance(process, Process):
         return None
-    if run.active and all(map(_is_out_of_reach, run.visits())):
-        return None
-    left = [step.name for step, skip, _ in forecast(run) if step.required and not skip]
-    if not left:
-        return None
+    if not (left := surely_left(process, run)):
+        from waypost.application.hooks.replaying import steps_left
+
+        if not (left := steps_left(workspace, run.run_id)):
+            return None
     names = ", ".join(quoted(name) for name in left[:MAX_NAMED])
-    more = f" and {len(left) - MAX_NAMED:,} more" if len(left) > MAX_NAMED else ""
     return (
-        f"Waypost run {run_id} is under enforce, and required steps remain: {names}{more}. "
+        f"Waypost run {run.run_id} is under enforce, and required steps remain, including {names}. "
         "Call get_status with that run_id and go on. If you need the person first, say what for "
         "and stop again. If the work is dropped, call finish_run with outcome 'abandoned'."
     )
 
 
-def _is_out_of_reach(visit: Visit) -> bool:
-    return not visit.decided and bool(visit.waiting or visit.holder or visit.instance.step.waits)
+def surely_left(process: Process, run: RunSummary) -> list[str]:
+    """Required steps from the lead agent's current one on, leaving out any that may be skipped."""
+    visits = run.visits.at_work().values()
+    current = [process.nodes[visit.step] for visit in visits if not visit.claimed]
+    if any(node.step.needs_confirmation for node in current):
+        return []
+    ahead = (step for node in current if not node.step.waits for step in _from(node))
+    return list(dict.fromkeys(node.step.name for node in ahead if node.step.required))
+
+
+def _from(current: Node) -> Iterator[Node]:
+    """A step, and the unconditional steps that must wait for it or for a group around it."""
+    if not current.children:
+        yield current
+    for node in current.lineage():
+        if node.parent:
+            for slot in sorted(node.downstream()):
+                yield from _unconditional(node.parent.children[slot])
+
+
+def _unconditional(node: Node) -> Iterator[Node]:
+    step = node.step
+    if not (step.when or step.needs or step.skip_flags or step.servers):
+        if not node.children:
+            yield node
+        for child in node.children:
+            yield from _unconditional(child)

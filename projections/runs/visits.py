@@ -38,6 +38,8 @@ class OpenVisit(Row):
     seen_at: datetime | None = None
     """The last sign of life from whoever holds it, if that is later than its start."""
     actor: str = ""
+    claimed: bool = False
+    """A worker has it, and not the lead agent."""
 
     def working_ms(self, at: datetime) -> float | None:
         if self.submitted_ms is not None or not self.handed_out:
@@ -129,7 +131,7 @@ class Visits(Row):
         elif self.open and not event.instance:
             ended = self._end_all(record)
         visit = self.open[event.instance or event.step] = OpenVisit(event.step, record.at)
-        visit.actor = record.actor
+        visit.actor, visit.claimed = record.actor, bool(event.holder)
         return ended
 
     def _closed(self, record: Recorded[events.ActionClosed]) -> Sequence[Visit]:
