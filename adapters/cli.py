@@ -1,16 +1,30 @@
 """The entry point. Installed scripts and clients' configs name it, so it stays at this path."""
 
+import gc
 import os
 import sys
 
+_BRIEF = ("hook", "runs", "approve", "reject", "answer")
+"""These commands spend most of their time importing, which makes no garbage. They run without
+the collector, and skip the interpreter's cleanup when they exit."""
+
 
 def main() -> None:
-    # A hook runs on every tool call of an agent and must never exit with a usage error's code.
-    if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    if name not in _BRIEF or {"-h", "--help"}.intersection(sys.argv):
+        return _command_line()
+    gc.disable()
+    if name == "hook":  # it cannot afford click, and must never exit with a usage error's code
         from waypost.adapters.inbound.hook.main import main as hook
 
-        # everything is closed and flushed, and a normal exit takes 3 ms
         os._exit(hook(sys.argv[2:]))
+    try:
+        _command_line()
+    except SystemExit as done:  # click has closed the store, and flushes whatever it prints
+        os._exit(int(done.code or 0))
+
+
+def _command_line() -> None:
     from waypost.adapters.inbound.cli.root import waypost
 
     waypost(prog_name="waypost")

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from waypost.adapters.settings import Settings
     from waypost.application.hooks.session import AgentSession
 
-_FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor", "--client")
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 _OF_NO_USE = (
     *("UserPromptSubmit", "BeforeAgent", "BeforeSubmitPrompt", "Notification", "SessionEnd"),
@@ -27,8 +26,7 @@ MAX_NAME = 200
 SAVE_EVERY = 30
 
 
-def answer(argv: list[str], raw: bytes) -> bytes | None:
-    flags = _flags(argv)
+def answer(flags: dict[str, str], raw: bytes) -> bytes | None:
     client = flags.pop("client", None)
     event, dialect = parse(raw, client)
     if event.hook_event_name == "PreToolUse":
@@ -38,19 +36,6 @@ def answer(argv: list[str], raw: bytes) -> bytes | None:
     else:
         reply = _in_project(event, dialect, flags)
     return msgspec.json.encode(reply) if reply else None
-
-
-def _flags(argv: list[str]) -> dict[str, str]:
-    """Read by hand, since argparse takes longer to import than the store takes to write."""
-    flags, words = {}, iter(argv)
-    for word in words:
-        flag, _, value = word.partition("=")
-        if flag not in _FLAGS or not (value := value or next(words, "")):
-            raise ValueError(
-                f"wrong use of '{word}'; the flags are {', '.join(_FLAGS)}, with a value"
-            )
-        flags[flag.removeprefix("--")] = value
-    return flags
 
 
 def _guard(event: Payload, dialect: Dialect) -> object:

@@ -3,32 +3,46 @@
 It starts afresh for every tool call of an agent, so it imports only what the event needs.
 """
 
-import gc
 import sys
-from itertools import pairwise
+
+_FLAGS = ("--project", "--store", "--definitions", "--mode", "--actor", "--client")
 
 
 def main(argv: list[str]) -> int:
-    gc.disable()  # importing is most of the work, and makes nothing worth collecting
+    flags, wrong = _flags(argv)
     try:
-        from waypost.adapters.inbound.hook.answers import answer
-
+        if wrong:
+            raise ValueError(
+                f"wrong use of '{wrong[0]}'; the flags are {', '.join(_FLAGS)}, with a value"
+            )
         if sys.stdin.isatty():
             raise ValueError("it reads a client's event from standard input; see --help")
-        if reply := answer(argv, sys.stdin.buffer.read()):
+        from waypost.adapters.inbound.hook.answers import answer
+
+        if reply := answer(flags, sys.stdin.buffer.read()):
             sys.stdout.buffer.write(reply + b"\n")
             sys.stdout.buffer.flush()
     except Exception as error:  # noqa: BLE001 - no failure of ours may block the user's work
         line = "".join(c if c.isprintable() else " " for c in str(error)[:1_000])
-        print(f"waypost hook: {line or type(error).__name__}", file=sys.stderr, flush=True)
-        _keep_for_doctor(line or type(error).__name__, argv)
-    finally:
-        gc.enable()
+        _report(line or type(error).__name__, flags.get("project"))
     return 0
 
 
-def _keep_for_doctor(fault: str, argv: list[str]) -> None:
+def _flags(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The flags and any wrong words. argparse takes longer to import than an append takes."""
+    flags, wrong, words = {}, [], iter(argv)
+    for word in words:
+        flag, _, value = word.partition("=")
+        if flag in _FLAGS and (value := value or next(words, "")):
+            flags[flag.removeprefix("--")] = value
+        else:
+            wrong.append(word)
+    return flags, wrong
+
+
+def _report(fault: str, project: str | None) -> None:
     from waypost.adapters.inbound.hook import faults
 
+    print(f"waypost hook: {fault}", file=sys.stderr, flush=True)
     if not sys.stdin.isatty():
-        faults.keep(fault, dict(pairwise(argv)).get("--project"))
+        faults.keep(fault, project)

@@ -1,6 +1,5 @@
 """A client's event, in Claude Code's words."""
 
-import json
 import re
 from contextlib import suppress
 
@@ -44,6 +43,8 @@ class Payload(Struct):
 
     @property
     def detail(self) -> str:
+        import json
+
         parts = [json.dumps(p, ensure_ascii=False) for p in (self.tool_input, self.error) if p]
         starts = [part.encode(errors="replace")[:MAX_DETAIL] for part in parts]
         return b"\n".join(starts).decode(errors="ignore")
@@ -70,13 +71,22 @@ class Payload(Struct):
 
 
 def parse(raw: bytes, client: str | None) -> tuple[Payload, Dialect]:
-    """JavaScript may cut a long output in the middle of an emoji. msgspec's parser refuses that."""
     try:
-        event = msgspec.convert(json.loads(raw), dict)
+        event = msgspec.convert(_loaded(raw), dict)
         dialect = dialect_of(event, client)
         return msgspec.convert(dialect.translated(event), Payload), dialect
     except (ValueError, msgspec.ValidationError) as error:
         raise ValueError(f"standard input is not a hook event: {error}") from error
+
+
+def _loaded(raw: bytes) -> object:
+    try:
+        return msgspec.json.decode(raw)
+    except (ValueError, msgspec.DecodeError):
+        # JavaScript may cut a long output in the middle of an emoji, which only msgspec refuses.
+        import json
+
+        return json.loads(raw)
 
 
 def _reply(response: object) -> object:
