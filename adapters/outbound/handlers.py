@@ -15,7 +15,7 @@ from waypost.domain.core.errors import InvalidInput
 
 
 def load_handlers(modules: tuple[str, ...], project: Path) -> Handlers:
-    """Each module gives `ACTIONS`, `VALIDATORS` or both. Of two with one name, the later wins."""
+    """Load `ACTIONS` and `VALIDATORS` from each module. If two share a name, the later wins."""
     handlers = Handlers()
     for name in modules:
         module = _load(name, project)
@@ -54,7 +54,7 @@ def _load_file(path: Path) -> ModuleType:
 
 
 def _search_in(folder: Path) -> None:
-    """Last, so that a file in the project cannot hide a library that waypost has yet to import."""
+    """Add a folder to the end of `sys.path`, so that it cannot shadow a library imported later."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 

@@ -1,10 +1,10 @@
-"""What tokens cost, by the price table of genai-prices. It is never fetched anew."""
+"""What tokens cost, from the price table bundled with genai-prices. It is never downloaded."""
 
 from contextlib import suppress
 from datetime import datetime
 
 _SMALL_REQUEST = 100_000
-"""Below every model's dearer tier for long contexts."""
+"""A request size below every model's higher price tier for long contexts."""
 
 
 def price(

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from waypost.domain.core.errors import InvalidInput, Refused
 
 NAMESPACE = "waypost"
-"""A signature that the same key made for anything else, such as a commit, does not count."""
+"""Signatures that the same key made for anything else, such as a commit, do not verify."""
 
 SECONDS = 300
 """Long enough to type a passphrase or touch a security key."""

@@ -69,7 +69,7 @@ class TaskFile:
             self._fail(above + reader.line_num, f"The file is not CSV: {error}.")
 
     def _header(self, lines: list[str]) -> tuple[int, str]:
-        """How many lines stand above the headings, and what parts those."""
+        """Return the number of lines above the headings, and the separator."""
         for above, line in enumerate(lines[:_TITLE_LINES]):
             for separator in ",;\t|":
                 if "task" in (plain_key(cell.strip(' "\n')) for cell in line.split(separator)):

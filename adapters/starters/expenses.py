@@ -12,7 +12,7 @@ def check_policy(category: str, amount: float) -> dict[str, object]:
 
 
 def file_claim(category: str, amount: float, idempotency_key: str) -> dict[str, object]:
-    """A retry comes with the same key, so it files nothing new."""
+    """File a claim. A retry has the same key, so it files nothing new."""
     claims.setdefault(idempotency_key, (category.lower(), amount))
     return {"claim_id": f"EXP-{list(claims).index(idempotency_key) + 1:04}"}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Setting(NamedTuple):
-    """A key of an entry. One that its owner has set already is left as it is."""
+    """One setting in a client's entry. If the user has already set it, it is left alone."""
 
     key: str
     value: object
@@ -15,7 +15,7 @@ class Setting(NamedTuple):
 
 
 class CallLimit(NamedTuple):
-    """How long a client waits for a tool, and so for a check."""
+    """The setting for how long a client waits for a tool call, and therefore for a check."""
 
     key: str
     per_second: int
@@ -25,7 +25,8 @@ class CallLimit(NamedTuple):
 class Hooks(NamedTuple):
     file: str
     matchers: Mapping[str, str | None] = MappingProxyType({})
-    """By event, the start first and the guard's second. Only a shell waits for the guard."""
+    """The matcher for each event: the start event first, then the guard's, which matches only
+    shells."""
 
     shell: str = "Bash"
     grouped: bool = True
@@ -40,13 +41,13 @@ class Client(NamedTuple):
     title: str
     program: str
     file: str
-    """Its config, relative to the project."""
+    """The client's config file, relative to the project."""
 
     key: str
     """The top-level key that holds its servers."""
 
     first_use: str
-    """What a person must do before the client takes up a new entry."""
+    """What a person must do before the client uses a new entry."""
 
     hooks: Hooks
     instructions: str = "AGENTS.md"
@@ -54,7 +55,7 @@ class Client(NamedTuple):
     """The `type` of an entry, if it has one."""
 
     takes_args: bool = True
-    """Otherwise `command` is a list that holds the arguments too."""
+    """If false, `command` is a list that includes the arguments."""
 
     takes_cwd: bool = False
     root: str = ""
@@ -62,14 +63,14 @@ class Client(NamedTuple):
 
     startup_seconds: int = 30
     startup_key: str = ""
-    """What raises that, where a slow start would stop the client."""
+    """The key that raises the start-up timeout, for a client that a slow start would stop."""
 
     call_limit: CallLimit | None = None
     inherits_variables: bool = True
-    """Otherwise the server gets only those that the entry's `env_vars` names."""
+    """If false, the server gets only the variables that the entry's `env_vars` names."""
 
     needs: tuple[Setting, ...] = ()
-    """Without these the tools are missing or refused, at least in a headless run."""
+    """Settings without which the tools are missing or refused, at least in a headless run."""
 
 
 SERVER = "waypost"

@@ -1,4 +1,4 @@
-"""A config file in JSON or TOML that mostly belongs to someone else."""
+"""Editing a client's JSON or TOML config file while preserving the rest of its content."""
 
 import json
 import tomllib
@@ -27,7 +27,7 @@ def plain(saved: str) -> str:
 
 
 def read_as_saved(path: Path) -> str:
-    """With its byte order mark and its own line endings."""
+    """Read a file's text, keeping its byte order mark and line endings."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
@@ -85,7 +85,7 @@ class Config:
             )
 
     def remove(self, keys: Sequence[str | int]) -> None:
-        """Take out a value that is there, and whatever held nothing else."""
+        """Remove an existing value, and any table that its removal leaves empty."""
         expected = self.table()
         while len(keys) > 1 and len(reduce(getitem, keys[:-1], cast(Any, expected))) == 1:
             keys = keys[:-1]
@@ -101,7 +101,7 @@ class Config:
 
 
 def _remove_toml(text: str, keys: Sequence[str | int]) -> str:
-    """tomlkit counts the comments below a table as its own, but they may head the next one."""
+    """Remove a key but keep the comments below it, which tomlkit would drop with the table."""
     document = tomlkit.parse(text)
     del reduce(getitem, keys[:-1], cast(Any, document))[keys[-1]]
     old, new = text.split("\n"), tomlkit.dumps(document).split("\n")
@@ -114,7 +114,8 @@ def _put_toml(text: str, keys: Sequence[str], value: object) -> str:
     table: Any = document
     for key in keys[:-1]:
         if key not in table and not isinstance(table, InlineTable):
-            # tomlkit would put the header beside any dotted keys, above keys that are not its own.
+            # tomlkit would put the header beside any dotted keys, above keys that do not belong to
+            # it.
             return _put_toml(f"{text.rstrip()}\n\n[{'.'.join(keys[:-1])}]\n".lstrip(), keys, value)
         table = table.setdefault(key, tomlkit.inline_table())
     table[keys[-1]] = value

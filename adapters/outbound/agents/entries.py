@@ -15,7 +15,8 @@ Flags = Mapping[str, list[str]]
 
 
 def launcher(portable: bool) -> list[str]:
-    """Clients started from a desktop lack the shell's PATH, so the default is a full path."""
+    """Return the command that starts waypost. It is a full path, as desktop clients lack the
+    PATH."""
     if portable:
         return ["waypost"]
     script = shutil.which("waypost", path=sysconfig.get_path("scripts"))
@@ -51,7 +52,8 @@ def value_of(flag: str, flags: Flags) -> str | None:
 def command_line(
     launch: list[str], command: str, project: str, flags: Flags, before: Sequence[object]
 ) -> list[str]:
-    """A flag that the line had `before` is kept, unless it is given anew or with no words."""
+    """Build a command line. Old flags in `before` are kept, unless `flags` replaces or empties
+    them."""
     kept = {**_moved(flags_in(before, command), project), **flags}
     kept.pop("--project", None)
     where = ["--project", project] if project else []
@@ -59,7 +61,7 @@ def command_line(
 
 
 def _moved(flags: Flags, project: str) -> Flags:
-    """A bridge inside a project that has moved went with it."""
+    """If the project has moved, update a `--bridge` path that was inside it."""
     old, bridge = value_of("--project", flags), value_of("--bridge", flags)
     if not (old and bridge and Path(project).is_absolute() and Path(bridge).is_relative_to(old)):
         return flags
@@ -85,9 +87,9 @@ def url_of(entry: Mapping[str, object]) -> str:
 def register(
     config: Config, client: Client, project: Path, flags: Flags, portable: bool
 ) -> list[Setting]:
-    """Write the keys that start the server, and give the settings that were added beside them.
+    """Write the keys that start the server, and return the settings that were added with them.
 
-    The entry's other keys, such as `env`, stay.
+    The entry's other keys, such as `env`, are kept.
     """
     entry = config.table(client.key, SERVER)
     root = client.root if portable else str(project)

@@ -1,4 +1,4 @@
-"""Waypost's place among a client's hooks."""
+"""Installing and finding waypost's entries among a client's hooks."""
 
 import json
 import re
@@ -35,14 +35,14 @@ def words(command: str, config: Config) -> list[str]:
 
 
 def install(config: Config, client: str, project: Path, flags: Flags, portable: bool) -> list[str]:
-    """Gives the lines that were left alone, because their owner has built more around the hook.
+    """Install the hooks, and return the lines that were left alone because the user extended them.
 
-    Claude Code gives a hook's line to a POSIX shell, on Windows too.
+    Claude Code passes a hook's line to a POSIX shell, even on Windows.
     """
     hooks, left = CLIENTS[client].hooks, []
     program, *module = launcher(portable)
     launch, root = [Path(program).as_posix(), *module], "" if portable else project.as_posix()
-    if client != "claude":  # whose hooks other clients run too
+    if client != "claude":  # other clients run Claude Code's hooks too, so those name no client
         flags = {"--client": ["--client", client], **flags}
     if _is_plugin(hooks):
         _write_plugin(config, command_line(launch, "hook", root, flags, _in_plugin(config)))
@@ -103,7 +103,7 @@ def _write_plugin(config: Config, line: list[str]) -> None:
 
 
 def _is_customised(command: str) -> bool:
-    """Whether it sets a variable, redirects or runs something else, which a rewrite would lose."""
+    """Whether a hook's line sets a variable, redirects or runs more, which a rewrite would lose."""
     unquoted = re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", "", command.strip())
     return re.search(r"^\w+=|[;&|<>\n]", unquoted) is not None
 

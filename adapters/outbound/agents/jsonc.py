@@ -1,6 +1,6 @@
-"""JSON as editors keep it, with comments and trailing commas, changed one value at a time.
+"""Editing JSON with comments and trailing commas, one value at a time.
 
-A change is a splice into the text, so everything around it stays as its owner wrote it.
+Each change is spliced into the text, so everything around it stays as the user wrote it.
 """
 
 import json
@@ -41,15 +41,15 @@ class Node(NamedTuple):
 
 
 def loads(text: str) -> Any:
-    """A text with no value in it is an empty object. Raises `json.JSONDecodeError`."""
+    """Parse JSONC. Text with no value is an empty object. Raises `json.JSONDecodeError`."""
     root = _parse(text)
     return root.value if root else {}
 
 
 def put(text: str, keys: Sequence[str | int], value: object) -> str:
-    """Set the value under some keys. Whatever already lies on the way must be an object or array.
+    """Set the value at a path of keys. Existing values along the path must be objects or arrays.
 
-    Parts of the value that are there already are left as they are written.
+    Parts of the value that are already there keep their formatting.
     """
     node = _parse(text)
     if node is None:
@@ -97,7 +97,7 @@ def remove(text: str, keys: Sequence[str | int]) -> str:
 
 
 def _changes(old: object, new: object) -> list[tuple[Any, Any]] | None:
-    """The parts to set to turn one object or array into the other. None if that is not enough."""
+    """List the members to set to turn `old` into `new`. None if some would have to be removed."""
     if isinstance(old, list) and isinstance(new, list):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     elif not (isinstance(old, dict) and isinstance(new, dict)):
@@ -108,7 +108,7 @@ def _changes(old: object, new: object) -> list[tuple[Any, Any]] | None:
 
 
 def _indentation(text: str, root: Node) -> str:
-    """That of the first top-level member. A deeper line is indented by more than one unit."""
+    """Return one unit of indentation, taken from the first top-level member."""
     line = text[: root.members[0][1].start].rpartition("\n")[2] if root.members else ""
     return line[: len(line) - len(line.lstrip(" \t"))] or "  "
 

@@ -47,7 +47,7 @@ class Entry(Struct):
 
 
 def expanded(written: dict[str, Any], client: Client, project: Path) -> Entry:
-    """An entry with its variables filled in. One that the client does not know stays as text."""
+    """Expand an entry's variables as the client would. Unknown ones are left as text."""
     known = {} if client is CLIENTS["codex"] else dict(os.environ)
     known.pop("CLAUDE_PROJECT_DIR", None)
     if client.root:
@@ -96,7 +96,8 @@ def tools_of(entry: Entry, client: Client, project: Path) -> list[str]:
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # it would print tracebacks
     with TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            tools = anyio.run(ask, cast(TextIO, errors))  # on Windows, a wrapper of one
+            # on Windows, the temporary file is a wrapper around a file
+            tools = anyio.run(ask, cast(TextIO, errors))
         except (OSError, ValueError, MCPError, httpx2.HTTPError, ExceptionGroup) as error:
             errors.seek(0)
             said = " ".join(errors.read().splitlines()[-3:])[-600:]

@@ -9,7 +9,7 @@ from waypost.adapters.outbound.agents.config import Config, read_text
 
 
 def _codex(project: Path) -> bool:
-    """It goes by the folder itself, or else by the root of its repository."""
+    """Whether Codex trusts the folder itself or, failing that, the root of its repository."""
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     roots = [folder for folder in (project, *project.parents) if (folder / ".git").exists()][:1]
     for folder in (project, *roots):
@@ -19,7 +19,7 @@ def _codex(project: Path) -> bool:
 
 
 def _gemini(project: Path) -> bool:
-    """The rule for the nearest folder decides."""
+    """Whether Gemini CLI trusts the folder. The rule for the nearest folder decides."""
     home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
     if _table(home / "settings.json", "security", "folderTrust").get("enabled") is False:
         return True

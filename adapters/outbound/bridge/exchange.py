@@ -15,7 +15,7 @@ from waypost.application.routines.watching import polls
 from waypost.domain.routine.protocol import Reply, word_of
 
 QUEUE_SECONDS = 10.0
-"""The least time that a command waits for its turn."""
+"""The minimum time that a command waits for the bridge to be free."""
 
 FROZEN_SECONDS = 30.0
 SETTLE_SECONDS = 0.8

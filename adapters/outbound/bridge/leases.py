@@ -1,4 +1,4 @@
-"""Who drives a run: whoever holds its lock file. The system frees it when a process dies."""
+"""Leases on runs, held as lock files. The system releases one when its process dies."""
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -9,7 +9,7 @@ from waypost.adapters.settings import Settings
 from waypost.domain.core.errors import StoreError
 
 PATIENCE_SECONDS = 0.5
-"""Asking whether a lease is held takes it for an instant, which must not turn a driver away."""
+"""How long to wait for a lease, since checking whether one is held briefly takes it."""
 
 
 class FileLeases:
@@ -37,11 +37,12 @@ class FileLeases:
             if path.exists():
                 with FileLock(path, blocking=False):
                     pass
-        except OSError:  # a Timeout is one
+        except OSError:  # includes filelock's Timeout
             return True
         return False
 
     def _discard(self, run_id: str) -> None:
-        """Should two takers then lock different files, the log still lets only the later write."""
+        """Delete a lock file. If two processes then lock different files, only the later can
+        write."""
         with suppress(OSError):
             (self._folder / run_id).unlink()

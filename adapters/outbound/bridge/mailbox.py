@@ -13,7 +13,7 @@ from waypost.domain.routine.protocol import Reply
 
 
 class Sighting(NamedTuple):
-    """A file at one moment. Two are equal only if nothing wrote to it in between."""
+    """A snapshot of a file. Two are equal only if nothing wrote to the file in between."""
 
     inode: int
     written_ns: int
@@ -41,11 +41,12 @@ class Mailbox(NamedTuple):
         return cls(folder / command, folder / response, folder / state, settings.limits.nesting)
 
     def beside(self, suffix: str) -> Path:
-        """A hidden file of waypost's own, which belongs with the command file."""
+        """Return the path of one of waypost's hidden files, next to the command file."""
         return self.command.with_name(f".{self.command.name}.{suffix}")
 
     def object_in(self, sighting: Sighting) -> dict[str, Any] | None:
-        """None unless the content is one whole JSON object, as a half-written file never is."""
+        """Parse the content as one JSON object. None if it is not one, such as when half
+        written."""
         try:
             data = msgspec.json.decode(sighting.content.decode("utf-8-sig", "replace"))
         except (msgspec.DecodeError, RecursionError):
@@ -76,7 +77,7 @@ def sight(path: Path) -> Sighting | None:
 
 
 def draft_of(path: Path, content: bytes) -> Path:
-    """A file to rename onto `path`. It is not synced: a message need not outlive a power cut."""
+    """Write a draft to rename onto `path`. It is not synced, as it need not survive a power cut."""
     draft = path.with_name(f".{path.name}.draft")
     draft.write_bytes(content)
     return draft

@@ -1,7 +1,7 @@
-"""One command on its way, and telling its reply from whatever else the response file holds.
+"""Sending one command, and recognising its reply among whatever the response file holds.
 
-Freshness is judged by the files alone. A reply's `timestamp` comes in several forms and from
-another clock, so it is passed on and never read.
+Whether a reply is new is decided from the files alone. A reply's `timestamp` has several formats
+and comes from another clock, so it is passed on but never read.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,8 @@ USUAL_SECONDS = REPLY_MS / 1_000
 
 
 class Request:
-    """To be used only while the bridge's lock is held. `tag` is the request id, if any."""
+    """One command in flight. Use it only under the bridge's lock. `tag` is the request id, if
+    any."""
 
     def __init__(self, box: Mailbox, line: str, tag: str) -> None:
         self._box = box
@@ -46,7 +47,7 @@ class Request:
             self._unanswered.mark_answered(word_of(reply.command), before.written_ns)
         self._owed = self._word in self._unanswered
         draft = draft_of(self._box.command, f"{self._line}\n".encode())
-        # File times tick coarsely. Within one tick, a reply just like the last would look old.
+        # File times are coarse. Within one tick, a reply identical to the last would look old.
         for _ in polls(MAX_POLL_SECONDS):
             self._earliest_ns = draft.stat().st_mtime_ns
             if not before or self._earliest_ns != before.written_ns:
@@ -55,8 +56,8 @@ class Request:
         self._unanswered.add(self._word, self._earliest_ns)
         self._unanswered.save()
         if self._owed:
-            # A busy program writes its late reply and takes the next command between two looks.
-            # On POSIX, the change time of a second link says which of the two came first.
+            # A busy program writes its late reply and takes the next command between two polls. On
+            # POSIX, the change time of a second link says which of the two came first.
             with suppress(OSError):
                 self._command_link.unlink(missing_ok=True)
                 self._command_link.hardlink_to(draft)
@@ -77,7 +78,8 @@ class Request:
         return reply or Reply(self._word, "timeout", error=why)
 
     def _listen(self, seconds: float, stopped: Callable[[], bool]) -> Reply | None:
-        """Where a reply is owed, the first may be that late one, so a second is waited for."""
+        """Wait for the reply. If an earlier reply is overdue, the first may be that, so await a
+        second."""
         first, deadline = None, seconds
         for gone in polls(seconds, MAX_POLL_SECONDS):
             if reply := self._look():
@@ -90,7 +92,8 @@ class Request:
         return first
 
     def _look(self) -> Reply | None:
-        # Read before looking at the command file: what was there while it was is not its effect.
+        # Read the response first: one written while the command file still existed is not its
+        # reply.
         now = sight(self._box.response)
         if not self._taken:
             state = stamp(str(self._box.state))
@@ -119,7 +122,7 @@ class Request:
         return self._earliest_ns
 
     def _clear_the_way(self) -> None:
-        """A command that a killed sender left gets the rest of its time to be taken."""
+        """Clear a command left by a killed sender, after giving the program time to take it."""
         if left := sight(self._box.command):
             age = max(0, time_ns() - left.written_ns) / 1e9
             for _ in polls(PICKUP_SECONDS - age, MAX_POLL_SECONDS):
@@ -131,7 +134,7 @@ class Request:
             )
 
     def _withdraw(self) -> bool:
-        """Whoever removes the command file has the command, so this fails if the program did."""
+        """Take the command back by deleting its file. False if the program has already taken it."""
         try:
             self._box.command.unlink()
         except OSError:

@@ -38,7 +38,7 @@ class AcpAgent:
             if process is None:
                 return Turn("cancelled")
             stderr = Tail(process.stderr, TAIL_BYTES, partial(transcript.write, "stderr"))
-            # The SDK takes over a second to import, which the agent spends on starting.
+            # The SDK takes over a second to import, so that happens while the agent starts.
             from waypost.adapters.outbound.driven.acp_session import Session
 
             return Session(process, stderr, assignment, listener, transcript).hold(cancel)

@@ -14,7 +14,7 @@ from waypost.application.wording import one_line
 CallUpdate = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
 _DENIED = re.compile("not in workspace|denied|rejected|not allowed|a rule which prevents", re.I)
-"""How agents word a write that their own rules forbid. A model can mend any other failed edit."""
+"""Matches agents' messages for a write that their rules forbid. Other failed edits are fixable."""
 
 
 class ToolCall:
@@ -43,7 +43,8 @@ class ToolCall:
 
     @property
     def failed(self) -> bool:
-        """A command that exits 3 has `completed`. Only opencode gives the code."""
+        """Whether the call failed. A failed command is still `completed`; only opencode gives its
+        code."""
         match self.fields:
             case {"status": "completed", "raw_output": {"metadata": {"exit": int(code)}}}:
                 return code != 0
@@ -61,7 +62,10 @@ class Client:
         self._refusals: list[Refusal] = []
 
     def end_turn(self) -> tuple[str, tuple[Refusal, ...]]:
-        """No message is marked as final, so the answer is the text after the last tool call."""
+        """Return the answer and the refusals. The answer is the text after the last tool call.
+
+        ACP marks no message as final.
+        """
         for call in self._calls.values():
             self._report(call)
         answer, self._said = "".join(self._said).strip(), []
@@ -88,7 +92,7 @@ class Client:
         tool_call: schema.ToolCallUpdate,
         **_: object,
     ) -> schema.RequestPermissionResponse:
-        """Never `allow_always`, which would outlast the step or hide the later calls."""
+        """Allow or reject one call. `allow_always` would outlast the step, or hide later calls."""
         call = self._merge(tool_call)
         why = permissions.objection(self._assignment, call.kind, call.paths)
         wanted = "reject_once" if why else "allow_once"
@@ -107,7 +111,7 @@ class Client:
             self._calls[update.tool_call_id], self._said = ToolCall(), []
         call = self._calls[update.tool_call_id]
         call.fields |= update.model_dump(mode="json", exclude_none=True)
-        if update.kind not in (None, "other"):  # which is all that opencode's questions say
+        if update.kind not in (None, "other"):  # opencode's permission requests always say `other`
             call.kind = str(update.kind)
         if call.fields.get("status") in ("completed", "failed"):
             self._report(call)

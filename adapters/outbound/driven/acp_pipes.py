@@ -17,16 +17,17 @@ _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORE
 
 
 def _whole(escape: re.Match[bytes]) -> bytes:
-    """JavaScript can cut a text between the halves of a character, which no decoder here takes."""
+    """Replace a lone surrogate, which JavaScript can produce and no decoder here accepts."""
     return rb"\ufffd" if escape[1] else escape[0]
 
 
 class Pipes:
-    """Threads serve the pipes, since asyncio can take over a child's pipes only on POSIX."""
+    """The agent's pipes, served by threads since asyncio can adopt a child's pipes only on
+    POSIX."""
 
     def __init__(self, process: Popen[bytes], transcript: Transcript) -> None:
         self.last_result: object = None
-        """The latest reply as it came. Some versions of the SDK drop a prompt's `usage`."""
+        """The latest reply, unparsed. Some versions of the SDK drop a prompt's `usage`."""
         self._process = process
         self._transcript = transcript
         self._loop = asyncio.get_running_loop()
@@ -35,7 +36,7 @@ class Pipes:
         self._out = Tail(process.stdout, 0, by_line(self._take))
 
     def end_if_dead(self) -> None:
-        """A command that the agent left behind may hold the pipe open."""
+        """End the stream if the agent has exited. A command that it left may hold the pipe open."""
         if self._process.poll() is not None or self._out.ends_within(0):
             self._out.ends_within(0.2)
             self._loop.call_soon(self._messages.put_nowait, None)

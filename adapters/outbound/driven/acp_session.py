@@ -126,7 +126,7 @@ class Session:
         return None
 
     async def _cancel(self, agent: acp.Agent, talk: asyncio.Task[Turn]) -> None:
-        """The agent gets a moment to end its commands, and to say what it has spent."""
+        """Cancel the session, giving the agent a moment to end its commands and report its cost."""
         with suppress(ConnectionError, TimeoutError):
             async with asyncio.timeout(PARTING_SECONDS):
                 if self._id:
@@ -135,7 +135,7 @@ class Session:
         talk.cancel()
 
     def _part(self) -> None:
-        """Killing it frees a thread that is still writing to it."""
+        """Wait for the agent to exit, or kill it, which frees any thread still writing to it."""
         try:
             self._process.wait(PARTING_SECONDS)
         except TimeoutExpired:

@@ -19,13 +19,14 @@ class Way(NamedTuple):
 
 
 def _gemini(assignment: Assignment) -> Launch:
-    """In the mode `default` it asks before it writes or runs anything."""
+    """Launch Gemini CLI in the mode `default`, in which it asks before it writes or runs
+    anything."""
     flags = ["--approval-mode", "default", "--include-directories", assignment.run_dir]
     return Launch(["gemini", "--acp", *flags])
 
 
 def _opencode(assignment: Assignment) -> Launch:
-    """It asks for nothing unless told to. These rules only ever tighten the user's own."""
+    """Launch opencode, which by default asks for nothing. These rules only tighten the user's."""
     rules = {} if assignment.may_run else dict.fromkeys(("bash", "webfetch"), "deny")
     if not assignment.may_edit:
         rules["edit"] = "deny" if assignment.read_only else "ask"
@@ -40,4 +41,4 @@ BUILT_IN = {
     "gemini": Way(_gemini, None),
     "opencode": Way(_opencode, None),
 }
-"""Each is named as its program is."""
+"""The built-in agents, by the names of their programs."""

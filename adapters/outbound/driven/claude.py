@@ -18,13 +18,13 @@ def launch(assignment: Assignment) -> Launch:
     line += ["--allowedTools", "Bash"] if assignment.may_run else []
     denied = [*(() if assignment.may_edit else _EDITS), *(() if assignment.may_run else ["Bash"])]
     line += ["--disallowedTools", ",".join(denied)] if denied else []
-    # With CLAUDECODE set, the program takes itself to be nested and refuses to start.
+    # With CLAUDECODE set, the program assumes that it is nested and refuses to start.
     return Launch(line, {"CLAUDECODE": None})
 
 
 class ClaudeReader(Reader):
     def line(self, line: bytes) -> None:
-        """It prints nothing until the end."""
+        """Ignore the line, since Claude Code prints nothing until it ends."""
 
     def turn(self, completed: Completed) -> Turn:
         code = completed.exit_code

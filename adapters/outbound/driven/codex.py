@@ -12,7 +12,7 @@ from waypost.application.driving.agents import Assignment, Listener, Permissions
 from waypost.domain.core.events import Cost
 
 _ABOUT_THE_WORK = re.compile("Incomplete response|context window|flagged for|usage polic")
-"""The errors that doing the step again would only repeat. Any other is the provider's."""
+"""Matches errors that a retry would only repeat. Any other is the provider's fault."""
 
 
 def launch(assignment: Assignment) -> Launch:

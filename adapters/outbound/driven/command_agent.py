@@ -21,7 +21,7 @@ TAIL = 2_000
 
 
 class Reader:
-    """Makes sense of one run of a program. This one takes all of stdout for the answer."""
+    """Parses the output of one run of a program. By default, all of stdout is the answer."""
 
     sees_tools = False
 
@@ -67,7 +67,8 @@ class CommandAgent:
         return caveat and f"The agent '{self.name}' {caveat}"
 
     def work(self, assignment: Assignment, listener: Listener, cancel: Event) -> Turn:
-        """A command remembers nothing, so a follow-up repeats the prompt and the answer."""
+        """Run the conversation. A command has no memory, so a follow-up repeats prompt and
+        answer."""
         deadline, asked, cost = monotonic() + assignment.seconds, assignment, None
         with transcript_for(assignment) as transcript:
             while True:

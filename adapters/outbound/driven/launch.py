@@ -18,7 +18,7 @@ class Launch(Struct, frozen=True):
 def command_for(launch: Launch, assignment: Assignment, observed: bool) -> Command:
     env = {
         **launch.env,
-        "PWD": assignment.folder,  # opencode trusts it over the real one
+        "PWD": assignment.folder,  # opencode trusts PWD over the real working directory
         "WAYPOST_RUN_ID": assignment.run_id,
         "WAYPOST_RUN_DIR": assignment.run_dir,
         "WAYPOST_READ_ONLY": None if assignment.may_edit else "1",

@@ -1,4 +1,4 @@
-"""Whether an agent that asks may make a tool call."""
+"""Deciding whether to allow a tool call that an agent asks to make."""
 
 import os
 from collections.abc import Iterable
@@ -8,11 +8,11 @@ from waypost.application.driving.agents import Assignment
 
 WRITES = ("edit", "delete", "move")
 READS = ("read", "search", "think")
-"""The protocol's kinds of tool. Any other, such as an MCP server's, counts as a command."""
+"""ACP's kinds of tool. Any other kind, such as an MCP server's, counts as a command."""
 
 
 def objection(assignment: Assignment, kind: str, paths: Iterable[str]) -> str:
-    """Why not, or nothing."""
+    """Return why the call is not allowed, or an empty string if it is."""
     if kind == "switch_mode":
         return "a driven agent stays in its mode"
     if kind in WRITES and assignment.read_only:

@@ -1,4 +1,4 @@
-"""An agent that reports tokens and no money, at the prices of a model."""
+"""Adding a cost, from a model's prices, for an agent that reports only tokens."""
 
 from threading import Event
 

@@ -46,7 +46,8 @@ class Roster:
         )
 
     def program(self, name: str) -> str:
-        """Its absolute path. A relative one starts from the project, in a worktree too."""
+        """Return the program's absolute path. A relative one is from the project, even in a
+        worktree."""
         entry = self._entry(name)
         given = (entry.command or entry.acp or [entry.base or name])[0]
         path = os.path.expanduser(given)  # noqa: PTH111 - pathlib's raises on an unknown ~name

@@ -13,7 +13,8 @@ MAX_BYTES = 50_000_000
 
 
 class Transcript:
-    """It is written as things happen. A disk that fails costs the transcript, not the step."""
+    """Written as the conversation goes. A disk error loses the transcript but does not fail the
+    step."""
 
     def __init__(self, file: BinaryIO | None) -> None:
         self._file = file

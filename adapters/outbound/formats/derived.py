@@ -1,4 +1,4 @@
-"""Data that was worked out from files, and whose problems are reported where it came from."""
+"""Data derived from other files, whose problems are reported at the original lines."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +23,8 @@ class Derived(Document):
     def report(
         self, severity: Severity, message: str, where: tuple[Key, ...], word: str = ""
     ) -> None:
-        """Advice on how to write a playbook is of no use to the author of another format."""
+        """Report at the original place. Warnings about playbook style are dropped for other
+        formats."""
         place = self.origin(*where)
         if severity == "error" or not place.is_translated:
             place.document.report(severity, message, place.where, word)

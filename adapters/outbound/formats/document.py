@@ -21,28 +21,28 @@ S = TypeVar("S", bound=Shape)
 Severity = Literal["error", "warning"]
 MAX_PROBLEMS = 100
 MAX_REPORTED = 1_000
-"""Of each severity, for one file."""
+"""The most problems of each severity that are reported for one file."""
 
 _ODD_KEY = re.compile(f"^[{SPACES}]|[{SPACES}]$")
 _ODD_SEPARATOR = re.compile(rf"(?:[\w-]*:|-)([{SPACES}])")
 
 
 class Broken(Exception):
-    """Reading cannot go on. What is wrong has been reported."""
+    """Reading cannot continue. The problem has already been reported."""
 
 
 class Place(NamedTuple):
     document: "Document"
     where: tuple[Key, ...] = ()
-    """Keys, or in a file of prose the number of a line."""
+    """A path of keys or, in a file of prose, a line number."""
     is_translated: bool = False
-    """Whether what stands here is in another tool's format."""
+    """Whether the text at this place is in another tool's format."""
 
     def at(self, *keys: Key) -> "Place":
         return self._replace(where=(*self.where, *keys))
 
     def parse(self, shape: type[S], data: object) -> S:
-        """Validate another tool's data. Its translator says what becomes of unknown keys."""
+        """Validate another tool's data. Unknown keys are left for its translator to report."""
         return self.document.validate(shape, data, *self.where)
 
     def error(self, message: str, word: str = "") -> None:
@@ -77,7 +77,8 @@ class Document:
         self._reported = Counter[str]()
 
     def get(self, key: str) -> Any:
-        """A top-level value under any spelling of its key. Readers tell their format by these."""
+        """Return a top-level value under any spelling of its key. Readers use it to detect
+        formats."""
         return lookup(self.data, key)
 
     def parse(self, shape: type[S], *where: Key, data: object = None) -> S:
@@ -105,7 +106,8 @@ class Document:
         self.report("warning", message, where)
 
     def warn_of_odd_keys(self, data: object, *where: Key) -> None:
-        """YAML takes a no-break space in an indent for a letter, which moves and renames a key."""
+        """Warn of keys with a no-break space, which YAML reads as part of the key and not as
+        indent."""
         if isinstance(data, dict | list):
             for key, value in data.items() if isinstance(data, dict) else enumerate(data):
                 if isinstance(key, str) and (odd := _ODD_KEY.search(key)):
@@ -130,7 +132,8 @@ class Document:
     def report(
         self, severity: Severity, message: str, where: tuple[Key, ...], word: str = ""
     ) -> None:
-        """`word` is in the value at `where`, and picks the line of a text that has several."""
+        """Report a problem. `word` is text within the value, and picks the line if it has
+        several."""
         self._reported[severity] += 1
         if self._reported[severity] > MAX_REPORTED + 1:
             return
@@ -166,6 +169,6 @@ def _plainly(error: Mapping[str, Any]) -> str:
 
 
 def _odd_space(value: object) -> str:
-    """With a no-break space after its colon or dash, a map or a list is read as one text."""
+    """Return advice if a no-break space after a colon or dash made a map or list parse as text."""
     found = isinstance(value, str) and _ODD_SEPARATOR.match(value)
     return f" {advice(found[1])}" if found else ""

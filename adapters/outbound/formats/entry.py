@@ -1,4 +1,4 @@
-"""The result of reading one file or folder, in a form that can be kept between processes."""
+"""The result of reading one file or folder, in a form that can be cached between processes."""
 
 from functools import cached_property
 

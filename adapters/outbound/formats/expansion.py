@@ -1,4 +1,4 @@
-"""A definition's size as it is pinned, where text that many steps share counts once for each."""
+"""Measuring a definition's pinned size, in which shared text counts once for each step."""
 
 from contextlib import suppress
 from pathlib import Path

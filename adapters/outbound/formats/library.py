@@ -48,7 +48,8 @@ class FileLibrary:
             return entry.definition if entry else None
 
     def survey(self) -> Survey:
-        """Refuses to answer that there is nothing when the project has left its place."""
+        """Return all definitions. Raises `NotFound` if there are none because the project has
+        moved."""
         survey = self._scan()
         for folder in () if survey.found else self._anchors:
             if not folder.is_dir():
@@ -109,7 +110,7 @@ class FileLibrary:
         then = stamp(path)
         if path != root and not may_be_a_process(path, self._limits.definition_bytes):
             return Entry({path: then}, [], [])
-        # Parsers and models take longer to import than a cached start takes in all.
+        # Importing the parsers and models takes longer than a whole cached start.
         from waypost.adapters.outbound.formats.reading import read
         from waypost.adapters.outbound.formats.sources import Sources
 
@@ -132,5 +133,5 @@ class FileLibrary:
                 write_atomically(self._cache, msgspec.msgpack.encode((self._cache_key(), entries)))
 
     def _cache_key(self) -> str:
-        """A parse holds only for the same paths, limits and installed copy of waypost."""
+        """A cached parse is valid only for the same paths, limits and installed copy of waypost."""
         return repr((list(self._paths), self._limits, stamp(__file__)))

@@ -1,4 +1,4 @@
-"""The YAML library, set up for definitions, and the count of what a file would expand to."""
+"""The YAML loader for definitions, and a measure of a file's size with aliases expanded."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -31,7 +31,7 @@ _Constructor.add_constructor("tag:yaml.org,2002:value", SafeConstructor.construc
 
 
 class _QuickResolver(VersionedResolver):
-    """The library works out the version and decodes a new tag for every value, which is slow."""
+    """A faster resolver. The library's works out the version and decodes a tag for every value."""
 
     processing_version = (1, 2)
     _tags: ClassVar[dict[str, Any]] = {}

@@ -48,9 +48,9 @@ def bad_yaml(error: YAMLError, content: bytes, advice: str = "") -> Malformed:
 
 
 def explained(message: str, content: bytes, line: int, began: int) -> Malformed:
-    """A parser says what it expected. This adds what people usually did, on or near the line.
+    """Add advice on the usual causes to a parser's error, from the text on or near its line.
 
-    `began` is the line on which the parser started what it could not finish.
+    `began` is the line on which the parser started the construct that it could not finish.
     """
     text = content.decode(errors="replace")
     lines = lines_of(text)

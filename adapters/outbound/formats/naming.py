@@ -1,4 +1,4 @@
-"""The definition that an author names, by its file or by its name. No store or cache is touched."""
+"""Finding a definition by its file or its name, without using the store or the cache."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -34,7 +34,7 @@ class Definitions:
         return self.find(name, beside).definition
 
     def as_playbook(self, name: str) -> tuple[str, list[Problem]]:
-        """The definition as a playbook's text, and the warnings of what that leaves out."""
+        """Return the definition as a playbook's text, with warnings about what that leaves out."""
         found = self.find(name)
         path, process = Path(found.path), found.definition
         sources = self._sources(path)
@@ -45,7 +45,8 @@ class Definitions:
         return printed(book, process), sources.problems
 
     def find(self, name: str, beside: Path | None = None) -> Found:
-        """A file's path starts from the folder of `beside`, where a bare name is tried first."""
+        """Find a definition. Paths are relative to the folder of `beside`, as is a name's first
+        try."""
         for path in _files(name, beside):
             if definition := self._read(name, path):
                 return Found(definition, str(path))

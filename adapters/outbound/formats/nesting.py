@@ -1,4 +1,4 @@
-"""How deep parsed JSON goes and how much it holds, found without recursion."""
+"""Measuring the depth and size of parsed JSON, without recursion."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

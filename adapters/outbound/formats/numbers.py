@@ -2,7 +2,7 @@
 
 
 class Typed:
-    """It counts as a number where one is wanted, and gives what was typed where text is."""
+    """A number that acts as one where a number is wanted, and keeps its source text otherwise."""
 
     text: str
 

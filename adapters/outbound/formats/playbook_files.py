@@ -80,7 +80,7 @@ def _gist(process: Process) -> object:
 
 
 def _with_own_keys(variant: FileText, expected: Process) -> str:
-    """A variant that leaves out `mode` or `outcome` was tried with the current file's."""
+    """Add the current file's `mode` and `outcome` to a variant that was tried with them."""
     keys: dict[str, object] = {"mode": expected.mode} if expected.mode else {}
     if outcome := expected.outcome:
         env = {name: value.source for name, value in outcome.env.items()}

@@ -14,7 +14,7 @@ from waypost.domain.workflow.steps import Route, Step, Verify
 
 
 def text_means(key: str) -> BeforeValidator:
-    """Take a bare text as the value of the one key that matters most."""
+    """Accept a bare string as shorthand for a map with only this key."""
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
@@ -74,7 +74,7 @@ def verification(verify: Verification, document: Document, *where: Key) -> Verif
 
 
 def warn_of_misplaced(outer: Shape, document: Document, *where: Key) -> None:
-    """A safeguard above the level of a step guards nothing, which its author must be told."""
+    """Warn of a safeguard written above the level of a step, where it has no effect."""
     for key in Safeguards.model_fields:
         if lookup(outer.model_extra, key):
             hint = " `gate_stages: true` gates the end of every stage." if key == "approval" else ""

@@ -49,7 +49,7 @@ ModeName = Annotated[Mode, AnyCase]
 
 
 class Shape(BaseModel):
-    """Takes a key in any spelling, an empty value as an absent one, and keeps unknown keys."""
+    """Accepts a key in any spelling, treats an empty value as absent, and keeps unknown keys."""
 
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
 
@@ -63,7 +63,7 @@ class Shape(BaseModel):
     """Other tools' keys, as `plain_key` spells them, each with waypost's for the same thing."""
 
     def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
-        """Whether an unknown key is at home in the format that this part is borrowed from."""
+        """Whether an unknown key is valid in the format from which this part is borrowed."""
         return not self.is_closed
 
     @model_validator(mode="before")
@@ -115,7 +115,7 @@ def unknown_keys(value: object, where: tuple[Key, ...]) -> Iterator[tuple[tuple[
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message about an unknown name, or nothing."""
+    """Return a "Did you mean" sentence for an unknown name, or an empty string."""
     names = {_folded(each): each for each in islice(known, MAX_SUGGESTED)}
     close = get_close_matches(_folded(name[:200]), names, n=1)
     return f" Did you mean '{names[close[0]]}'?" if close else ""
@@ -126,7 +126,7 @@ def _folded(name: str) -> str:
 
 
 def _is_prose(key: str) -> bool:
-    """Inside braces YAML ends a value at a comma, and takes the rest for a key with no value."""
+    """Whether a key looks like prose. Inside braces, YAML reads the text after a comma as a key."""
     return re.search(r"\S\s+\S|[.!?]$", key) is not None
 
 

@@ -1,4 +1,4 @@
-"""A reader's way to the disk. It notes what was looked at, so that a parse can be cached."""
+"""A reader's access to the disk. It records each path used, so that a parse can be cached."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,13 +29,14 @@ class Sources:
         """The file or folder that the user named."""
 
         self.never_merge = never_merge
-        """The project's own folder of definitions, whose files each stand alone."""
+        """The project's own folder of definitions, whose files are never merged into one."""
 
         self.library = [*library, *filter(None, [never_merge])]
         """The files and folders in which one definition may find another."""
 
         self.checkout = checkout
-        """Where git is to be asked, if the files are a revision's copy outside the repository."""
+        """The folder in which to run git, if the files are a revision's copy outside the
+        repository."""
 
         self.problems: list[Problem] = []
         self.stamps: dict[str, Stamp] = {}
@@ -48,7 +49,7 @@ class Sources:
         return self.never_merge.parents[1] if self.never_merge else None
 
     def claim(self, path: Path) -> None:
-        """Say that a file or folder is part of this definition and not one of its own."""
+        """Mark a file or folder as part of this definition, so it is not read as another."""
         self.claimed.append(str(path))
 
     def is_file(self, path: Path) -> bool:
@@ -58,7 +59,7 @@ class Sources:
         return self._note(path) is not None and path.is_dir()
 
     def entries(self, folder: Path) -> list[Path]:
-        """What a folder holds, by name, without hidden entries. Nothing if it is absent."""
+        """List a folder's entries by name, without hidden ones. Empty if the folder is absent."""
         if not self.is_dir(folder):
             return []
         try:

@@ -1,4 +1,4 @@
-"""Telling cheaply that files have not changed."""
+"""Cheap detection of changes to files."""
 
 import os
 

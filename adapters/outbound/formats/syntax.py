@@ -31,11 +31,11 @@ SLOW_PARSER_SHARE = 10
 
 _REFUSALS = (ScannerError, ParserError)
 _UNBUILDABLE = (ValueError, TypeError, LookupError, OverflowError, AssertionError)
-"""What the library raises, in place of its own error, for a bad tag, key, escape or version."""
+"""What the YAML library raises, instead of its own error, for a bad tag, key, escape or version."""
 
 
 def plain_key(key: object) -> str:
-    """A key without its spelling, so that `miniPrompt`, `mini_prompt` and `Mini-Prompt` agree."""
+    """Normalise a key, so that `miniPrompt`, `mini_prompt` and `Mini-Prompt` are equal."""
     return str(key).replace("_", "").replace("-", "").lower()
 
 
@@ -67,7 +67,7 @@ def parse_json(content: bytes, limits: Limits) -> Any:
 
 
 def parse_yaml(content: bytes, limits: Limits) -> Any:
-    """Several documents in one file give a list, which no reader takes for a definition."""
+    """Parse YAML. A file with several documents gives a list, which no reader accepts."""
 
     def load(pure: bool) -> list[Any]:
         measure(loader(pure).parse(content), limits)
@@ -85,7 +85,8 @@ def parse_yaml(content: bytes, limits: Limits) -> Any:
 
 
 def _locate(content: bytes, limits: Limits) -> nodes.Node | None:
-    """The file as a tree that knows its lines. JSON is read as the YAML that it also is."""
+    """Parse a file into nodes with line numbers. JSON is parsed as YAML, of which it is a
+    subset."""
     try:
         return _as_yaml_1_2(
             lambda pure: next(iter(loader(pure).compose_all(content)), None), content, limits
@@ -130,9 +131,9 @@ class Lines:
 
 
 def _as_yaml_1_2(read: Callable[[bool], T], content: bytes, limits: Limits) -> T:
-    """Read with the C parser, then if need be with the pure one, which `read` is told to use.
+    """Call `read` with the C parser, and fall back to the pure one if that fails.
 
-    The first is much faster, but refuses a `?` or `:` in `{ask: Done?, at: 9:30}`.
+    The C parser is much faster, but refuses a `?` or `:` in `{ask: Done?, at: 9:30}`.
     """
     try:
         return read(False)
@@ -143,7 +144,7 @@ def _as_yaml_1_2(read: Callable[[bool], T], content: bytes, limits: Limits) -> T
 
 
 def _is_small(content: bytes, limits: Limits) -> bool:
-    """Nearly every key or value comes with one of these signs."""
+    """Whether a file is small enough for the slow parser. Punctuation estimates its values."""
     values = sum(map(content.count, (b",", b":", b"\n", b"[", b"{", b"- ")))
     return (
         len(content) * SLOW_PARSER_SHARE <= limits.definition_bytes

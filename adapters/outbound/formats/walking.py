@@ -1,4 +1,4 @@
-"""Which folders and files a search for definitions looks at, and what a path alone names.
+"""Which folders and files a search for definitions looks at, and the name that a path implies.
 
 Paths are strings here, and no parser is imported, which keeps a scan quick.
 """
@@ -29,7 +29,7 @@ def is_visible(name: str) -> bool:
 
 
 def walk(root: str) -> Iterator[tuple[str, list[str], list[str]]]:
-    """As `os.walk` does, but in order, and only where a definition may be."""
+    """Like `os.walk`, but sorted, and only into folders where a definition may be."""
     is_a_project = False
     for folder, folders, files in os.walk(root):
         is_a_project |= folder == root and not _SIGNS_OF_A_PROJECT.isdisjoint([*folders, *files])
@@ -69,7 +69,7 @@ def _is_entered(folder: str, name: str) -> bool:
 
 
 def _is_opened(name: str, is_wide: bool) -> bool:
-    """Below the root of a whole project, Markdown is opened only if its name suggests a process."""
+    """Whether to read a file. In a whole project, Markdown needs a name that suggests a process."""
     lower = name.lower()
     if lower.endswith(MARKDOWN) and is_wide:
         return is_visible(name) and (lower.endswith(SOP) or lower == SKILL or "task" in lower)

@@ -15,10 +15,10 @@ from waypost.adapters.outbound.git.scratch_index import scratch_index
 
 
 def apply(repository: Repository, before: str, after: str) -> list[bytes]:
-    """Gives the paths that are in the way, and then changes nothing.
+    """Change the files, or return the paths that are in the way and change nothing.
 
-    Each file is replaced in one move, so after a kill it is as one tree or the other has it.
-    Those that are already as `after` has them are passed over.
+    Each file is replaced atomically, so after a kill it matches one tree or the other. Files that
+    already match `after` are skipped.
     """
     if not (wanted := differences(repository, before, after)):
         return []
@@ -39,7 +39,7 @@ def apply(repository: Repository, before: str, after: str) -> list[bytes]:
 
 
 def _is_blocked(root: Path, path: bytes, deleted: Collection[bytes]) -> bool:
-    """Whether something that git does not see stands where the file or its folder must go."""
+    """Whether something that git does not track is where the file or its folder must go."""
     for above in reversed(PurePosixPath(os.fsdecode(path)).parents[:-1]):
         if os.fsencode(above) in deleted:
             return False
@@ -93,7 +93,7 @@ def _prune(place: Path, repository: Repository) -> None:
 
 
 def _keep_permissions(old: Path, new: Path) -> None:
-    """Git knows only whether a file is a program, and a private file must stay private."""
+    """Keep the old file's permissions. Git records only the executable bit, not privacy."""
     if not old.is_symlink() and not new.is_symlink():
         mode = stat.S_IMODE(old.stat().st_mode) & ~0o111
         new.chmod(mode | (mode & 0o444) >> 2 if new.stat().st_mode & 0o100 else mode)

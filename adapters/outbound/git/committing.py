@@ -9,7 +9,7 @@ from waypost.domain.core.errors import Refused
 
 
 def commit_files(worktree: Repository, store: str | None, message: str) -> str:
-    """Gives the head afterwards. Hooks do not run, since one could change what was checked."""
+    """Commit the files and return the new head. Hooks do not run, since one could change them."""
     git, head = worktree.git, worktree.head()
     if git.run("ls-files", "--unmerged"):
         raise _refusal(worktree, "it has conflicts. Resolve them and `git add` the files")
@@ -28,7 +28,7 @@ def commit_files(worktree: Repository, store: str | None, message: str) -> str:
 
 
 def _as_author(git: Git) -> Git:
-    """A machine in CI often has no name set."""
+    """Return a `Git` with a fallback author, since a machine in CI often has none set."""
     is_known = not git.attempt("var", "GIT_COMMITTER_IDENT", codes=(0, 128))[0]
     env = {} if is_known else {name: os.environ.get(name) or NOBODY[name] for name in NOBODY}
     return Git(git.folder, ("i18n.commitEncoding=UTF-8",), env)

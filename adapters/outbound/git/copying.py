@@ -13,7 +13,7 @@ from waypost.domain.core.errors import InvalidInput
 
 
 def copy_ignored(source: Repository, worktree: Repository, patterns: Sequence[str]) -> list[str]:
-    """Gives the patterns that matched nothing. A file that the worktree has is left as it is."""
+    """Copy the files, without overwriting any, and return the patterns that matched nothing."""
     not_found = []
     for pattern in patterns:
         path = from_root(source, pattern)
@@ -36,14 +36,15 @@ def copy_ignored(source: Repository, worktree: Repository, patterns: Sequence[st
 
 
 def _copy(old: Path, new: Path) -> None:
-    """Git lists a repository as one folder. Those stay behind, and so do other worktrees."""
+    """Copy a file or link. Nested repositories and worktrees, listed as folders, are not copied."""
     if (old.is_symlink() or old.is_file()) and not os.path.lexists(new):
         new.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(old, new, follow_symlinks=False)
 
 
 def set_aside(worktree: Repository, since_ns: int, attic: Path) -> None:
-    """Move the ignored files that were written since a time. No merge or commit holds them."""
+    """Move ignored files written since a time to `attic`, since no merge or commit includes
+    them."""
     listed = worktree.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
     for name in map(os.fsdecode, records(listed)):
         found = (worktree.root / name).lstat()

@@ -1,4 +1,4 @@
-"""Refs that keep trees from `git gc`. They name trees, so `git log --all` shows none of them."""
+"""Refs that protect trees from `git gc`. They point at trees, so `git log --all` omits them."""
 
 import os
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from waypost.application.evidence.ports import RepositoryError
 
 TREES = "refs/waypost/trees/"
 SUBMODULES = "refs/waypost/submodules/"
-"""In a submodule: the stand-in for its uncommitted files, under the outer tree's id."""
+"""In a submodule, refs to stand-in commits of its uncommitted files, by the outer tree's id."""
 
 
 def keep(repository: Repository, space: str, name: str, target: str) -> None:
@@ -34,7 +34,7 @@ def refs(repository: Repository, space: str) -> dict[str, str]:
 
 
 def release(repository: Repository, space: str, names: Collection[str] | None = None) -> None:
-    """With no names, all that the space holds."""
+    """Delete the named refs or, with no names, all the refs in the namespace."""
     unwanted = [r for r, name in refs(repository, space).items() if names is None or name in names]
     if unwanted:
         orders = "".join(f"delete {ref}\n" for ref in unwanted)

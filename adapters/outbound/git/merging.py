@@ -1,4 +1,4 @@
-"""Merging trees three-way, in git's objects alone."""
+"""Three-way merges of trees, done in git's object store without touching any file."""
 
 import os
 import re
@@ -35,7 +35,8 @@ def differences(repository: Repository, old: str, new: str) -> dict[bytes, Diffe
 
 
 def work_since(worktree: Repository, base: str, store: str | None) -> str:
-    """Its tree, with the files of `base` that have become ignored, since nobody deleted those."""
+    """Return the worktree's tree, keeping the files of `base` that are now ignored but not
+    deleted."""
     work = working_tree(worktree, store).tree
     there = [
         path
@@ -56,7 +57,7 @@ def with_files(repository: Repository, tree: str, paths: Iterable[bytes]) -> str
 
 
 def three_way(repository: Repository, base: str, ours: str, theirs: str) -> tuple[str, list[bytes]]:
-    """The merged tree and its conflicts. A submodule's files cannot be brought over."""
+    """Return the merged tree and its conflicts. A change to a submodule cannot be merged."""
     changed = differences(repository, base, theirs)
     if linked := [path for path, d in changed.items() if GITLINK in (d.old_mode, d.new_mode)]:
         return ours, linked

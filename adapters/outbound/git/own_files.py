@@ -1,4 +1,4 @@
-"""The files that waypost writes as it works, which are no part of the code."""
+"""The files that waypost writes as it works, which do not count as part of the code."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _ANYWHERE = (
     rb"\.waypost/(?:events\.db(?:-wal|-shm|-journal|-leases/.+)?|parsed\.cache|[^/]+\.lock)",
     rb"\.waypost-[0-9a-f]{8}\.tmp/.+",
 )
-"""At any depth, since one repository may hold several projects."""
+"""These match at any depth, since one repository may hold several projects."""
 
 _BOT_STATE = rb"(?:[^/]+\.)?(?:workflow|behavior_action)_state\.json"
 _BESIDE_STORE = rb"(?:-wal|-shm|-journal|\.lock|-leases/.+)?"
@@ -20,7 +20,7 @@ _ATTESTATION = re.compile(rb"(?:^|/)\.waypost/attestations/")
 
 
 class OwnFiles:
-    """Paths start from the repository's root."""
+    """The set of waypost's own files, as paths from the repository's root."""
 
     def __init__(self, repository: Repository, store: str | None) -> None:
         patterns = [rb"(?:.*/)?" + pattern for pattern in _ANYWHERE]
@@ -36,7 +36,7 @@ class OwnFiles:
         return bool(self._pattern.fullmatch(path))
 
     def among(self, listing: bytes) -> set[bytes]:
-        """Those in the output of `ls-files -s -z` or `ls-tree -z`."""
+        """Return waypost's own files in the output of `ls-files -s -z` or `ls-tree -z`."""
         paths = (record.partition(b"\t")[2] for record in containing(listing, self._hints))
         return {path for path in paths if path in self}
 
@@ -55,7 +55,8 @@ def is_attestation(path: bytes) -> bool:
 
 
 def containing(listing: bytes, hints: Iterable[bytes]) -> Iterable[bytes]:
-    """The records that hold a hint. Looking at each of 50,000 would cost as much as git does."""
+    """Yield the records that contain a hint. Splitting all 50,000 would take as long as git
+    does."""
     for hint in hints:
         end = 0
         while (found := listing.find(hint, end)) >= 0:

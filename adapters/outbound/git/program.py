@@ -44,7 +44,7 @@ class Git(Struct, frozen=True):
         return os.fsdecode(self.run(*arguments, stdin=stdin).removesuffix(b"\n"))
 
     def find(self, *arguments: str | Path) -> str | None:
-        """For a question to which git answers no by exiting with 1."""
+        """Return a command's output, or None if git answers no by exiting with 1."""
         code, output = self.attempt(*arguments)
         return None if code else os.fsdecode(output.removesuffix(b"\n"))
 
@@ -69,7 +69,7 @@ class Git(Struct, frozen=True):
         options = [part for setting in (*_SETTINGS, *self.settings) for part in ("-c", setting)]
         inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
         try:
-            # In a session of its own, git ends its write and frees its locks if waypost is killed.
+            # In its own session, git finishes its write and frees its locks if waypost is killed.
             return Popen(
                 ["git", *options, *arguments],
                 cwd=self.folder,
@@ -92,7 +92,7 @@ def failure(message: str) -> RepositoryError:
 
 
 def shown(text: bytes | str | Path) -> str:
-    """As text that can be stored and printed. A file's name need not be UTF-8."""
+    """Convert a path to text that can be stored and printed. A file's name need not be UTF-8."""
     return os.fsencode(text).decode(errors="backslashreplace")
 
 
@@ -105,7 +105,7 @@ def joined(items: Iterable[bytes]) -> bytes:
 
 
 def _stop(process: Popen[bytes]) -> None:
-    """Ask before killing, since git then removes its lock files."""
+    """Send SIGTERM before killing, so that git removes its lock files."""
     if process.poll() is not None:
         return
     if sys.platform != "win32":

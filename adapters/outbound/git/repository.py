@@ -1,4 +1,4 @@
-"""The repository that holds a folder: where it is, where it stands, and its objects."""
+"""The repository that contains a folder: its location, its head and its objects."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 class Repository(Struct, frozen=True):
     root: Path
     git_dir: Path
-    """That of this worktree."""
+    """The git directory of this worktree."""
 
     folder: Path
     """The folder that was asked about, which is the root or inside it."""
@@ -36,7 +36,7 @@ class Repository(Struct, frozen=True):
 
     @property
     def prefix(self) -> str:
-        """The way from the root to the folder: empty, or ending in a slash."""
+        """The folder's path from the root: empty, or ending in a slash."""
         return "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
 
     def head(self) -> str | None:
@@ -55,7 +55,7 @@ class Repository(Struct, frozen=True):
         return name and shown(name.removeprefix("refs/heads/"))
 
     def require_tree(self, tree: str) -> str:
-        """An id comes from a log or a file, so it may be anything, and from anywhere."""
+        """Check that a tree exists. Its id comes from a log or a file, so it cannot be trusted."""
         if _OBJECT_ID.fullmatch(tree) and self.git.find(
             "rev-parse", "-q", "--verify", f"{tree}^{{tree}}"
         ):
@@ -67,7 +67,7 @@ class Repository(Struct, frozen=True):
         )
 
     def stand_in(self, tree: str, parent: str | None) -> str:
-        """A commit on no branch, for where git needs one. Equal arguments give an equal id."""
+        """Make a commit on no branch, for where git needs one. Equal arguments give an equal id."""
         git = Git(self.root, ("i18n.commitEncoding=UTF-8",), NOBODY | _NO_TIME)
         parents = ["-p", parent] if parent else []
         return git.line("commit-tree", "--no-gpg-sign", *parents, "-m", "Uncommitted work", tree)
@@ -75,7 +75,7 @@ class Repository(Struct, frozen=True):
 
 def may_be_in_repository(folder: str) -> bool:
     """A test that costs a few microseconds, where asking git costs milliseconds."""
-    is_gone = not os.access(folder, os.F_OK)  # git says that better
+    is_gone = not os.access(folder, os.F_OK)  # let git report a missing folder
     return is_gone or any(os.access(path, os.F_OK) for path in _git_folders_around(folder))
 
 
@@ -93,7 +93,7 @@ def locate(folder: str | Path) -> Repository:
         if "not a git repository (or any" not in error.message:
             raise
         root = None
-    # Git passes over a repository that it cannot read, and may find one further up.
+    # Git skips a repository that it cannot read, and may find one further up.
     for place in (git.folder, *git.folder.parents):
         if place == root:
             return Repository(place, Path(git.line("rev-parse", "--absolute-git-dir")), git.folder)
@@ -103,7 +103,8 @@ def locate(folder: str | Path) -> Repository:
 
 
 def require_visible(repository: Repository) -> None:
-    """The tree of a repository that ignores the project would never change with its code."""
+    """Refuse a folder that its repository ignores, since the tree would never change with its
+    code."""
     folder, root = shown(repository.folder), shown(repository.root)
     if folder != str(repository.folder):
         raise failure(f"The name of the folder {folder} is not UTF-8, so it cannot be recorded.")
@@ -118,7 +119,7 @@ def require_visible(repository: Repository) -> None:
 
 @contextmanager
 def opened(folder: str | Path) -> Iterator[Repository]:
-    """Within it, a fault of the disk is reported as git's are."""
+    """Locate the repository. Inside the block, an `OSError` is reported as a git error is."""
     try:
         yield locate(folder)
     except OSError as error:

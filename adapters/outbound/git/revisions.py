@@ -86,7 +86,7 @@ class GitRevisions:
 
 
 def _resolve(repository: Repository, name: str) -> str:
-    """In two steps, since a suffix would become part of a name such as `:/text`."""
+    """Resolve a name to a commit in two steps, since a suffix would become part of `:/text`."""
     git, found = repository.git, None
     if name and not name.startswith(("-", "^")) and "\0" not in name:
         found = git.find("rev-parse", "-q", "--verify", name)
@@ -99,7 +99,7 @@ def _resolve(repository: Repository, name: str) -> str:
 
 
 def _may_hide_a_later_base(repository: Repository, commits: list[str], base: str) -> bool:
-    """Whether the history since the base is cut off anywhere."""
+    """Whether a shallow clone's history is cut off anywhere since the base."""
     return (
         base not in commits
         and _is_shallow(repository)

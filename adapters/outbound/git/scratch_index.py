@@ -1,4 +1,4 @@
-"""An index of waypost's own, in which trees are built while the user's stays as it is."""
+"""A temporary git index, in which trees are built without touching the user's index."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -14,7 +14,7 @@ THOROUGH = (
     "core.sparseCheckout=false", "core.splitIndex=false", "core.untrackedCache=false",
     "core.safecrlf=false", "index.skipHash=true",
 )  # fmt: skip
-"""Under the user's values git could overlook a change, refuse a file or write beside the index."""
+"""Overrides for settings with which git could miss a change, refuse a file or write elsewhere."""
 
 
 class ScratchIndex:
@@ -24,7 +24,8 @@ class ScratchIndex:
         self._path = path
 
     def copy_users(self) -> None:
-        """Git reads again any file that is no older than its index, so the copy keeps its time."""
+        """Copy the user's index with its time, since git rereads files that are no older than
+        it."""
         with suppress(FileNotFoundError), (self._repository.git_dir / "index").open("rb") as users:
             written = os.fstat(users.fileno()).st_mtime_ns
             self._path.write_bytes(users.read())
@@ -34,11 +35,12 @@ class ScratchIndex:
         self._update(paths, "--force-remove", "--stdin")
 
     def enter(self, entries: Collection[bytes]) -> None:
-        """Each is `MODE ID<tab>PATH`. It has no flags or times, so git will read its file."""
+        """Add entries written `MODE ID<tab>PATH`. They have no flags or times, so git reads the
+        files."""
         self._update(entries, "--replace", "--index-info")
 
     def read_files(self, paths: Collection[bytes]) -> None:
-        """Take these as they are on disk. One that is not there is removed."""
+        """Stage these paths as they are on disk. A missing one is removed from the index."""
         unreachable = {path for path in paths if is_beyond_link(self._repository.root, path)}
         self.remove(unreachable)
         left = [path for path in paths if path not in unreachable]
@@ -54,7 +56,7 @@ class ScratchIndex:
 
 @contextmanager
 def scratch_index(repository: Repository) -> Iterator[ScratchIndex]:
-    """It starts empty. One that a kill leaves behind is removed when the next is made."""
+    """Yield an empty index. One left behind by a kill is removed when the next is made."""
     with work_folder(repository.git_dir) as work:
         yield ScratchIndex(repository, work / "index")
 
@@ -65,6 +67,6 @@ def is_beyond_link(root: Path, path: bytes) -> bool:
 
 
 def is_file(root: Path, path: bytes) -> bool:
-    """As git sees it: a link is a file, and nothing lies beyond one."""
+    """Whether git would see a file here. A link is a file, and git follows none."""
     place = root / os.fsdecode(path)
     return not is_beyond_link(root, path) and (place.is_symlink() or place.is_file())

@@ -1,4 +1,4 @@
-"""A revision's files as git stores them. No filter or attribute of the checkout has a say."""
+"""A revision's files as git stores them, unaffected by the checkout's filters and attributes."""
 
 import os
 import posixpath
@@ -36,7 +36,7 @@ def listed(repository: Repository, revision: str, paths: Collection[str]) -> dic
 
 
 def export(repository: Repository, revision: str, paths: Collection[str], root: Path) -> None:
-    """Links are made last, so that nothing is written through one."""
+    """Write files under `root`. Links are made last, so that nothing is written through one."""
     files: dict[str, StoredFile] = {}
     links: dict[str, str] = {}
     asked: set[str] = set()

@@ -85,7 +85,7 @@ def _diff(folder: str, old_tree: str, new_tree: str, *options: str) -> bytes:
 
 
 def _changes(output: list[bytes]) -> Iterator[Change]:
-    """Git lists every file's status, and then every file's counts in the same order."""
+    """Parse a diff, in which git lists every file's status, then their counts in the same order."""
     fields, listed = deque(output), []
     while fields and fields[0].startswith(b":"):
         *modes, _, _, letter = fields.popleft()[1:].split()

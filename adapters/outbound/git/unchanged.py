@@ -1,6 +1,6 @@
-"""Telling with one call of git that the files are as they were, where taking their tree needs ten.
+"""Detecting with one git call that files are unchanged, where computing their tree takes ten.
 
-It pays in a quick row of commands that change nothing, so it is tried only in such a row.
+This helps only in a quick series of commands that change nothing, so it is tried only then.
 """
 
 import os
@@ -16,7 +16,7 @@ from waypost.application.evidence.ports import RepositoryError
 from waypost.domain.code import CodeVersion
 
 FRESH_SECONDS = 3
-"""After this the tree is taken anew, in case it was released or git's settings have changed."""
+"""After this the tree is recomputed, in case it was released or git's settings have changed."""
 
 _FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
 
@@ -56,7 +56,7 @@ class Unchanged:
         return taken.code
 
     def _sign(self, taken: Taken) -> Sign | None:
-        """None if it could stay the same through a change."""
+        """Return a fingerprint of the files, or None if a change could leave it the same."""
         if not taken.shows_in_status:
             return None
         repository, now = taken.repository, time_ns()
@@ -88,6 +88,6 @@ def _stamp(path: bytes) -> tuple[int, ...] | None:
 
 
 def _is_racy(changed_ns: int, now_ns: int) -> bool:
-    """A second write within one tick of the file system's clock would leave the time as it is."""
+    """Whether a change is so recent that a second write could leave its timestamp the same."""
     tick_ns = 50_000_000 if changed_ns % 1_000_000_000 else 2_100_000_000
     return now_ns - changed_ns < tick_ns

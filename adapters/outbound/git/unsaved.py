@@ -26,7 +26,7 @@ def holds_unsaved_work(worktree: Repository, record: WorktreeRecord, store: str 
 
 
 def _would_be_lost(nested: Nested, has_moved: bool) -> bool:
-    """A submodule's repository goes with the worktree, and so do commits that only it has."""
+    """Whether a submodule has unsaved work. Its repository is removed along with the worktree."""
     tips = ["--branches", *["HEAD"] * has_moved]
     return (
         bool(nested.stand_in)
@@ -40,7 +40,7 @@ def _has_commits(repository: Repository, *selection: str) -> bool:
 
 
 def _has_files_in_place_of_a_submodule(worktree: Repository) -> bool:
-    """Git does not look into the folder of one that was never checked out."""
+    """Whether a submodule that was never checked out has files in its folder, which git ignores."""
     entries = records(worktree.git.run("ls-files", "-z", "--stage"))
     paths = (entry.partition(b"\t")[2] for entry in entries if entry.startswith(GITLINK))
     folders = (worktree.root / os.fsdecode(path) for path in paths)
@@ -48,6 +48,6 @@ def _has_files_in_place_of_a_submodule(worktree: Repository) -> bool:
 
 
 def _has_worktrees_inside(worktree: Repository) -> bool:
-    """Agents make their own, in folders that git ignores."""
+    """Whether it contains other worktrees, which agents make in folders that git ignores."""
     inside = b"worktree " + os.fsencode(worktree.root) + b"/"
     return inside in worktree.git.run("worktree", "list", "--porcelain")

@@ -24,7 +24,7 @@ class Nested(Struct, frozen=True):
     repository: Repository
     head: str | None
     stand_in: str | None
-    """A commit of its files, if they are not those of its head."""
+    """A stand-in commit of its files, if they differ from its head."""
 
     nested: "list[Nested]"
 
@@ -37,9 +37,10 @@ class Files(Struct, frozen=True):
 
 
 def working_tree(repository: Repository, store: str | None, to_commit: bool = False) -> Files:
-    """`to_commit` takes attestations too, and leaves waypost's other files as the index has them.
+    """Compute the tree of the files on disk.
 
-    It also names each submodule by its head, since nobody else could fetch a stand-in.
+    With `to_commit`, it includes attestations and leaves waypost's other files as the index has
+    them. It also records each submodule by its head, since nobody else could fetch a stand-in.
     """
     own = OwnFiles(repository, store)
     with scratch_index(repository) as index, ThreadPoolExecutor(2) as pool:

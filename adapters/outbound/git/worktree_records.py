@@ -22,7 +22,7 @@ _NAME = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 
 
 class Merge(Struct, frozen=True):
-    """One whose files are being written: three trees."""
+    """A merge whose files are being written, described by three trees."""
 
     before: str
     after: str
@@ -32,7 +32,7 @@ class Merge(Struct, frozen=True):
 class WorktreeRecord(Struct, frozen=True):
     worktree: Worktree
     state: Literal["making", "ready", "removing"]
-    """Only a ready one can hold work."""
+    """Only a `ready` worktree can hold work."""
 
     base: str
     """The tree that it began with, or that it had when it was last merged."""
@@ -48,7 +48,8 @@ class WorktreeRecords:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Git cannot add two worktrees at once, and merges into one folder must take turns."""
+        """Lock all worktrees. Git cannot add two at once, and merges into one folder must not
+        overlap."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / ".lock"):
             if not (ignore := self._folder / ".gitignore").exists():
@@ -57,7 +58,7 @@ class WorktreeRecords:
 
     @contextmanager
     def setting_up(self, name: str) -> Iterator[None]:
-        """Setting one up takes long, so it holds up no other."""
+        """Lock one worktree for its set-up, which is slow and must not block the others."""
         with FileLock(self.root(name).with_suffix(".lock")):
             yield
 
@@ -80,7 +81,8 @@ class WorktreeRecords:
         return self._folder / name
 
     def refs(self, name: str) -> str:
-        """Where its trees are kept from `git gc`. Other projects may use the same name."""
+        """The ref namespace for a worktree's trees. It hashes the path, as projects may share
+        names."""
         return f"refs/waypost/worktrees/{sha256(os.fsencode(self.root(name))).hexdigest()[:16]}/"
 
     def get(self, name: str) -> WorktreeRecord | None:

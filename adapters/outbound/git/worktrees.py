@@ -1,4 +1,4 @@
-"""Worktrees for driven runs and isolated steps. Each move is recorded before it is made."""
+"""Worktrees for driven runs and isolated steps. Each change is recorded before it is made."""
 
 import os
 import shutil
@@ -25,7 +25,8 @@ from waypost.domain.core.errors import InvalidInput, NotFound, Refused, WaypostE
 
 class GitWorktrees:
     def __init__(self, project: str, store: str | None = None) -> None:
-        """They are made in the project's `.waypost/worktrees/`. `store` is as for `GitTrees`."""
+        """Worktrees are made in the project's `.waypost/worktrees/`. `store` is as for
+        `GitTrees`."""
         self._project = project
         self._store = store
         self._records = WorktreeRecords(Path(os.path.realpath(project), HOME, "worktrees"))
@@ -127,7 +128,8 @@ class GitWorktrees:
         return record, self._open(record)
 
     def _open(self, record: WorktreeRecord) -> Repository:
-        """Without its `.git` file, git would take the folder for part of the user's checkout."""
+        """Open a worktree. Without its `.git` file, git would treat it as part of the user's
+        checkout."""
         root = self._records.root(record.worktree.name)
         if not (root / ".git").is_file():
             raise NotFound(
@@ -138,7 +140,8 @@ class GitWorktrees:
         return replace(locate(root), folder=Path(record.worktree.folder))
 
     def _made(self, project: Repository, name: str, branch: str | None) -> Worktree | None:
-        """The one that an earlier call made. What a kill left half done is cleared away."""
+        """Return the worktree that an earlier call made, clearing away one left half made by a
+        kill."""
         record, root = self._records.get(name), self._records.root(name)
         if record and record.state != "ready":
             self._discard(project, record)
@@ -191,13 +194,13 @@ class GitWorktrees:
         return record, in_the_way
 
     def _discard(self, project: Repository, record: WorktreeRecord) -> None:
-        """`git worktree prune` is not used, since it would forget the user's own worktrees too."""
+        """Remove one worktree. `git worktree prune` would also forget the user's own worktrees."""
         name, branch, git = record.worktree.name, record.worktree.branch, project.git
         root = self._records.root(name)
         if root.exists():
             _delete(root)
         git.attempt("worktree", "remove", "--force", "--force", root, codes=(0, 128))
-        if record.state == "making" and branch:  # only if it still stands where it began
+        if record.state == "making" and branch:  # the branch is deleted only if it has not moved
             git.attempt("update-ref", "-d", f"refs/heads/{branch}", record.base)
         keeping.release(project, self._records.refs(name))
         self._records.forget(name)
@@ -213,7 +216,7 @@ def _require_new_branch(project: Repository, branch: str) -> None:
 
 
 def _delete(root: Path) -> None:
-    """Some tools, such as Go's, leave folders that cannot be written."""
+    """Delete a folder, including read-only subfolders such as Go's tools leave."""
     for folder, inner, _ in os.walk(root):
         for path in (Path(folder, name) for name in inner):
             if not os.access(path, os.R_OK | os.W_OK | os.X_OK) and not path.is_symlink():

@@ -1,4 +1,4 @@
-"""Where the marks of the adherence chart go. Places are percentages, so labels keep their size."""
+"""Layout of the adherence chart. Positions are percentages, so labels keep their size."""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def chart(trend: Trend) -> Chart:
 
 
 def _edits(trend: Trend, dots: list[Dot]) -> list[Edit]:
-    """A marker comes before the first point that holds a run of its version."""
+    """Place a marker before the first point that has a run of each new version."""
     starts, xs = [dot.point.at for dot in dots], [0.0, *(dot.x for dot in dots), 100.0]
     versions: dict[int, int] = {}
     for at, version in trend.changes:

@@ -1,7 +1,7 @@
-"""Jinja, set up so that users' text stays text.
+"""Jinja, set up to escape users' text.
 
-No template has a `style` attribute or an inline handler, so a page can forbid both. Whatever is
-drawn to scale is SVG.
+No template has a `style` attribute or an inline handler, so a page can forbid both. Anything drawn
+to scale is SVG.
 """
 
 import re
@@ -30,7 +30,7 @@ _QUOTED = re.compile(r"(?<!\w)'(.+?)'(?!\w)")
 
 
 def environment(package: str, zone: tzinfo | None = UTC) -> Environment:
-    """With the templates of `package` beside the shared ones. No `zone` means the machine's."""
+    """Build an environment with `package`'s and the shared templates. `zone` defaults to local."""
 
     def local(at: datetime) -> datetime:
         return at.astimezone(zone) if 1970 < at.year < 9999 else at
@@ -80,14 +80,14 @@ def asset(name: str, package: str = SHARED) -> str:
 
 
 def _shown(value: object) -> object:
-    """Escaping keeps text out of the markup. This keeps it from reordering the text around it."""
+    """Prepare a value for display, so that its text cannot reorder the text around it."""
     if type(value) is float:
         return f"{round(value, 2):g}"
     return harmless(uncoloured(value).replace("\r\n", "\n")) if type(value) is str else value
 
 
 def _named(text: str) -> Markup:
-    """Set the names that a sentence quotes apart. A person's words, from “ on, stay as written."""
+    """Style the names that a sentence quotes. A person's words, from “ on, are left as written."""
     own, mark, theirs = harmless(uncoloured(text)).partition("“")
     name = Markup('<bdi class="name">{}</bdi>')
     parts = [name.format(p) if n % 2 else escape(p) for n, p in enumerate(_QUOTED.split(own))]
@@ -96,7 +96,7 @@ def _named(text: str) -> Markup:
 
 
 def _ticked(text: str) -> Markup:
-    """A message's `commands` as code."""
+    """Render the backticked parts of a message as code."""
     parts = re.split(r"`([^`]+)`", harmless(text))
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(p) if n % 2 else escape(p) for n, p in enumerate(parts))

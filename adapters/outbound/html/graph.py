@@ -14,7 +14,7 @@ import graphlay
 from waypost.application.wording import harmless, one_line
 
 MAX_CELLS = 24
-"""The width of a line of a name, in characters of a font whose characters are all one width."""
+"""The width of one line of a name, in monospace characters."""
 
 MAX_WIDTH = 1_100
 
@@ -91,7 +91,7 @@ class _Layout(NamedTuple):
 
 
 def draw(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
-    """The boxes keep their order from the top down: a way back is laid out as a way on."""
+    """Lay out a graph. Backward arrows are reversed for layout, so the boxes keep their order."""
     order = {box.key: n for n, box in enumerate(boxes)}
     names = [_wrapped(box.name) for box in boxes]
     sizes = _sizes(boxes, names)
@@ -116,7 +116,7 @@ def draw(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
 
 @lru_cache(maxsize=128)
 def _lay_out(sizes: tuple[Size, ...], edges: tuple[_Edge, ...]) -> _Layout:
-    """Where one step leads to very many, they fit better in a column beside it."""
+    """Lay out downward or, if one step leads to very many, with those in a column beside it."""
     spacing = _SPACING | (_WITH_LABELS if any(edge.label_width for edge in edges) else {})
     downward = _laid(sizes, edges, "topbottom", spacing)
     if downward.width <= MAX_WIDTH:
@@ -166,7 +166,7 @@ def _wrapped(name: str) -> list[str]:
 
 
 def _sizes(boxes: list[Box], names: list[list[str]]) -> list[Size]:
-    """The boxes of steps are all as wide as the widest."""
+    """Size the boxes. All steps' boxes are as wide as the widest."""
     widths = [_cells(line) * _CELL for lines in names for line in lines]
     widths += [_cells(fact) * _SMALL_CELL for box in boxes for fact in box.facts]
     width = max(104, 8 * round((max(widths) + 2 * _PADDING) / 8))

@@ -1,4 +1,4 @@
-"""The figures at the top of a page, over the runs that were on a process."""
+"""The figures at the top of a page, for the runs that followed a process."""
 
 from typing import NamedTuple
 
@@ -9,20 +9,20 @@ from waypost.projections.statistics.totals import Tally
 
 class Headline(NamedTuple):
     observed_only: bool
-    """No run was on a process, so the figures are of those that were observed."""
+    """No run followed a process, so the figures cover the observed runs."""
 
     left_out: int
     rates: Rates
     runs: int
     succeeded: int
     judged: int
-    """The runs that are known to have succeeded or not."""
+    """How many runs have a known outcome."""
 
     skipped: int
     done: int
     failed: int
     with_results: int
-    """The steps done of definitions that record failures. Other tools' history may hold none."""
+    """Steps done in definitions that record failures. Imported history may record none."""
 
     verified: int
     priced: int

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from waypost.projections.runs.timeline import Moment, Segment
 
 LONGEST, LONGEST_WAIT, SHORTEST = 4, 1.5, 0.25
-"""What a gap may take, as a multiple of the usual one."""
+"""The limits on a gap's drawn length, as multiples of the usual gap."""
 
 
 class Bar(NamedTuple):
-    """Places are percentages. From `asked` to `right` it waited."""
+    """One visit's bar. Positions are percentages. From `asked` to `right`, the visit was
+    waiting."""
 
     segment: Segment
     left: float
@@ -36,7 +37,7 @@ def lanes(segments: Sequence[Segment], by_instance: bool = False) -> list[list[B
 
 
 def _places(segments: Sequence[Segment]) -> dict[tuple[Moment, bool], float]:
-    """Order comes from versions, since times may be equal or step back."""
+    """Place each start and end, ordered by version since times may be equal or go backwards."""
     ends = {(segment.ended, True) for segment in segments if segment.ended}
     starts = {(moment, False) for s in segments for moment in (s.began, s.asked) if moment}
     waits = {(segment.asked, False) for segment in segments}

@@ -11,7 +11,7 @@ from waypost.domain.core.vocabulary import END, START
 
 MIN_SPARE = 4
 SPARE_PATHS = 14
-"""How many are drawn beyond one for each step. More would be a tangle, and a table has them."""
+"""How many paths are drawn beyond one for each step. The rest are listed in a table."""
 
 
 def paths_graph(chapter: Chapter) -> Drawing:

@@ -1,11 +1,11 @@
-"""Colouring timelines by step, where colouring them by evidence would make every visit alike."""
+"""Colouring timelines by step, when colouring by evidence would make all visits look alike."""
 
 from collections import Counter
 
 from waypost.projections.runs.timeline import Segment
 
 COLOURS = 8
-"""As many as figures.css has. Rarer steps share a grey."""
+"""The number of colours in figures.css. Rarer steps share a grey."""
 
 MAX_NAMED = 12
 """A timeline with more visits than this has no room for their names."""

@@ -1,4 +1,4 @@
-"""What a tool call does, told from its arguments. Only the word for that is kept."""
+"""Classifying a tool call by its arguments. Only the class, such as `test`, is stored."""
 
 import json
 import re
@@ -30,7 +30,7 @@ COMMANDS = {
     "search": "grep, rg, ag, find, fd",
     "read": "cat, head, tail, less, ls, tree, wc, nl, sed",
 }
-"""The first activity with a pattern that fits is a command's. RUNNER is any of `_RUNNERS`."""
+"""A command's activity is the first with a matching pattern. RUNNER is any of `_RUNNERS`."""
 
 _RUNNERS = "npm pnpm yarn bun deno cargo go make just task mvn gradle dotnet mix swift bazel rake"
 _SHELLS = re.compile(
@@ -69,7 +69,8 @@ class Activities:
         self._rank = list(dict.fromkeys([*(n for n in own or {} if n not in COMMANDS), *COMMANDS]))
 
     def of(self, tool: str, arguments: Any) -> tuple[str, ...]:
-        """`docs` is an edit of prose alone, and `unseen` a command that the log leaves out."""
+        """Return a call's activities. `docs` is an edit of prose only, and `unseen` an unlogged
+        command."""
         if _TESTERS.fullmatch(tool.lower()):
             return ("test",)
         if is_shell(tool):
@@ -88,7 +89,7 @@ class Activities:
         return tuple(found[-MOST:]) or (() if command else ("unseen",))
 
     def chief(self, does: Sequence[str]) -> str | None:
-        """What a call is named after, if it did several things."""
+        """Return the activity that names a call, if it had several."""
         return next((activity for activity in self._rank if activity in does), None)
 
     def _each(self, text: str) -> Iterator[str]:
@@ -114,7 +115,7 @@ def is_shell(tool: str) -> bool:
 
 
 def _fits(pattern: list[str], words: list[str]) -> bool:
-    """The pattern's other words open the arguments, and its options may stand anywhere."""
+    """Whether a command matches. The pattern's words must come first, and its options anywhere."""
     plain = (word for word in words[1:] if not word.startswith("-"))
     if "--help" in words or "--version" in words:
         return False

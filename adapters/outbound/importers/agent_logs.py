@@ -20,7 +20,7 @@ class Logs(NamedTuple):
 
 
 def find_logs(project: Path) -> list[Logs]:
-    """A session is the project's if it began in its folder or below."""
+    """Find the project's sessions, which are those that started in its folder or below."""
     home = Path.home()
 
     def under(variable: str, usual: Path) -> Path:
@@ -37,7 +37,7 @@ def find_logs(project: Path) -> list[Logs]:
 
 
 def _claude(folder: Path, project: Path) -> Iterator[Path]:
-    """`/a/b-c` and `/a/b/c` share a folder's name, so a session's own `cwd` decides."""
+    """Find Claude Code's sessions. `/a/b-c` and `/a/b/c` share a folder, so `cwd` decides."""
     for own in folder.glob("*"):
         is_exact = own.name == _dashed(project)
         if own.name.startswith(_dashed(project)[:200]):
@@ -56,7 +56,8 @@ def _codex(folder: Path, project: Path) -> Iterator[Path]:
 
 
 def _gemini(folder: Path, project: Path) -> Iterator[Path]:
-    """Older versions name a project's folder by a hash of its path, and newer ones list it."""
+    """Find Gemini CLI's sessions. Older versions hash the project's path, and newer ones list
+    it."""
     hashed = sha256(os.fsencode(project)).hexdigest()
     roots: dict[str, str] = {}
     with suppress(OSError, ValueError, AttributeError, LookupError, TypeError):
@@ -74,7 +75,7 @@ def _gemini(folder: Path, project: Path) -> Iterator[Path]:
 
 
 def _opencode(folder: Path, project: Path) -> Iterator[Path]:
-    """One database has every project's sessions, and its reader picks ours."""
+    """Find opencode's database. It has every project's sessions, and its reader filters them."""
     return folder.glob("opencode*.db")
 
 

@@ -38,7 +38,7 @@ def claims(record: dict[str, Any]) -> bool:
 
 
 class _Session:
-    """Calls are in `response_item` lines, and how they went is in `item_completed` events."""
+    """One session. Calls are in `response_item` lines, and results in `item_completed` events."""
 
     def __init__(self, source: Source) -> None:
         self.source, self.found = source, Steps(source)
@@ -140,7 +140,8 @@ class _Session:
 
 
 def _has_failed(tool: str, output: str) -> bool:
-    """Only the heading is Codex's own, or in older versions the metadata at the end."""
+    """Whether a call failed, from Codex's heading on its output or, in older versions, the
+    metadata."""
     own = output[-200:] if output.startswith("{") else output[:500].partition("Output:")[0]
     runs = is_shell(tool) or tool in ("apply_patch", "write_stdin")
     code = _EXIT.search(own) if runs else None

@@ -19,7 +19,7 @@ HEADINGS = {
     "duration_ms": "duration_ms",
     "cost_usd": "cost_usd",
 }
-"""The headings for each role, the surest first. Case and punctuation do not matter."""
+"""The headings for each role, most reliable first. Case and punctuation do not matter."""
 
 _TIME = r"(time(stamp)?|date(time)?|ts|at|on)?(utc)?"
 _START = re.compile(rf"(time|event|activity)?(start(ed)?|begin|began){_TIME}")
@@ -42,7 +42,7 @@ class Header(NamedTuple):
 
 
 def find_header(source: Source, lines: list[str]) -> Header:
-    """The first row that names a run and an action. What stands above it is a title."""
+    """Find the first row with headings for a run and an action. Anything above it is a title."""
     best: tuple[int, int, int, list[str]] = (0, 0, -1, [])
     for number, line in enumerate(lines, 1):
         for separator in SEPARATORS:
@@ -57,7 +57,7 @@ def find_header(source: Source, lines: list[str]) -> Header:
 
 
 def guess_columns(source: Source, header: Header, rows: list[list[str]]) -> dict[str, int]:
-    """The roles that no sure heading has, told from the other headings and the first rows."""
+    """Guess the remaining roles, from the other headings and the first rows."""
     known, keys = header.places, [_key(cell) for cell in header.cells]
     taken = {place for role, place in known.items() if role != "timestamp"} | {header.clock}
     values = {
@@ -100,7 +100,7 @@ def _is_time(cells: list[str]) -> bool:
 
 
 def _is_lifecycle(place: int, known: dict[str, int], rows: list[list[str]]) -> bool:
-    """It holds only starts and ends, and some action of a run has both."""
+    """Whether a column has only starts and ends, and some action of a run has both."""
     states = [(row[known["run"]], row[known["action"]], row[place].strip().lower()) for row in rows]
     started = {(run, action) for run, action, state in states if state in STARTS}
     paired = any((run, action) in started for run, action, state in states if state in ENDS)

@@ -31,7 +31,8 @@ def runs_of_rows(
     rows: Iterable[tuple[int, list[str]]],
     guessed: frozenset[str] = frozenset(),
 ) -> list[PastRun]:
-    """A row has a cell for each role in `headings`. A `guessed` column may prove to be no use."""
+    """Build runs from rows with a cell for each role in `headings`. A `guessed` column may be
+    dropped."""
     ends = ENDS if "lifecycle" in guessed or "lifecycle" in source.options.columns else ENDS[:1]
     lines, cells = _columns(source, headings, rows, ends)
     order, times = _times(source, lines, cells.get("timestamp", []), "timestamp" in guessed)
@@ -110,7 +111,8 @@ def _pair(
     times: Sequence[datetime],
     steps: list[PastStep],
 ) -> list[int]:
-    """Time each step from the earliest open start of its action. Give the rows that are steps."""
+    """Time each step from the earliest unmatched start of its action. Return the rows that are
+    steps."""
     waiting: dict[tuple[str, str], deque[int]] = {}
     for row in sorted(range(len(times)), key=lambda row: (order[row], not began[row])):
         starts = waiting.setdefault((cells["run"][row], cells["action"][row]), deque())
@@ -161,7 +163,8 @@ def _steps(source: Source, lines: list[int], cells: dict[str, list[str]]) -> lis
 
 
 def _refuse_unclear_points(source: Source, lines: list[int], amounts: list[str]) -> None:
-    """Where decimals follow a comma, a point may set thousands apart."""
+    """Refuse amounts like `1.234` in a file with decimal commas, where the point may mark
+    thousands."""
     if any(map(_DECIMAL_COMMA.fullmatch, amounts)):
         for line, text in zip(lines, amounts, strict=True):
             if _GROUPED_BY_POINT.fullmatch(text):
@@ -187,7 +190,7 @@ def _amount(source: Source, line: int, text: str) -> float | None:
 def _outcome(
     source: Source, run_id: str, rows: list[int], lines: list[int], cells: list[str] | None
 ) -> Outcome | None:
-    """A run's outcome may stand on any of its rows, or on all."""
+    """Return a run's outcome, which may be on any or all of its rows."""
     found = None
     for word, row in {cells[row]: row for row in reversed(rows)}.items() if cells else ():
         outcome = source.outcome(lines[row], word, _ADVICE)

@@ -36,7 +36,8 @@ def claims(record: dict[str, Any]) -> bool:
 
 
 def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
-    """What was rewound or compressed away was still done and paid for, so it stays."""
+    """Read the sessions. Rewound or compressed messages are kept, since they were still paid
+    for."""
     name, parent = source.path.stem, ""
     sessions: dict[tuple[str, str], dict[str, _Reply]] = {}
     for line, data in values:

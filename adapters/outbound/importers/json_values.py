@@ -18,11 +18,11 @@ _LONG = frozenset(
         *("data", "observations", "runs"),
     ]
 )
-"""The keys under which a format has a list that can fill a file."""
+"""The keys under which a format may have a list too long for memory."""
 
 
 class Broken(NamedTuple):
-    """In place of the data of a line that is not JSON."""
+    """Stands in for the data of a line that is not valid JSON."""
 
     fault: str
 
@@ -76,7 +76,7 @@ def _skip(text: str, at: int) -> int:
 
 
 class _Document:
-    """A window on the text. A value that is too long for it is taken apart."""
+    """A sliding window over the text. A value that is too long for it is parsed piece by piece."""
 
     def __init__(self, source: Source, pieces: Iterator[str]) -> None:
         self._source, self._pieces, self._shelf = source, pieces, Shelf()
@@ -138,7 +138,7 @@ class _Document:
         self._at += 1
 
     def _next(self) -> str:
-        """Go to the next character that is no space. There is none at the end."""
+        """Advance to the next character that is not a space, and return it. Empty at the end."""
         while (at := _skip(self._text, self._at)) == len(self._text) and not self._ended:
             self._at = at
             self._fill(PIECE)

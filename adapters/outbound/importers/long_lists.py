@@ -11,7 +11,7 @@ from weakref import finalize
 
 
 class Shelf:
-    """An item may hold a `LongList`, which refers to the shelf that both are on."""
+    """Stores the items on disk. An item may contain a `LongList` that refers to the same shelf."""
 
     @cached_property
     def _file(self) -> IO[bytes]:
@@ -56,5 +56,5 @@ def is_list(data: object) -> bool:
 
 
 def records(data: Any) -> Iterator[dict[str, Any]]:
-    """The objects in a list. Anything else has none."""
+    """Yield the objects in a list, or nothing if the data is not a list."""
     return (item for item in (data if is_list(data) else ()) if isinstance(item, dict))

@@ -1,4 +1,4 @@
-"""Lists of messages, in the style of any maker's API: one conversation, or many."""
+"""Lists of messages in the style of any provider's API, with one conversation or many."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -66,7 +66,7 @@ def _runs(
 
 
 def _turn(source: Source, value: Value) -> Turn:
-    """Cursor puts the content in a `message` beside the role."""
+    """Read one message. Cursor nests the content in a `message` beside the role."""
     line, data = value
     if not (isinstance(inner := dig(data, "message"), dict) and data.get("content") is None):
         return read_turn(source, line, data)
@@ -77,7 +77,7 @@ def _turn(source: Source, value: Value) -> Turn:
 
 
 def _add_reply(found: Steps, line: int, record: dict[str, Any]) -> None:
-    """A record of one request has the model's answer, and its tokens, beside the messages."""
+    """Add the model's answer and tokens, which a record of one request has beside its messages."""
     source, before = found.source, len(found.steps)
     answers = [choice.get("message") for choice in records(record.get("choices"))][:1]
     items = [item for item in records(record.get("output")) if "role" in item or "type" in item]
@@ -103,12 +103,12 @@ def run_id(source: Source, record: dict[str, Any], place: int, opening: str) -> 
 
 
 def digest(first_message: object) -> str:
-    """Tells apart conversations in files of the same name, and stays the same as one grows."""
+    """Hash the first message, to distinguish same-named files in a way that survives appends."""
     return sha256(ascii(first_message).encode()).hexdigest()[:8]
 
 
 def outcome_of(source: Source, line: int, record: dict[str, Any]) -> Outcome | None:
-    """A partial reward, such as 0.5, is no outcome."""
+    """Return a record's outcome. A partial reward, such as 0.5, does not count as one."""
     if "outcome" in record:
         return source.outcome(line, record["outcome"])
     return next((OUTCOMES.get(str(record[key]).lower()) for key in VERDICTS if key in record), None)

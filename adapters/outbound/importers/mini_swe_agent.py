@@ -44,7 +44,8 @@ def _runs(source: Source, place: int, value: Value) -> list[PastRun]:
             opening = digest(message.get("content"))
         if turn.role == "assistant":
             blocks = _FENCED.findall(text)
-            if not turn.calls and len(blocks) == 1:  # with more, it runs none and asks again
+            # with several blocks, the agent runs none and asks again
+            if not turn.calls and len(blocks) == 1:
                 turn.calls = [call_of(source, "shell", str(n), blocks[0])]
                 turn.calls[0].recovered = True
             turn.add_to(found, line, at)

@@ -44,7 +44,7 @@ def is_database(path: Path) -> bool:
 
 
 def read_database(source: Source) -> list[PastRun]:
-    """The database is only read, and may be in use meanwhile."""
+    """Read the database, read-only, since opencode may be using it."""
     project, runs = source.options.project, []
     try:
         with closing(sqlite3.connect(f"{source.path.resolve().as_uri()}?mode=ro", uri=True)) as db:

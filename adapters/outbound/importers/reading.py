@@ -60,9 +60,9 @@ class History(NamedTuple):
 
 
 def read_history(paths: Iterable[Path], options: Options, found_by_us: bool = False) -> History:
-    """The runs in some files and folders. Each file's format is told from its content.
+    """Read the runs in files and folders, detecting each file's format from its content.
 
-    A bad file that the user named stops everything. One that was only found gets a warning.
+    A bad file that the user named is an error. One that was only found in a folder is a warning.
     """
     found: dict[Source, list[PastRun]] = {}
     for path, is_named, session in _files(list(paths)):
@@ -135,7 +135,8 @@ def _read(source: Source) -> list[PastRun]:
 
 
 def _read_json(source: Source, values: Iterator[Value]) -> list[PastRun]:
-    """A session may open with many lines of bookkeeping."""
+    """Detect the format from the first records, since a session may start with bookkeeping
+    lines."""
     first: list[Value] = []
     chosen = None
     while not chosen and len(first) < HEADER_WITHIN and (value := next(values, None)):

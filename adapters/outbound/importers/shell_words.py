@@ -25,7 +25,7 @@ _LONGEST = 20_000
 
 class Simple(NamedTuple):
     words: list[str]
-    """The program's bare name and its arguments, without what only starts it, as `uv run` does."""
+    """The program's bare name and its arguments, without a launcher such as `uv run`."""
     written: list[str]
 
 
@@ -50,7 +50,7 @@ def simple_commands(text: str, depth: int = 0) -> Iterator[Simple]:
 
 
 def _without_documents(text: str) -> str:
-    """A here-document is a file's content, or a commit's message."""
+    """Remove here-documents, which hold a file's content or a commit message, not commands."""
     kept, closing = [], ""
     for line in text.replace("\\\n", " ").splitlines():
         if closing:

@@ -47,7 +47,7 @@ class Options(Struct, frozen=True):
     split_shell: bool = False
     skip_bad_lines: bool = False
     project: Path | None = None
-    """Of a database with many projects' sessions, read only this one's."""
+    """In a database with many projects' sessions, read only this project's."""
 
 
 class Value(NamedTuple):
@@ -56,13 +56,13 @@ class Value(NamedTuple):
 
 
 class Format(NamedTuple):
-    """A format in JSON. It is a file's if it `claims` any of the first records."""
+    """A JSON format. A file has this format if it `claims` any of the first records."""
 
     name: str
     claims: Callable[[dict[str, Any]], bool]
     read: Callable[["Source", Iterable[Value]], list[PastRun]]
     is_appended_to: bool = False
-    """A crash can leave a broken line in such a file, which is then passed over."""
+    """Whether a crash can leave a broken line in such a file, which is then skipped."""
 
 
 class Source:
@@ -74,7 +74,8 @@ class Source:
         self.passed_over: Counter[str] = Counter()
         self.warnings: list[str] = []
         self.spans: list[Any] = []
-        """Tool spans, which become runs only with those of the other files."""
+        """Tool spans. They become runs only once all files are read, since a trace may span
+        files."""
         self.conversations: dict[str, str] = {}
         """The conversation of each trace that names one."""
         self.sessions: dict[str, str] = {}
@@ -174,7 +175,7 @@ def whole_lines(pieces: Iterable[str]) -> Generator[str, None, None]:
 
 
 def dig(data: Any, *keys: str) -> Any:
-    """What stands under some nested keys, or None if the data has another shape."""
+    """Return the value under nested keys, or None if the data has another shape."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

@@ -26,14 +26,14 @@ class Span(Struct, gc=False, kw_only=True):
     order: float = 0
     conversation: str = ""
     call: Call | None = None
-    """None for a span that is kept only because it may stand between two layers of a call."""
+    """None for a span that is kept only because it may link two layers of one call."""
     is_mcp: bool = False
 
 
 def add_span(
     source: Source, span: Span, name: str, tags: Mapping[str, Any], failed: bool, ms: float | None
 ) -> None:
-    """Keep a span of OpenTelemetry, by the conventions of any of its instrumentations."""
+    """Add an OpenTelemetry span, following the conventions of any of its instrumentations."""
     span.conversation = str(tags.get("gen_ai.conversation.id") or "")
     if span.conversation:
         source.conversations[span.trace] = span.conversation
@@ -59,7 +59,7 @@ def add_span(
 
 
 def runs_of(sources: Sequence[Source]) -> Iterator[tuple[Source, PastRun]]:
-    """A run is a conversation where any span of the trace names one, and else the trace."""
+    """Group spans into runs: by conversation if any span of the trace names one, else by trace."""
     named = {trace: name for source in sources for trace, name in source.conversations.items()}
     sessions = {trace: name for source in sources for trace, name in source.sessions.items()}
     known = {(s.trace, s.id): s for source in sources for s in source.spans if s.id}
@@ -98,9 +98,9 @@ def _key(span: Span) -> str:
 
 
 def _outer(span: Span, known: Mapping[tuple[str, str], Span]) -> Span | None:
-    """The span of the same call in a layer above: the framework's, or the MCP client's.
+    """Find the outer span of the same call, made by the framework or the MCP client.
 
-    A tool may also call other tools, as a subagent does, and those are steps of their own.
+    A tool may also call other tools, as a subagent does, and those are separate steps.
     """
     above, outer = span, None
     for _ in range(10):

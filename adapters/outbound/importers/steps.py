@@ -40,7 +40,7 @@ def key_of(*ids: object) -> str:
 def cost_of(
     model: str | None, at: datetime | None, read: int, written: int, cached: int, stored: int = 0
 ) -> Cost:
-    """Of one request. `read` includes the tokens that were `cached` or `stored` for later."""
+    """Price one request. `read` includes the tokens that were `cached` or `stored` for later."""
     return Cost(price(model, read, written, cached, stored, at, one_request=True), read, written)
 
 
@@ -49,7 +49,7 @@ class Steps(Struct):
     steps: list[PastStep] = field(default_factory=list)
     times: list[datetime | None] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)
-    """Where each call that has had no result yet stands."""
+    """The step index of each call that has no result yet."""
     recovered: int = 0
 
     def add_turn(
@@ -60,7 +60,7 @@ class Steps(Struct):
         cost: Cost | None = None,
         key: str = "",
     ) -> None:
-        """A turn with no call is a `respond`. Its tokens are counted once, with its first step."""
+        """Add a turn's calls, or a `respond` if it has none. Its tokens go to its first step."""
         for n, call in enumerate(calls or [Call(RESPOND)]):
             if not call.tool:
                 self.source.fail(line, "A tool call in the record that starts here has no name.")
@@ -104,7 +104,7 @@ class Steps(Struct):
 
 
 def share_out(usd: float | None, runs: Sequence[PastRun]) -> None:
-    """Divide a cost that is known only in all: by the steps' tokens if any has some, or evenly."""
+    """Divide a total cost among the steps: by their tokens if any has some, or else evenly."""
     if not usd:  # these programs write 0 for a model whose price they lack
         return
     places = [(run.steps, n) for run in runs for n in range(len(run.steps))]

@@ -1,4 +1,4 @@
-"""A subagent is a run of its own, but what it edits and tests is its session's work."""
+"""Subagents. Each is a separate run, but its edits and tests count as its session's work."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from waypost.application.guidance.past import RESPOND, PastRun
 
 
 def files_beside(session: Path) -> list[Path]:
-    """Claude Code keeps a session's subagents in a folder of the session's name."""
+    """List a session's subagent files, which Claude Code keeps in a folder named after it."""
     return sorted((session.with_suffix("") / "subagents").rglob("*.jsonl"))
 
 
 def credit_parents(runs: Sequence[PastRun]) -> None:
-    """Move what each subagent did to its session's last call before it ended."""
+    """Credit each subagent's activities to the last call its session made before it ended."""
     named = {run.source: run for run in runs}
     children = [run for run in runs if run.parent in named and run.parent != run.source]
     for child in sorted(children, key=lambda run: named[run.parent].parent == ""):

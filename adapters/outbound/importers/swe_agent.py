@@ -56,7 +56,10 @@ def _runs(source: Source, place: int, value: Value) -> list[PastRun]:
 
 
 def _action(source: Source, turn: dict[str, Any]) -> list[Call]:
-    """Older versions write no tool call, only a command. A first word may hold a secret."""
+    """Build a call from a command, which is all that older versions write.
+
+    The first word names the tool only if it looks like a name, since it may hold a secret.
+    """
     command = text_at(turn, "action").strip()
     if not command:
         return []

@@ -1,4 +1,4 @@
-"""A column of times, however it is spelled. A time with no zone is taken as UTC."""
+"""Parsing a column of times in any common format. A time with no zone is taken as UTC."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _NO_DATE = datetime(4, 1, 1)  # noqa: DTZ001 - only its year matters, as a mark
 def read_times(
     source: Source, lines: Sequence[int], cells: Sequence[str]
 ) -> tuple[Sequence[float] | Sequence[datetime], Sequence[datetime]]:
-    """What to sort rows by, and when they happened. Both are empty unless every row has a time."""
+    """Return the rows' sort keys and their times. Both are empty unless every row has a time."""
     if not all(cells):
         if any(cells):
             line = lines[cells.index("")]
@@ -57,14 +57,14 @@ def milliseconds(start: datetime | None, end: datetime | None) -> float | None:
 
 
 def from_unix(number: float) -> datetime:
-    """Seconds, or the milliseconds, microseconds or nanoseconds that a larger number must be."""
+    """Convert a Unix time, detecting milliseconds, microseconds or nanoseconds from its size."""
     while number >= _LEAST_UNIX_TIME * 1000:
         number /= 1000
     return _EPOCH + timedelta(seconds=number)
 
 
 def _numbered(numbers: Sequence[float]) -> Sequence[datetime]:
-    """Unix times, or a spreadsheet's days since 1900. Other numbers give only an order."""
+    """Convert Unix times, or a spreadsheet's days since 1900. Other numbers give only an order."""
     if min(numbers, default=0) >= _LEAST_UNIX_TIME:
         return [from_unix(number) for number in numbers]
     if all(32_000 < days < 73_000 for days in numbers) and any(days % 1 for days in numbers):
@@ -77,7 +77,7 @@ def in_utc(time: datetime) -> datetime:
 
 
 def _is_day_first(source: Source, lines: Sequence[int], cells: Sequence[str]) -> bool:
-    """One date such as 25/12/2024 settles the whole column. So do dots, as in 01.02.2024."""
+    """Whether the day comes first. One date such as 25/12/2024 decides it, as do dots."""
     if source.options.dates:
         return source.options.dates == "day-first"
     unsure = None

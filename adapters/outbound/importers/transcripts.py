@@ -37,7 +37,7 @@ class Line(Struct, gc=False):
 
 
 class Thread:
-    """One reply spans the lines that share its id. Each repeats its usage, the last in full."""
+    """One conversation. A reply spans the lines with its id, and the last has its full usage."""
 
     def __init__(self, source: Source, first_line: int) -> None:
         self.first_line = first_line
@@ -82,7 +82,7 @@ class Session(Struct):
     last_total: float = 0.0
 
     def add_total(self, usd: float) -> None:
-        """A result gives the total so far. A lower one is of another process."""
+        """Add a result's running total. A lower total than before comes from a new process."""
         self.spent += usd - self.last_total if usd >= self.last_total else usd
         self.last_total = usd
 
@@ -114,7 +114,7 @@ def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
 
 
 def _sessions(source: Source, values: Iterable[Value]) -> dict[str, Session]:
-    """A subagent with no id of its own is known by the first line of its chain."""
+    """Group lines into sessions. A subagent with no id is identified by its chain's first line."""
     sessions: dict[str, Session] = {}
     roots: dict[str | None, str | None] = {}
     for number, data in values:
@@ -163,7 +163,7 @@ def _join(first: Line, line: Line) -> None:
 
 
 def _is_unfinished(reply: Turn) -> bool:
-    """A live session's last reply may yet call a tool, and would then not be a `respond`."""
+    """Whether a live session's last reply may still call a tool, and so not be a `respond`."""
     return not reply.calls and (reply.only_thought or reply.stop_reason == "tool_use")
 
 

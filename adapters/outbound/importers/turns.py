@@ -1,4 +1,4 @@
-"""One message, in any maker's style, as the calls that it makes and the results that it brings."""
+"""Parsing one message, in any provider's style, into its tool calls and tool results."""
 
 import re
 from datetime import datetime
@@ -52,7 +52,8 @@ class Tokens(Struct):
     input_tokens_details: Any = None
 
     def cost(self, model: str | None, at: datetime | None) -> Cost:
-        """Anthropic counts cached tokens beside the input, and OpenAI within it."""
+        """Price the usage. Anthropic counts cached tokens apart from the input, and OpenAI within
+        it."""
         apart = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
         within = count_at(self.prompt_tokens_details or self.input_tokens_details, "cached_tokens")
         if self.prompt_tokens is not None and self.input_tokens is None:
@@ -101,7 +102,7 @@ class Turn(Struct):
 
 
 def read_turn(source: Source, line: int, data: Any) -> Turn:
-    """A tool's result is often logged as the JSON that it was, in no shape of ours."""
+    """Parse a message. A tool result's content is skipped, since it can be any JSON."""
     is_result = dig(data, "role") in ("tool", "function")
     said = source.shaped(line, data | {"content": None} if is_result else data, _Message)
     content = said.content if isinstance(said.content, list) else [said.content]
@@ -130,7 +131,7 @@ def read_turn(source: Source, line: int, data: Any) -> Turn:
 
 
 def _is_error(result: Block) -> bool:
-    """A server's tool has no `is_error`."""
+    """Whether the result of a server-side tool, which has no `is_error`, is an error."""
     failed = text_at(result.content, "type").endswith("_error")
     return result.type != "tool_result" and (failed or bool(dig(result.content, "return_code")))
 

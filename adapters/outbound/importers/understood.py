@@ -1,4 +1,4 @@
-"""What an import understood of its files, so that a misreading shows."""
+"""A summary of how an import read its files, so that a misreading is visible."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ TABLES = ("CSV", "XES")
 
 
 class Understood(Struct):
-    """Of all the files that have one format and the same columns."""
+    """The summary of all the files that have one format and the same columns."""
 
     format: str
     files: int
@@ -59,7 +59,7 @@ def _of(sources: list[Source], runs: list[PastRun]) -> Understood:
 
 
 def doubt(source: Source, runs: Sequence[PastRun]) -> None:
-    """Warn of a file that gave less than its user is likely to expect."""
+    """Warn about a file that yielded less than its user is likely to expect."""
     if source.spans and any(span.call for span in source.spans) and not runs:
         return  # its spans are in a run that began in another file
     if not runs:

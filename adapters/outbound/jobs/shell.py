@@ -20,9 +20,9 @@ CANNOT_RUN = (126, 127)
 
 
 class ProjectShell:
-    """A command is the pinned definition's own text. Values reach it only as variables.
+    """Runs the pinned definition's commands as written. Values reach them only as variables.
 
-    A check that could not be made says nothing of the work, so it is refused and not failed.
+    A check that could not run says nothing about the work, so it is refused and not failed.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class ProjectShell:
         return str(self._project / ".waypost" / "runs" / run_id)
 
     def make_run_dir(self, run_dir: str) -> None:
-        """A project that cannot be written, such as a team server's, does without."""
+        """Create a run's folder, unless the project is read-only, as a team server's may be."""
         folder = Path(run_dir)
         with suppress(OSError):
             if folder.parents[2].is_dir() and not folder.is_dir():
@@ -131,7 +131,7 @@ class ProjectShell:
 
 
 def _has(site: Site, pattern: str) -> bool:
-    """`Path.glob` takes no absolute pattern, and an author may write `{{ run.dir }}/…`."""
+    """Whether a file matches. It uses `glob`, as `Path.glob` refuses `{{ run.dir }}/…` patterns."""
     matches = glob.iglob(pattern, root_dir=site.folder, recursive=True, include_hidden=True)  # noqa: PTH207
     with suppress(ValueError):
         return any(_is_inside(site, file) for file in matches)
@@ -150,7 +150,7 @@ def _exit(script: Script, completed: Completed) -> str:
 
 
 def _not_red(script: Script, completed: Completed) -> str:
-    """A test that never ran, or was killed, has not shown that it fails."""
+    """Return why a test that must fail did not. One that never ran or was killed does not count."""
     if completed.exit_code == 0:
         return f"`{script.command}` passed, but at this step it must fail."
     if completed.exit_code < 0 or completed.exit_code in CANNOT_RUN:
@@ -159,7 +159,8 @@ def _not_red(script: Script, completed: Completed) -> str:
 
 
 def _marked(stdout: Output) -> str:
-    """The mark takes the place of the first bytes that were kept, so the limit still holds."""
+    """Mark output as truncated. The mark replaces the first kept bytes, so the limit still
+    holds."""
     if not stdout.dropped:
         return stdout.text.strip()
     mark = "[The start of the output was cut at the limit 'output_bytes'.]\n"

@@ -32,7 +32,8 @@ class ApiProvider:
     async def call(
         self, messages: list[Message], system: str, response_schema: dict[str, Any]
     ) -> Completion:
-        """The schema is asked for in `system`, which works with models that have no JSON mode."""
+        """Call the model. `system` asks for the schema, which works with models that have no JSON
+        mode."""
         from pydantic_ai.direct import model_request
         from pydantic_ai.exceptions import AgentRunError, UserError
 
@@ -50,7 +51,7 @@ class ApiProvider:
 
 
 def _fault(response: ModelResponse) -> str:
-    """Why a reply is no answer. Asking again would mostly pay for the same reply."""
+    """Return why a reply is not an answer. A retry would mostly pay for the same reply."""
     if response.finish_reason == "content_filter":
         why = str((response.provider_details or {}).get("refusal") or "a content filter stopped it")
         return f"The model refused to answer: {why[:500].rstrip('.')}."
@@ -65,7 +66,7 @@ def _fault(response: ModelResponse) -> str:
 
 
 def _usage(response: ModelResponse) -> Usage:
-    """Some local servers leave the counts out, and some give zeros in their place."""
+    """Return the usage. Some local servers omit the counts or send zeros, which mean unknown."""
     used = response.usage
     if used.unmeasured_requests or not (used.input_tokens or used.output_tokens):
         return Usage(None if used.cost is None else float(used.cost))

@@ -99,9 +99,10 @@ class ClaudeProvider:
         return (self._priced.total_cost_usd or 0) if keeps_running_total(self._version) else 0
 
     async def _run(self, flags: list[str], prompt: str) -> tuple[int | None, bytes, bytes]:
-        """The prompt goes to stdin, where no length is too long and no text is taken for a flag."""
+        """Run the program. The prompt goes to stdin, which has no length limit and parses no
+        flags."""
         command = [self.locate(), *flags]
-        # With CLAUDECODE set, the program takes itself to be nested and refuses to start.
+        # With CLAUDECODE set, the program assumes that it is nested and refuses to start.
         env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
         try:
             process = await asyncio.create_subprocess_exec(

@@ -46,7 +46,8 @@ class Result(Struct):
 
 
 def read_result(code: int | None, out: bytes, err: bytes) -> tuple[Result, str]:
-    """The result, and why it is no answer, if it is none. Even then it may have a cost."""
+    """Return the result, and why it is not an answer if it is not. It may have a cost either
+    way."""
     printed = (err.strip() or out.strip())[-500:].decode(errors="replace") or "it printed nothing"
     try:
         reply = msgspec.convert(_last_result(msgspec.json.decode(out)), Result)
@@ -79,7 +80,7 @@ def may_continue(earlier: Result, reply: Result) -> bool:
 
 
 def keeps_running_total(version: bytes) -> bool:
-    """From what `claude --version` prints. A version that cannot be read is taken as current."""
+    """Decide from the output of `claude --version`. An unreadable version is taken as current."""
     found = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude Code\)", version)
     return not found or tuple(map(int, found.groups())) >= FIRST_WITH_RUNNING_TOTAL
 
@@ -96,7 +97,7 @@ def usage_of(reply: Result, counted_usd: float) -> Usage:
 
 
 def _last_result(printed: object) -> object:
-    """With `verbose` among the user's settings, every message is printed, in an array."""
+    """Find the result. With `verbose` in the user's settings, it is in an array of all messages."""
     if not isinstance(printed, list):
         return printed
     messages = (each for each in reversed(printed) if isinstance(each, dict))

@@ -7,7 +7,8 @@ from waypost.application.guidance.provider import Completion, Message, ProviderE
 
 
 class ScriptedProvider:
-    """Gives `replies` in order: each is what a model would say, as a dict or as text."""
+    """A provider that returns `replies` in order. Each is a model's answer, as a dict or as
+    text."""
 
     def __init__(self, replies: Iterable[dict[str, Any] | str], usage: Usage | None = None) -> None:
         self._replies = iter(replies)

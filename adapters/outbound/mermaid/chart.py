@@ -1,4 +1,4 @@
-"""Mermaid's syntax. A user's text appears only in labels, where it stays text."""
+"""Mermaid's syntax. A user's text appears only in labels, where it is escaped."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _MEANINGFUL = re.compile(
     r"|(?<=direction) |(?<=\d)[.)](?= |$)|(?<=www)\.",
     re.IGNORECASE,
 )
-"""What Mermaid, or the Markdown and HTML that it makes of a label, might act on."""
+"""The characters that Mermaid, or its Markdown and HTML labels, might interpret."""
 
 
 class Form(Enum):
@@ -35,7 +35,7 @@ class Chart:
         self._depth = 1
 
     def box(self, *lines: str, form: Form = Form.BOX) -> str:
-        """Returns its id."""
+        """Add a box and return its id."""
         name = next(self._ids)
         self._write(name + form.value.format(_label(*lines)))
         return name

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def by_stage(chart: Chart, steps: Iterable[T], stage_of: Callable[[T], str]) -> Iterator[T]:
-    """Give each step while its stage's frame is open."""
+    """Yield each step while its stage's frame is open."""
     for stage, inside in groupby(steps, stage_of):
         with chart.frame(stage) if stage else nullcontext():
             yield from inside

@@ -33,7 +33,7 @@ def draw_workflow(process: Process) -> Chart:
 
 
 class _Drawing:
-    """A group is a frame whose first box holds its terms, since a frame's title has one line.
+    """Draws a workflow. A group is a frame with its options in a first box, as titles are one line.
 
     Arrows join boxes and never frames, which Mermaid lays out badly.
     """
@@ -101,14 +101,15 @@ class _Drawing:
             yield from () if child.needs else self._entries(child)
 
     def _exits(self, node: Node) -> Iterator[str]:
-        """None for a `finish` that nothing gets past."""
+        """Yield the boxes from which a step is left. An unconditional `finish` has none."""
         if node not in self._last:
             yield from self._inner_exits(node)
         elif node.step.when or not node.step.ends:
             yield self._last[node]
 
     def _inner_exits(self, group: Node) -> Iterator[str]:
-        """A `finish` in a used playbook ends only that one, so it leads on."""
+        """Yield a group's exits. A `finish` in a used playbook is one, as it ends only that
+        playbook."""
         last = (child for child in group.children if not group.needed_by[child.slot])
         yield from (exits := [box for child in last for box in self._exits(child)])
         if isinstance(group.step.action, Use):

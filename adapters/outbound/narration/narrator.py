@@ -1,4 +1,4 @@
-"""Events as a story: a line for each thing done, and nothing quoted twice."""
+"""Events as readable lines: one for each thing done, with no text quoted twice."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,7 @@ _LEAD_ON = (events.ActionClosed, events.StepSkipped, events.BehaviorCompleted, G
 
 
 class Line(Struct):
-    """The events of one command from version `first` to `last`. It is about `record`."""
+    """One line, about `record`, that covers one command's events from version `first` to `last`."""
 
     record: Record
     first: int
@@ -40,7 +40,7 @@ class Line(Struct):
 
 
 class Narrator:
-    """Give it records in log order, in as many parts as suits."""
+    """Turns records into lines. Pass it records in log order, in batches of any size."""
 
     def __init__(self) -> None:
         self._quoted: dict[str, set[str]] = {}
@@ -60,7 +60,7 @@ class Narrator:
         return told
 
     def _news(self, record: Record) -> Event:
-        """The event without a note that only repeats what the reader has just seen."""
+        """Return the event without any note that repeats what was just shown."""
         quoted = self._quoted.get(record.run_id, set())
         match event := record.event:
             case events.ActionOpened():
@@ -79,12 +79,13 @@ class Narrator:
 
 
 def _joined(before: Line, line: Line) -> Line | None:
-    """What goes without saying joins the next line, and an opening ends the line before it."""
+    """Merge two lines, if the first is routine or the second only opens the next step."""
     earlier, record = before.record, line.record
     if (record.run_id, line.first) != (earlier.run_id, before.last + 1):
         return None
     match earlier.event, record.event:
-        case events.RunFinished(None, ""), events.RunReopened():  # it had only come to rest
+        # the run had only paused between steps
+        case events.RunFinished(None, ""), events.RunReopened():
             return replace(line, first=before.first)
         case _ if line.begins_command:
             return None

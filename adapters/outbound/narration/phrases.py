@@ -1,4 +1,4 @@
-"""Events as sentences. They hold users' text as it is, so whoever shows one must escape it."""
+"""Events as sentences. They contain users' text unescaped, so the caller must escape them."""
 
 import re
 from typing import NamedTuple
@@ -36,7 +36,7 @@ _ENDINGS = {"success": " as a success", "failure": " as a failure", "abandoned":
 class Phrase(NamedTuple):
     what: str
     words: str = ""
-    """Any text of a user's or a program's that goes with it, whole."""
+    """The full text from a user or a program that goes with it."""
 
     def __str__(self) -> str:
         quoted = one_line(_RULES.sub(" ", uncoloured(self.words)), QUOTED)
@@ -49,7 +49,7 @@ def phrase(event: Event) -> str:
 
 
 def phrase_of(event: Event, actor: str = "") -> Phrase:
-    """`actor` is named only where a person answered."""
+    """Describe an event. `actor` is named only where a person answered."""
     if instance := getattr(event, "instance", "") if hasattr(event, "step") else "":
         event = replace(event, step=instance)
     told = _of_step(event) or _of_work(event) or _of_run(event) or Phrase(*words_for(event))

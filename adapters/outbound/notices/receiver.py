@@ -1,6 +1,6 @@
-"""One Apprise URL. Each sending is a process of its own, whose output is thrown away.
+"""One Apprise URL. Each send runs in its own process, whose output is discarded.
 
-So a receiver that hangs holds nothing up, and no library's message can show the URL's secrets.
+A receiver that hangs therefore blocks nothing, and no library message can leak the URL's secrets.
 """
 
 import json

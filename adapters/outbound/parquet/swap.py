@@ -1,7 +1,7 @@
-"""Replacing several files of a folder in one step, though a rename can replace only one.
+"""Replacing several files of a folder atomically, although a rename can replace only one.
 
-For an instant each file becomes a link through `current`, which leads to its old content. Turning
-`current` to the new content then changes them all, and they become plain files again.
+Each file briefly becomes a link through `current`, which points at its old content. Pointing
+`current` at the new content then changes them all at once, and they become plain files again.
 """
 
 from collections.abc import Collection, Iterator
@@ -14,11 +14,11 @@ DRAFTS = ".waypost-drafts"
 
 @contextmanager
 def replacing_all(folder: Path, names: Collection[str]) -> Iterator[dict[str, Path]]:
-    """Give a path to write to for each name. If all goes well, they take those names together."""
+    """Yield a draft path for each name. If the block succeeds, all replace their files together."""
     work = folder / DRAFTS
     # Another suffix, so that no search for *.parquet finds half of a file.
     drafts = {name: work / "new" / f"{name}.draft" for name in names}
-    _settle(folder, names)  # after a kill
+    _settle(folder, names)  # clean up after a killed export
     (work / "new").mkdir(parents=True)
     try:
         yield drafts
@@ -47,7 +47,7 @@ def _switch(folder: Path, names: Collection[str]) -> None:
 
 
 def _settle(folder: Path, names: Collection[str]) -> None:
-    """Put in the place of each link the file that it leads to, and only then drop the drafts."""
+    """Replace each link with the file that it points at, and only then delete the drafts."""
     for name in names:
         link = folder / name
         if link.is_symlink() and link.readlink() == _through_current(name):

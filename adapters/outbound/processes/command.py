@@ -26,7 +26,7 @@ class Command(Struct, frozen=True):
 
     merge_stderr: bool = False
     on_stdout: Callable[[bytes], None] | None = None
-    """Is given the output as it comes, in another thread."""
+    """Called with the output as it arrives, in another thread."""
 
     on_stderr: Callable[[bytes], None] | None = None
 
@@ -43,11 +43,11 @@ class Output(Struct, frozen=True):
 
 class Completed(Struct, frozen=True):
     exit_code: int
-    """Minus the signal's number, if one ended it."""
+    """The exit code, or the negated signal number if a signal ended the command."""
 
     stdout: Output
     stderr: Output
     timed_out: bool
     overflowed: bool
     cancelled: bool
-    """By the caller, or because the runner was closed."""
+    """Whether it was cancelled by the caller, or because the runner was closed."""

@@ -23,7 +23,7 @@ def own() -> str:
 
 
 def inherited() -> Mapping[str, str]:
-    """The environment of the nearest marked ancestor. Codex gives an MCP server few variables."""
+    """The environment of the nearest marked ancestor. Codex passes few variables to a server."""
     with suppress(OSError):
         return next((found for found in _ancestors() if found.get(RUN)), {})
     return {}

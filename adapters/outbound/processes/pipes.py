@@ -11,7 +11,7 @@ CHUNK = 65_536
 
 
 class Tail:
-    """Reads a pipe to its end, and keeps the last bytes. No pipe is an empty one."""
+    """Reads a pipe to its end, and keeps the last bytes. A missing pipe reads as empty."""
 
     def __init__(
         self, pipe: IO[bytes] | None, keep: int, copy: Callable[[bytes], None] | None = None

@@ -1,7 +1,7 @@
 """Ending a command with all that it started, on POSIX.
 
-Run as a program, this is the watcher: it ends the commands of a server that has died or stands
-still. It imports only the standard library, so it starts quickly.
+Run as a program, this is the watcher: it ends the commands of a server that has died or is stuck.
+It imports only the standard library, so it starts quickly.
 """
 
 import os
@@ -51,7 +51,7 @@ def kill_marked(marker: str, older: Processes) -> None:
 
 
 def _environment(pid: str) -> bytes:
-    """It reads as empty for a moment while a running process replaces its program."""
+    """Read a process's environment, retrying since it is briefly empty during an `exec`."""
     is_running = True
     for _ in range(_EXEC_TRIES):
         if (found := Path(f"/proc/{pid}/environ").read_bytes()) or not is_running:

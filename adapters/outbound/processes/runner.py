@@ -20,7 +20,7 @@ DRAIN_SECONDS = 1.0
 
 
 class ProcessRunner:
-    """One for a server. Any number of threads may run commands at once."""
+    """Runs commands. A server has one, and any number of threads may use it at once."""
 
     def __init__(self) -> None:
         self._watcher = Watcher()
@@ -59,9 +59,9 @@ class ProcessRunner:
 
     @contextmanager
     def started(self, command: Command) -> Iterator[Popen[bytes] | None]:
-        """A process whose pipes the caller serves, or None once the runner is closed.
+        """Yield a process whose pipes the caller handles, or None once the runner is closed.
 
-        It ends with all that it started: at the end of the block, or soon after its limit.
+        It and all its children are killed at the end of the block, or soon after its time limit.
         """
         name, older, process = os.urandom(8).hex(), reaper.processes(), None
         with self._lock:
@@ -105,7 +105,8 @@ def _start(command: Command, marker: dict[str, str]) -> Popen[bytes]:
 
 
 def _ends_soon(process: Popen[bytes], out: Tail) -> bool:
-    """Waiting with a time limit polls, so wait first for the output's end, which is prompt."""
+    """Whether the process ends shortly. A timed `wait` polls, so wait for the output to end
+    first."""
     with suppress(subprocess.TimeoutExpired):
         process.wait(LOOK_EVERY_SECONDS if out.ends_within(LOOK_EVERY_SECONDS) else 0)
     return process.returncode is not None

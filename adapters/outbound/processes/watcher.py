@@ -9,11 +9,11 @@ from time import monotonic
 from waypost.adapters.outbound.processes import reaper
 
 GRACE_SECONDS = 0.5
-"""The watcher acts this long after a limit, so that a server that is well acts first."""
+"""The watcher acts this long after a limit, so that a healthy server acts first."""
 
 
 class Watcher:
-    """Not for several threads at once. Windows has no process groups, and so no watcher."""
+    """The watcher process. It is not thread-safe. Windows has no process groups, so has none."""
 
     def __init__(self) -> None:
         self.variable = f"WAYPOST_STARTED_{urandom(8).hex().upper()}"
@@ -51,7 +51,7 @@ class Watcher:
         self._tell(name)
 
     def close(self) -> None:
-        """The watcher ends whatever is still running, and then itself."""
+        """Close the pipe. The watcher then kills whatever is still running, and exits."""
         process, self._process = self._process, None
         if process and process.stdin:
             process.stdin.close()

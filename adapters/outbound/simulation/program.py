@@ -1,4 +1,4 @@
-"""The simulation's side of the file protocol, with faults to order."""
+"""The simulation's side of the file protocol, with optional faults."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,8 @@ TORN_SECONDS = 0.1
 
 
 class Manner(Struct, kw_only=True):
-    """`old` is a program from before request ids: it reads one as an argument."""
+    """How the simulation behaves. An `old` program has no request ids, and reads one as an
+    argument."""
 
     poll_ms: float = 5
     delay_ms: float = 0
@@ -33,7 +34,7 @@ class Manner(Struct, kw_only=True):
 
 class Simulation:
     def __init__(self, box: Mailbox, manner: Manner, heard: Callable[[str], None]) -> None:
-        """`heard` is told each command as it is taken."""
+        """`heard` is called with each command as it is taken."""
         self.kitchen = Kitchen()
         self.manner = manner
         self.stop = Event()
@@ -58,7 +59,7 @@ class Simulation:
                 self._publish()
 
     def _take(self) -> str | None:
-        """Renaming first means that a command is either taken or withdrawn, never both."""
+        """Take a command. It is renamed first, so it is either taken or withdrawn, never both."""
         try:
             taken = self._box.command.replace(self._box.beside("taken"))
         except (FileNotFoundError, PermissionError):

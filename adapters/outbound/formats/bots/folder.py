@@ -45,7 +45,8 @@ class BotFolder:
         return (data for data in map(self._data, used) if isinstance(data, dict))
 
     def _data(self, path: Path) -> Any:
-        """A bot can run without a piece of its material, so a broken one is only a warning."""
+        """Parse a material file. A broken one is only a warning, since the bot can run without
+        it."""
         try:
             return self._sources.document(path).data
         except Broken:

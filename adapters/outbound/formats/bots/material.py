@@ -24,7 +24,8 @@ class Material:
 
     @property
     def documents(self) -> dict[str, str]:
-        """Whole rules can reach 200 KB, so a reply holds only their descriptions."""
+        """Return the full rules, served on request. They can reach 200 KB, so replies only describe
+        them."""
         return {self._document: json.dumps(self._rules)} if self._rules else {}
 
     def for_action(self, action: str) -> dict[str, Any]:

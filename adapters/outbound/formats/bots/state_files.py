@@ -31,7 +31,8 @@ class ProjectBotFiles:
 
     def update_state(self, bot: Process, change: Callable[[State], State]) -> None:
         try:
-            self._project.stat()  # the lock would make a project that has moved anew
+            # if the project has moved, taking the lock would recreate its folder
+            self._project.stat()
             with FileLock(self._project / HOME / "bot-state.lock", timeout=LOCK_SECONDS):
                 path, old = self._state_path(bot), None
                 with suppress(InvalidInput):  # the log is the truth, so a mangled file is replaced

@@ -9,7 +9,8 @@ MAX_TOOL_NAME = 50
 
 
 def warn_of_long_names(bot: Process, document: Document) -> None:
-    """Actions' tools are not listed by default, and their behavior's tool reaches them."""
+    """Warn of long tool names. Actions' tools are exempt: they are optional and unlisted by
+    default."""
     closing = tool_name(bot, "close_current_action")
     if len(closing) > MAX_TOOL_NAME:
         document.warn(_too_long(closing, "the bot's name"), "name")

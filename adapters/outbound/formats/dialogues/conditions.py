@@ -36,7 +36,7 @@ _PATTERN = re.compile(r"\s*([=!<>]=|[<>])(.*)", re.DOTALL)
 
 
 class BadExpression(Exception):
-    """The text says what is wrong, and where in the expression."""
+    """An expression is invalid. The message says what is wrong, and where."""
 
 
 class _Build(Transformer[Token, Expression]):

@@ -1,4 +1,4 @@
-"""What is probably a mistake in a flow that can nevertheless be run."""
+"""Warnings about likely mistakes in a flow that can still run."""
 
 from collections.abc import Callable
 

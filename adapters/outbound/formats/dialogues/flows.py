@@ -1,4 +1,4 @@
-"""One written flow as the domain's flow: its steps, and who may fill which slot."""
+"""Converting one parsed flow to the domain's flow: its steps, and who may fill each slot."""
 
 from msgspec.structs import replace
 
@@ -53,7 +53,7 @@ def build_flow(shape: FlowShape, layout: Layout, declared: Declared, size: Expan
 
 
 def _slot(shared: SlotShape | None, own: SlotShape | None) -> Slot:
-    """What a flow says of a slot adds to what the dialogue says, and wins over it."""
+    """Merge the dialogue's and the flow's declarations of a slot. The flow's take precedence."""
     said = {
         key: getattr(shape, key)
         for shape in (shared, own)
@@ -72,7 +72,8 @@ def _slot(shared: SlotShape | None, own: SlotShape | None) -> Slot:
 def _with_declared_outputs(
     step: Step, declared: Declared, collected: dict[str, None], size: Expansion
 ) -> Step:
-    """An output is also kept under its own name, unless it was mapped away from a user's slot."""
+    """Store each declared output under its own name, unless it was mapped away from a user's
+    slot."""
     if not isinstance(step, Act) or step.action not in declared.actions:
         return step
     outputs = dict(step.outputs)
@@ -86,7 +87,8 @@ def _with_declared_outputs(
 
 
 def _with_loose_outputs(steps: list[Step], declared: Declared, loose: set[str]) -> list[Step]:
-    """A slot that nothing else fills comes from the last earlier action that lists no outputs."""
+    """Fill each slot that has no other source from the last earlier action that lists no
+    outputs."""
     last: int | None = None
     found: dict[int, dict[str, tuple[str, ...]]] = {}
     for position, step in enumerate(steps):

@@ -1,4 +1,4 @@
-"""A flow's steps in one row, with the position that each leads to when nothing jumps."""
+"""A flow's steps flattened into one list, each with the position that follows it by default."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

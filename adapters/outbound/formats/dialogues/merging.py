@@ -1,4 +1,4 @@
-"""Several files as one dialogue. Of two that declare one name, the later wins."""
+"""Merging several files into one dialogue. If two declare the same name, the later wins."""
 
 from collections.abc import Sequence
 
@@ -51,7 +51,7 @@ def merge(name: str, documents: Sequence[Document], sources: Sources) -> Script:
 
 
 def _parsed(documents: Sequence[Document]) -> list[Part]:
-    """Every file is looked at, so that one run of `check` shows what is wrong with them all."""
+    """Parse every file, even after an error, so that one `check` reports all of their problems."""
     parts = []
     for document in documents:
         try:

@@ -1,4 +1,4 @@
-"""Soni's files, early and late. Files mix the two forms, so these shapes are their union."""
+"""The keys of Soni's files. Its older and newer forms can be mixed, so the shapes accept both."""
 
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,7 @@ StepType = Literal["collect", "action", "say", "confirm", "branch", "set", "whil
 
 
 def _declarations(value: object) -> object:
-    """A name with nothing after it is declared all the same."""
+    """Treat a name with no body as an empty declaration."""
     if not isinstance(value, dict):
         return value
     return {name: {} if body is None else body for name, body in value.items()}

@@ -1,4 +1,4 @@
-"""One written step as the domain's step."""
+"""Converting one parsed step to the domain's step."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ class Declared(NamedTuple):
 def build_step(
     layout: Layout, position: int, declared: Declared, flow_slots: Mapping[str, SlotShape]
 ) -> steps.Step:
-    """Whatever is wrong is reported, and the step is then built as far as it can be."""
+    """Build a step. Mistakes are reported, and as much of the step as possible is still built."""
     step, where = layout.written[position]
     for keys in _NEEDS[step.type]:
         if not any(getattr(step, key) for key in keys):

@@ -1,4 +1,4 @@
-"""Finding `{{ }}` in text, which may as well be another tool's or a piece of code."""
+"""Finding `{{ }}` in text, where it may also be another tool's syntax or a piece of code."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Braces(NamedTuple):
 
 
 def braces_in(text: str) -> Iterator[Braces]:
-    """Each `{{`, but for `${{`, with what follows it up to its `}}`."""
+    """Yield each `{{ … }}` in the text, except those written `${{`."""
     position = 0
     while found := _OPENING.search(text, position):
         start, position = found.span(1)

@@ -77,7 +77,7 @@ def is_list(node: Node) -> Node:
 
 
 def ordered(left: Node, operator: tree.Operator, right: Node) -> Node:
-    """`<` and its like, of numbers or their text. It is false of anything else."""
+    """Build an ordering comparison of numbers or numeric text. It is false for any other value."""
     if (
         isinstance(right, Constant)
         and type(right.value) in (int, float)
@@ -91,7 +91,8 @@ def ordered(left: Node, operator: tree.Operator, right: Node) -> Node:
 
 
 def or_fail(value: Node, condition: Node, cause: str) -> Node:
-    """The value if the condition holds. Otherwise it cannot be evaluated, and names the cause."""
+    """Build an expression that gives the value if the condition holds, or else fails with
+    `cause`."""
     return tree.If(condition, value, filtered(Constant(cause), "float"))
 
 

@@ -1,4 +1,4 @@
-"""Conditions, texts and values as an author writes them at one place in a playbook."""
+"""Compiling the conditions, texts and values written at one place in a playbook."""
 
 import re
 from collections.abc import Collection
@@ -29,9 +29,10 @@ _STEP = re.compile(r"\bsteps\.([\w-]+)")
 class Compiler:
     document: Document
     names: frozenset[str]
-    """What braces must start with to be an expression."""
+    """The names that must come first inside braces for them to count as an expression."""
     has_new_keys: bool
-    """Without them the playbook may predate expressions, and keeps the text that it had."""
+    """Whether the playbook uses newer keys. If not, it may predate expressions, so its text is
+    kept."""
     step_ids: Collection[str]
     inputs: Collection[str]
 
@@ -80,7 +81,7 @@ class Compiler:
             return Expression("", tree.Name("run"))
 
     def value_or_expression(self, written: Json, *where: Key) -> Expression:
-        """Bare text is an expression if it reads a name or is nothing but literals."""
+        """Compile a value. Bare text is an expression if it reads a name or has only literals."""
         if isinstance(written, str) and "{{" not in written:
             first = Braces(0, 0, written, True).first_name
             is_path = re.search(rf"(?<![\w-]){re.escape(first)}(\.\w|\[|\s*(\||$))", written)
@@ -97,7 +98,8 @@ class Compiler:
         return next((b for b in braces_in(text) if b.is_closed and self._is_ours(b)), None)
 
     def near_misses(self, text: str) -> list[str]:
-        """Braces that are no expression, but seem meant for one of this playbook's values."""
+        """List braces that are not expressions, but look meant for one of this playbook's
+        values."""
         others = (b for b in braces_in(text) if self.has_new_keys and not self._is_ours(b))
         return self._with_dollars(text) + [b.written for b in others if self._advice(b.first_name)]
 

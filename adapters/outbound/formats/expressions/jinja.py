@@ -1,4 +1,4 @@
-"""A subset of Jinja's syntax, as the tree that is pinned."""
+"""Parsing a subset of Jinja's syntax into the tree that is pinned."""
 
 import math
 import re
@@ -43,7 +43,7 @@ _HABITS = {
 
 
 class BadExpression(Exception):
-    """Its text says what is wrong and what to write."""
+    """An expression is invalid. The message says what is wrong and what to write instead."""
 
 
 def parse(source: str) -> Node:
@@ -73,7 +73,7 @@ def _environment() -> Environment:
 
 
 def _bracketed(found: re.Match[str]) -> str:
-    """Jinja takes the hyphen of `.review-spec` for a minus, and `.010` for no key at all."""
+    """Rewrite a key in brackets, since Jinja reads `.review-spec` as a minus and rejects `.010`."""
     if found[1] is None:
         return found[0]
     return f"[{found[1]}]" if re.fullmatch(r"0|[1-9][0-9]{0,8}", found[1]) else f"['{found[1]}']"
@@ -134,7 +134,8 @@ def _constant(value: object) -> Node:
 
 
 def _is_simple(node: Node) -> bool:
-    """The middle of `a < b < c` is written twice, so it must not hold another such chain."""
+    """Whether a node has no comparison. The middle of `a < b < c` is duplicated, so must have
+    none."""
     inner = tree.walk(tree.Expression("", node))
     return not any(isinstance(each, tree.Compare) for each in inner)
 
@@ -148,7 +149,7 @@ def _chained(node: nodes.BinExpr) -> list[nodes.Expr]:
 
 
 def _pattern(arguments: list[nodes.Expr]) -> str:
-    """It is fixed text, so that no value is ever taken for a pattern."""
+    """Return the pattern of `search`. It must be a literal, so no value can act as a pattern."""
     match arguments:
         case [nodes.Const(value=str() as pattern)]:
             try:

@@ -1,4 +1,4 @@
-"""An expression's tree as an author would write it. Reading that back gives the same value."""
+"""Printing an expression's tree as source text that parses back to the same value."""
 
 import math
 import re
@@ -45,7 +45,7 @@ def template(node: Node, keeps_type: bool = False) -> str:
 
 
 def _braced(node: Node) -> str:
-    """Braces stay text unless a name comes before any filter. `run` always holds, and is one."""
+    """Wrap a node in braces. If no name comes first, add `run and`, or they would stay as text."""
     braces = Braces(0, 0, source(node), True)
     if not braces.first_name and not isinstance(node, Constant):
         braces = braces._replace(source=source(tree.And((tree.Name("run"), node))))
@@ -53,7 +53,8 @@ def _braced(node: Node) -> str:
 
 
 def _escaped(text: str) -> str:
-    """`${{` stays as written, unless an expression may follow, whose braces it would swallow."""
+    """Escape literal braces. `${{` is kept, unless it could swallow the next expression's
+    braces."""
 
     def escape(found: re.Match[str]) -> str:
         if found[0].startswith("$") and found.end() < len(text):
@@ -76,7 +77,7 @@ def _within(node: Node, least: int) -> str:
 
 
 def _written(node: Node) -> tuple[str, int]:
-    """Its text, and how tightly that binds."""
+    """Return a node's source text and its precedence."""
     match node:
         case Constant(value):
             literal = _literal(value)

@@ -1,1 +1,1 @@
-"""The mistakes that a workflow's parsed form shows, whichever reader built it."""
+"""Finding mistakes in a parsed workflow, whichever reader built it."""

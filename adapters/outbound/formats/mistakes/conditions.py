@@ -1,4 +1,4 @@
-"""Warnings of expressions that the type or the choices of a value make pointless."""
+"""Warnings about expressions that are pointless given a value's type or its allowed values."""
 
 from collections.abc import Iterator, Mapping
 
@@ -29,7 +29,7 @@ _TAKEN_BY = {
 def doubts(
     reading: Reading, schemas: Mapping[Path, Known], named: Mapping[str, Placed]
 ) -> Iterator[Doubt]:
-    """`schemas` has each path that the expression reads without a fault."""
+    """Yield the warnings for an expression. `schemas` describes each valid path that it reads."""
     if (whole := path_of(reading.expression.tree)) and whole in schemas:
         yield from _misused(whole, schemas[whole], reading)
     yield from _misfiltered(reading.expression, schemas)
@@ -71,7 +71,7 @@ def _misfiltered(expression: tree.Expression, schemas: Mapping[Path, Known]) -> 
 
 
 def _always_true(node: tree.Node) -> Iterator[Doubt]:
-    """`a == 'x' or 'y'` reads well, and compares nothing with 'y'."""
+    """Warn of `a == 'x' or 'y'`, which is always true because 'y' is not compared."""
     for operand in node.operands if isinstance(node, tree.Or) else ():
         if isinstance(operand, tree.Constant) and operand.value and operand.value is not True:
             advice = "To allow several values, write `in ['a', 'b']`."
@@ -128,7 +128,7 @@ def _mismatch(schema: Known, operator: str, value: Json) -> str:
 def _stops_first(
     path: Path, operator: str, value: Json, by: Placed, named: Mapping[str, Placed]
 ) -> str:
-    """A branch for a command's failure, which the run does not live to take."""
+    """Warn of a branch on a command's failure, if that failure would end the run first."""
     if path[2:] == ("exit_code",):
         is_failure = operator != "==" if value == 0 else operator == "=="
     else:

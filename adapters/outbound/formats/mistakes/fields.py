@@ -8,7 +8,7 @@ from waypost.domain.expressions.values import shortened
 from waypost.domain.workflow.steps import Ask, End, RunCommand, Step
 
 Known = dict[str, Any]
-"""A JSON Schema that may be faulty. An empty one says nothing."""
+"""A JSON Schema that may be invalid. An empty one means that nothing is known."""
 
 Path = tuple[str, ...]
 
@@ -56,7 +56,7 @@ def _may_end_early(step: Step) -> bool:
 
 
 def descend(schema: Known, path: Sequence[str], start: int) -> tuple[Known, str]:
-    """What is known of a path whose first `start` parts `schema` describes, or else its fault."""
+    """Return the schema of a path, or an error. `schema` describes its first `start` parts."""
     for n in range(start, len(path)):
         key, kind, whole = path[n], kind_of(schema), shortened(".".join(path[:n]), 200)
         fields, is_position = known(schema.get("properties")), key.lstrip("-").isdecimal()

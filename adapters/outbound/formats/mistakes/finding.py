@@ -13,7 +13,8 @@ from waypost.domain.workflow.process import Process
 
 
 def mistakes_in(process: Process, allow_brackets: bool = False) -> Iterator[Mistake]:
-    """The steps of a used playbook are taken to have been checked with that playbook."""
+    """Yield a workflow's mistakes. A used playbook's steps are checked with that playbook
+    instead."""
     root = Placed.root(process.steps)
     own = list(root.walk(into_used=False))
     named = {each.step.name: each for each in root.walk()}

@@ -10,7 +10,7 @@ from waypost.domain.workflow.steps import Group, Step, Use
 
 
 class Placed:
-    """A step in its place. The root is a group with no name, which holds the top-level steps."""
+    """A step and its position in the tree. The root is an unnamed group of the top-level steps."""
 
     def __init__(self, step: Step, parent: Placed | None = None, slot: int = 0) -> None:
         self.step = step
@@ -62,7 +62,7 @@ class Placed:
                 yield from child.walk(into_used)
 
     def shared_with(self, other: Placed) -> list[Placed]:
-        """The part of their lineages that is the same."""
+        """Return the common ancestors of two steps."""
         return [a for a, b in zip(self.lineage, other.lineage, strict=False) if a is b]
 
     def follows(self, other: Placed) -> bool:

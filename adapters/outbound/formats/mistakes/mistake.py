@@ -1,4 +1,4 @@
-"""A mistake, placed by its step and its key. A reader knows on which line those stand."""
+"""A mistake, located by its step and key. The reader maps those to a line."""
 
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ class Mistake(NamedTuple):
     step: str
     """Empty for the workflow as a whole."""
     keys: tuple[Key, ...] = ()
-    """As a playbook names them. A step's question or reason is its `prompt`."""
+    """The path of keys, as a playbook names them. A step's question or reason is its `prompt`."""
     word: str = ""
-    """A piece of the value, which picks the line of a text that has several."""
+    """Text within the value, which picks the line if the value has several."""
     of_any_format: bool = False
-    """Whether the warning is also for the author of a file that was translated."""
+    """Whether the warning also applies to a file that was translated from another format."""
 
 
 def error(message: str, step: str, *keys: Key) -> Mistake:

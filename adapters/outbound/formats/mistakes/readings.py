@@ -12,7 +12,7 @@ from waypost.domain.workflow.steps import Compute, RunCommand, Use
 
 class Moment(IntEnum):
     BEFORE = 0
-    """Once, when the step's turn comes."""
+    """Once, just before the step starts."""
     DURING = 1
     """As each of its items or rounds begins."""
     AFTER = 2
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
         return next((each for each in loops if name in ("item", each.step.alias)), None)
 
     def cannot_see(self, other: Placed) -> str:
-        """Why another step cannot be counted on to have ended, or nothing if it can."""
+        """Return why another step may not have ended by this time, or an empty string if it has."""
         if self.by.follows(other):
             return ""
         shared = self.by.shared_with(other)

@@ -1,4 +1,4 @@
-"""Warnings of workflows that run, but may not protect what their author thinks they do."""
+"""Warnings about workflows that run, but may not protect what their author expects."""
 
 from collections.abc import Iterator
 
@@ -29,13 +29,16 @@ def conditional_guards(own: list[Placed], named: dict[str, Placed]) -> Iterator[
 
 
 def _is_a_choice(source: str, step: Step) -> bool:
-    """A translation also waits for a pass or for the last round, neither of which gains a thing."""
+    """Whether a value is an agent's choice.
+
+    Translated playbooks also test for a pass or for the last round, which gain an agent nothing.
+    """
     is_own_round = step.until and source.startswith(f"steps.{step.name}.")
     return not source.endswith(".result") and not is_own_round
 
 
 def unheeded_refusals(own: list[Placed]) -> Iterator[Mistake]:
-    """Any option passes its question, so a `reject` that nothing reads stops nothing."""
+    """Warn of a `reject` option that no step reads. Every option passes, so it stops nothing."""
     read = {
         path[1]
         for each in own
@@ -63,12 +66,12 @@ class Influence:
     def __init__(self, own: list[Placed], named: dict[str, Placed]) -> None:
         self._named = named
         self._sources: dict[tuple[Placed, tuple[object, ...]], str] = {}
-        for each in own:  # in the written order, so that no long chain is followed at once
+        for each in own:  # in the written order, so that long chains do not recurse deeply
             if isinstance(each.step.action, Compute):
                 self._reaches(each, "value")
 
     def on(self, reading: Reading) -> str:
-        """The first such value that an expression reads, or nothing."""
+        """Return the first value from an agent that an expression reads, or an empty string."""
         key = (reading.by, reading.keys)
         if key not in self._sources:
             self._sources[key] = ""
@@ -160,7 +163,7 @@ def _overlapping(group: Placed) -> tuple[Step, Step] | None:
 
 
 def _writes(each: Placed) -> bool:
-    """Whether an agent may change the shared folder in it."""
+    """Whether an agent may change the shared folder during this step."""
     if each.step.read_only or each.step.isolate:
         return False
     return not each.step.action or any(map(_writes, each.children))

@@ -74,7 +74,7 @@ def given_inputs(step: Step) -> Iterator[Mistake]:
 
 
 def misfit_of(value: Json, schema: Schema | None) -> str:
-    """Why a value does not fit a schema. Nothing if it does, or if the schema is itself wrong."""
+    """Return why a value does not fit a schema. Empty if it fits, or if the schema is invalid."""
     if schema is None or any(mistake.severity == "error" for mistake in _checked(schema)):
         return ""
     try:
@@ -85,7 +85,7 @@ def misfit_of(value: Json, schema: Schema | None) -> str:
 
 
 def _default(schema: Schema) -> tuple[Mistake, ...]:
-    """A null default makes an input optional, whatever its type."""
+    """Check a default against its schema. Null always passes, since it makes the input optional."""
     if not isinstance(schema, dict) or (default := schema.get("default")) is None:
         return ()
     try:

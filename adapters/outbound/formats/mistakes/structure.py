@@ -81,7 +81,7 @@ def routes(each: Placed, named: dict[str, Placed]) -> Iterator[Mistake]:
 
 
 def unreachable(own: list[Placed]) -> Iterator[Mistake]:
-    """A step that comes straight after a `finish` which nothing lets a run get past."""
+    """Report a step that directly follows an unconditional `finish`."""
     targets = {route.goto for each in own for route in each.step.routes}
     for each in own:
         step = each.step

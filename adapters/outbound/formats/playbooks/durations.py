@@ -16,7 +16,7 @@ _PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*([a-z]+)\s*")
 
 
 def seconds_in(written: object) -> float | None:
-    """None unless it is a length of time with its unit, of at most ten years."""
+    """Parse a duration into seconds. None unless it has a unit and is at most ten years."""
     text = written.strip().lower() if isinstance(written, str) else ""
     if not text or _PART.sub("", text):
         return None

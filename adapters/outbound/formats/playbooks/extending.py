@@ -1,4 +1,4 @@
-"""A playbook that adds keys to another's steps, and leaves that one's file alone."""
+"""`extends`: a playbook that adds keys to another's steps without changing that one's file."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ Steps = dict[str, tuple[dict[Any, Any], Where]]
 
 
 def is_an_extension(document: Document) -> bool:
-    """Many tools write `extends`. Only waypost gives it steps by their ids."""
+    """Whether this is waypost's `extends`. Other tools use the key, but not with steps by id."""
     base = document.get("extends")
     return isinstance(base, str) and isinstance(document.get("steps"), dict)
 
@@ -77,7 +77,8 @@ def _fault(name: str, changes: dict[str, Any], steps: Steps, base: str) -> str:
 
 
 def _put(holder: dict[Any, Any], key: object, value: object) -> None:
-    """Null takes a key away. A step does one thing, so a new one takes the old one's place."""
+    """Set a key, or remove it if the value is null. A new action key replaces the step's old
+    one."""
     plain, old = plain_key(key), lookup(holder, str(key))
     gone = _DOES if plain in _DOES and value is not None else {plain}
     for each in [each for each in holder if plain_key(each) in gone]:

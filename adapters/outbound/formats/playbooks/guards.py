@@ -36,7 +36,7 @@ def with_guards(step: Step, shape: StepShape, compiler: Compiler, *where: Key) -
 
 
 def outcome_check(shape: OutcomeShape, compiler: Compiler, inputs: Iterable[str]) -> OutcomeCheck:
-    """It reads no step, since it may judge a variant whose steps are others."""
+    """Compile the outcome command. It may read no step, since a variant's steps can differ."""
     env = {name: _variable(name, v, compiler, "outcome", "env") for name, v in shape.env.items()}
     for name, value in env.items():
         for path in paths(value):
@@ -47,7 +47,7 @@ def outcome_check(shape: OutcomeShape, compiler: Compiler, inputs: Iterable[str]
 
 
 def command(text: str, compiler: Compiler, *where: Key) -> str:
-    """A value that was spliced into a command would be run by the shell."""
+    """Return a command, refusing `{{ }}` in it, since the shell would run a spliced value."""
     if braces := compiler.first_template(text):
         path = re.search(r"[^\W\d][\w.-]*", braces.source)
         words = [w for w in (path[0] if path else "").split(".") if w and w != "output"]

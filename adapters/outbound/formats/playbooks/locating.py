@@ -18,7 +18,7 @@ from waypost.adapters.outbound.formats.walking import (
 
 
 class Unusable(Exception):
-    """Its text says why a playbook cannot be used or extended."""
+    """A playbook cannot be used or extended. The message says why."""
 
 
 class Locator:
@@ -26,7 +26,7 @@ class Locator:
         self._sources = sources
 
     def find(self, name: str, user: Path, but: Path | None = None) -> Path:
-        """Beside the playbook that names it, or else anywhere among the definitions."""
+        """Find a playbook next to the one that names it, or else anywhere among the definitions."""
         endings = ("",) if name.lower().endswith(ALL_SUFFIXES) else SUFFIXES
         for path in (beside(user, name + ending) for ending in endings):
             if not is_within_reach(path, user, self._sources):
@@ -54,7 +54,8 @@ def files_under(root: Path, sources: Sources) -> Iterator[Path]:
         yield from [root] if sources.is_file(root) else []
         return
     for folder, _, files in walk(str(root)):
-        sources.is_dir(Path(folder))  # a file that is added to it then has the reading repeated
+        # track the folder, so that adding a file to it invalidates the cache
+        sources.is_dir(Path(folder))
         for path in (Path(folder, name) for name in files):
             if may_be_a_process(str(path), sources.limits.definition_bytes):
                 yield path

@@ -1,6 +1,6 @@
-"""Whether a key's value means what the language means by that key.
+"""Deciding whether a playbook uses a key with waypost's meaning.
 
-The first release ignored these keys, so a playbook may hold one in a sense of its own.
+The first release ignored these keys, so an older playbook may use one for something else.
 """
 
 import re
@@ -19,7 +19,7 @@ from waypost.domain.expressions import tree
 class Sense(IntEnum):
     OURS = 0
     DOUBTFUL = 1
-    """A mistake in a playbook that uses the language elsewhere, and ignored in any other."""
+    """An error in a playbook that uses other new keys, and ignored in any other playbook."""
     OTHER = 2
 
 
@@ -57,7 +57,7 @@ def _items(value: object) -> Sense:
 
 
 def _is_schema(value: object) -> bool:
-    """`required: true` is how other tools declare an input."""
+    """Whether a value is a JSON Schema. `required: true` marks another tool's input instead."""
     if not isinstance(value, dict) or isinstance(value.get("required"), bool):
         return False
     return not value or not KEYWORDS.isdisjoint(value)
@@ -154,4 +154,4 @@ GOES_WITH = {
     "parallel": ("for_each", "steps"),
     "env": ("run", "verify"),
 }
-"""Keys that do nothing without one of some others, which come earlier in STEP_KEYS."""
+"""Keys that have no effect without one of certain others, which come earlier in STEP_KEYS."""

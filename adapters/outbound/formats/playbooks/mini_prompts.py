@@ -10,7 +10,7 @@ from waypost.adapters.outbound.formats.sources import Sources, is_inside
 _FRONT_MATTER = re.compile(
     r"---[ \t]*\n((?:[ \t]*+(?:#[^\n]*)?\n)*+[\w-]+[ \t]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL
 )
-"""Its first line, after any comments, must be a key: a prompt may also open with a rule."""
+"""The first line after any comments must be a key, since `---` can also be a horizontal rule."""
 
 
 class MiniPrompts:
@@ -20,7 +20,8 @@ class MiniPrompts:
         self._read: dict[Path, tuple[str, FrontMatter]] = {}
 
     def find(self, reference: str, step_id: str) -> Path | None:
-        """The file that `reference` names, else one named after the step. Never one outside."""
+        """Find the file that `reference` names, or one named after the step, inside the folder
+        only."""
         if self._folder is None:
             return None
         stem = reference.replace("\\", "/").removesuffix(".md")

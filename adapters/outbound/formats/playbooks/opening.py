@@ -1,4 +1,4 @@
-"""A file of any format as the playbook that it stands for."""
+"""Converting a file of any format to a playbook."""
 
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def _base(extension: Document, sources: Sources, earlier: tuple[Path, ...]) -> D
     if len(chain) > (most := sources.limits.uses_depth):
         raise Unusable(LimitExceeded("uses_depth", most, "The depth of `extends`").message)
     if name == extension.name and not earlier:
-        sources.replaced.append(str(path))  # also if this file turns out to be broken
+        sources.replaced.append(str(path))  # recorded even if this file turns out to be broken
     base = as_playbook(sources.document(path), sources, chain)
     if base is None:
         raise Unusable(f"'{name}' is no playbook, and only a playbook can be extended.")

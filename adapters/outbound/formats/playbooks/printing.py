@@ -1,4 +1,4 @@
-"""A definition of any format as the text of one playbook, with its prompts written in."""
+"""Printing a definition of any format as one playbook, with its prompts inline."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ _UNPRINTABLE = re.compile(
 
 
 def printed(book: Document, process: Process) -> str:
-    """`process` is what was read from `book`, and has the text of its prompt files."""
+    """Print a playbook. `process` was read from `book`, and supplies its prompt files' text."""
     data = copied(book.data)
     for name, (step, _) in steps_in(data):
         if name in process.nodes:
@@ -64,7 +64,7 @@ def _take_in_prompt(written: dict[Any, Any], step: Step) -> None:
 
 
 class _Styler:
-    """A playbook that is written out in several `uses` is given once, under an anchor."""
+    """Styles the YAML. A playbook inlined in several `uses` is written once, under an anchor."""
 
     def __init__(self, repeated: set[str]) -> None:
         self._repeated = repeated

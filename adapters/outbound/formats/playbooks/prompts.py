@@ -1,4 +1,4 @@
-"""A step's words: its prompt from wherever it is written, its question or its reason."""
+"""A step's text: its prompt from wherever that is written, its question or its reason."""
 
 import os
 from pathlib import Path

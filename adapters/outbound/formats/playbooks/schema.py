@@ -23,11 +23,11 @@ _USUAL_KEYWORDS = {
     "required": {"type": "array", "description": "The fields that an object must have."},
     "pattern": {"type": "string", "description": "A regular expression that the text must hold."},
 }
-"""Editors are given these, and need fetch nothing."""
+"""The JSON Schema keywords included for editors, so that they need to fetch nothing."""
 
 
 class _ForEditors(GenerateJsonSchema):
-    """An editor would show each made-up title, and offer each `null` as a value."""
+    """Omits generated titles and `null` types, which an editor would show and offer."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -54,7 +54,7 @@ def playbook_schema() -> str:
 
 
 def _allow_extending(schema: dict[str, Any]) -> None:
-    """With `extends`, the steps are given by their ids, and null takes a key away."""
+    """Allow `extends`, with which steps are keyed by id and null removes a key."""
     keys = {
         key: {"anyOf": [{"$ref": f"#/$defs/StepShape/properties/{key}"}, {"type": "null"}]}
         for key in schema["$defs"]["StepShape"]["properties"]

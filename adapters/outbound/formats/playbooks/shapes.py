@@ -164,7 +164,8 @@ class StepShape(Shape):
     )
 
     def is_another_tools(self, key: str, where: tuple[Key, ...]) -> bool:
-        """Agents Playbook's steps stand in phases and have no inline prompt."""
+        """Whether a key is Agents Playbook's, whose steps are in phases and have no inline
+        prompt."""
         in_its_format = where[0] == "phases" and not self.prompt
         return in_its_format and key in ("conditional", "condition", "iterative")
 

@@ -1,4 +1,4 @@
-"""Taking out of a playbook the keys that it uses in a sense of its own, each with a warning."""
+"""Removing, with a warning, the keys that a playbook uses with a meaning other than waypost's."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ class Sieve:
                 self._step(inner, place)
 
     def _guards(self, step: dict[Any, Any], where: Where) -> bool:
-        """Sift the keys inside the safeguards, and say if there is a command to verify with."""
+        """Check the keys inside a step's safeguards, and return whether it has a verify command."""
         verify, route = lookup(step, "verify"), lookup(step, "on_failure")
         self._judge(verify, meanings.VERIFY_KEYS, (*where, "verify"))
         self._judge(route, meanings.ROUTE_KEYS, (*where, "on_failure"))
@@ -132,7 +132,7 @@ def _listed(value: object) -> list[Any]:
 
 
 def copied(value: Any) -> Any:
-    """Unlike `deepcopy`, it parts the places that a YAML alias joins."""
+    """Copy data. Unlike with `deepcopy`, the places that share a YAML alias get separate copies."""
     if isinstance(value, dict):
         return {key: copied(item) for key, item in value.items()}
     return [copied(item) for item in value] if isinstance(value, list) else value

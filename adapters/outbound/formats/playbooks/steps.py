@@ -27,7 +27,8 @@ class Builder:
     count: int = 0
 
     def step(self, each: Written, outer: Compiler) -> Step:
-        """`outer` has the names of the loops around the step, and not those of its own."""
+        """Build a step. `outer` knows the names of the enclosing loops, but not of the step's
+        own."""
         shape, _, where = each
         compiler = outer
         if shape.for_each is not None:

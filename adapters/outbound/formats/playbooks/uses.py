@@ -24,7 +24,7 @@ class Used(NamedTuple):
 
 
 class Uses:
-    """One for each playbook that the library reads. Every file is read through its `Sources`."""
+    """Resolves `uses` for one top-level playbook. Every file is read through its `Sources`."""
 
     def __init__(self, sources: Sources, read: Callable[[Document, "Uses"], Process]) -> None:
         self.sources = sources
@@ -35,7 +35,7 @@ class Uses:
         """The files that are being read, outermost first, each with its levels so far."""
 
     def read(self, document: Document) -> Used | None:
-        """None if it is no playbook."""
+        """Read a used playbook. None if the document is not a playbook."""
         if (book := as_playbook(document, self.sources)) is None:
             return None
         self._open[path := document.path.resolve()] = 0
@@ -102,7 +102,7 @@ def _settings(process: Process) -> dict[str, object]:
 
 
 def inlined(step: Step, prefix: str, stage: str) -> Step:
-    """A used playbook's step under its user's name. Its expressions stay as they are."""
+    """Prefix a used playbook's step with the using step's name. Its expressions are unchanged."""
     action, routing = step.action, step.on_failure
     if isinstance(action, Group | Use):
         action = replace(action, steps=tuple(inlined(each, prefix, stage) for each in action.steps))

@@ -1,4 +1,4 @@
-"""A playbook's steps as they stand in its file, and what one needs to know of the others."""
+"""A playbook's steps as they are written in its file, and what each must know of the others."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

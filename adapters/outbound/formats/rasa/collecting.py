@@ -1,4 +1,4 @@
-"""A `collect` step: its question, and the tests after which it is asked again."""
+"""A `collect` step: its question, and the conditions under which it is asked again."""
 
 from waypost.adapters.outbound.formats.document import Place
 from waypost.adapters.outbound.formats.rasa import shapes

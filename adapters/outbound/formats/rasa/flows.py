@@ -53,7 +53,8 @@ def _is_empty(slot: str) -> Expression:
 
 
 def _from_the_start(guard: Expression, initial: dict[str, object]) -> Expression:
-    """A guard is judged before its flow has given any slot its initial value."""
+    """Rewrite a guard to allow for initial values, since it is evaluated before the flow sets
+    them."""
     if isinstance(guard, Logic):
         return Logic(guard.operator, tuple(_from_the_start(part, initial) for part in guard.parts))
     slot = next((name for name in names(guard) if name in initial), None)

@@ -1,4 +1,4 @@
-"""What a project's files declare between them."""
+"""The declarations collected from all of a Rasa project's files."""
 
 from dataclasses import dataclass, field
 

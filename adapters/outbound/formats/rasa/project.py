@@ -17,7 +17,7 @@ _HAS_FLOWS = re.compile(rb"""(?:^|[\r\n{]|\xef\xbb\xbf)\s*["']?flows["']?[ \t]*:
 
 
 def read_project(folder: Path, domain: Path, sources: Sources) -> Script | None:
-    """Training data is left unparsed: it can be large, and holds no flow."""
+    """Read a Rasa project. Training data is not parsed, since it can be large and has no flows."""
     files = [p for p in _yaml(folder / "data", sources) if _HAS_FLOWS.search(sources.content(p))]
     if not files:
         return None

@@ -1,4 +1,4 @@
-"""A flow's steps in one row, while the positions that they lead to are still unknown."""
+"""A flat list of a flow's steps, built with labels while their targets are still unknown."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,7 @@ from waypost.domain.dialogue.values import as_boolean
 
 @dataclass(eq=False)
 class Label:
-    """A place in the row, or another label."""
+    """A position in the list, or a reference to another label."""
 
     at: "int | Label | None" = None
 
@@ -42,19 +42,21 @@ class Row:
     def add(
         self, kind: type[steps.Step], name: str, then: Label | None = None, /, **keys: Any
     ) -> None:
-        """Every step leads on by `then`, which unlike a jump back empties no slot, as in Rasa."""
+        """Add a step. It continues by `then`, which unlike a jump back clears no slot, as in
+        Rasa."""
         named = f"{self.flow}.{unique(name, self._taken)}"
         self._steps.append((kind, named, then or Label(len(self) + 1), keys))
 
     def lead_on(self, then: Label) -> None:
-        """Say where the last step leads."""
+        """Set the target of the last step."""
         self._steps[-1][2].at = then
 
     def branch(self, name: str, test: Expression, yes: Label, no: Label | None = None) -> None:
         self.add(steps.Branch, name, no, test=test, yes=yes)
 
     def finished(self, end: Label) -> tuple[steps.Step, ...]:
-        """A branch can only jump, so one that leads back goes by way of an empty step."""
+        """Resolve the labels. A branch can only jump, so a backward one goes through an empty
+        step."""
         self.mark(end)
         for position, (kind, name, _, keys) in enumerate(list(self._steps)):
             if kind is steps.Branch and keys["yes"].position <= position:
@@ -70,7 +72,7 @@ class Row:
 
 
 def _arms(test: Expression, yes: Label) -> dict[str, Any]:
-    """A case that compares a slot with a yes or a no lets `affirm` and `deny` answer that slot."""
+    """Build a branch's cases. Comparing a slot with yes or no lets `affirm` and `deny` fill it."""
     target, truth = yes.position, True
     if isinstance(test, Logic) and test.operator == "not":
         test, truth = test.parts[0], False

@@ -19,7 +19,7 @@ def respond(
     then: Label,
     **keys: Any,
 ) -> None:
-    """A step for each text of the response, under `key`, behind the tests that pick one."""
+    """Add a step for each text of the response, under `key`, and the branches that choose one."""
     *conditional, (_, plain) = parts.texts(response, place)
     labels = [Label() for _ in conditional]
     for (test, _), label in zip(conditional, labels, strict=True):
@@ -32,6 +32,6 @@ def respond(
 
 
 def act(action: str, name: str, parts: Parts, row: Row, then: Label | None = None) -> None:
-    """It gets every slot that is filled, and its result may fill any."""
+    """Add a custom action. It receives every filled slot, and its result may fill any slot."""
     outputs = parts.size.counted({slot: (slot,) for slot in parts.slots})
     row.add(steps.Act, name, then, action=action, inputs=None, outputs=outputs, is_partial=True)

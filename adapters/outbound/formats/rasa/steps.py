@@ -1,4 +1,4 @@
-"""Rasa's steps as a dialogue's. A called flow is written into its caller, whose slots it shares."""
+"""Converting Rasa's steps. A called flow is inlined into its caller, whose slots it shares."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,10 +17,10 @@ _KINDS = ("action", "collect", "call", "link", "set_slots", "noop")
 
 @dataclass
 class Written:
-    """One flow, where it is being written out."""
+    """One flow at the place where it is being inlined."""
 
     callers: tuple[str, ...]
-    """Itself last."""
+    """The chain of calling flows, ending with this one."""
     end: Label
     labels: dict[str, Label] = field(default_factory=dict)
     wanted: dict[str, Place] = field(default_factory=dict)
@@ -113,7 +113,7 @@ class Writer:
     def _next(
         self, written: Any, name: str, place: Place, flow: Written, here: Label, following: Label
     ) -> None:
-        """Say where the label `here` is, and write any steps that stand under `next`."""
+        """Resolve the label `here`, and add any steps that are nested under `next`."""
         if not (isinstance(written, list) and any(map(_is_an_arm, written))):
             self._lead(written, place, flow, here, following)
             return

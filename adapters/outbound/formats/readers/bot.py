@@ -99,7 +99,8 @@ def read_file(document: Document, sources: Sources) -> Process | None:
 
 
 def _document(path: Path, sources: Sources) -> Document:
-    """A failed save leaves an empty file, which would drop its actions and gates unseen."""
+    """Parse a bot's file. Warn if it is empty, as after a failed save, since that drops its
+    gates."""
     document = sources.document(path)
     if document.data is None:
         document.warn("This file is empty, so it is read as if it set nothing.")
@@ -126,7 +127,7 @@ def _behaviors(
 
 
 def _base_actions(root: Path, older: bool, sources: Sources) -> dict[str, Base]:
-    """`baseActionsPath` is often stale, so they are looked for relative to the bot."""
+    """Find the base actions relative to the bot, since `baseActionsPath` is often out of date."""
     places = [root.parent.parent, root.parent / "base_bot", root.parent, root]
     places.sort(key=lambda place: older and place.name != "base_bot")
     path = next((p / "base_actions" for p in places if sources.is_dir(p / "base_actions")), None)
@@ -156,7 +157,7 @@ def _shared_actions(bases: dict[str, Base]) -> list[Action]:
 def _actions(
     bot: str, written: Written, bases: dict[str, Base], material: Material
 ) -> Iterator[tuple[Step, bool]]:
-    """Each action as a step, and whether it stands in the order."""
+    """Yield each action as a step, and whether it is part of the ordered sequence."""
     stage, behavior, _, document = written
     own = behavior.actions_workflow
     actions = own.actions if own else _shared_actions(bases)

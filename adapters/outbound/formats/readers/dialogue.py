@@ -36,12 +36,14 @@ def read_folder(folder: Path, sources: Sources) -> Definition | None:
         for path in paths:
             sources.claim(path)
     if any(problem.severity == "error" for problem in sources.problems[reported:]):
-        raise Broken  # the rest must not run without, say, the validators in the broken part
+        # the other parts must not run without the broken one, which may hold their validators
+        raise Broken
     return _merge(folder.name, documents, sources)
 
 
 def _main_file(paths: list[Path], sources: Sources) -> list[Document]:
-    """A main file stands for its folder, and other parts beside it are left unread."""
+    """Return the main file, which stands for its whole folder. Other parts beside it are not
+    used."""
     reported = len(sources.problems)
     for path in [path for stem in MAIN_FILES for path in paths if path.stem.lower() == stem]:
         main = _read(path, sources)
@@ -57,7 +59,8 @@ def _main_file(paths: list[Path], sources: Sources) -> list[Document]:
 
 
 def _parts(paths: list[Path], sources: Sources) -> list[Document]:
-    """The folder's files if all are parts. A broken one counts if it or the rest look it."""
+    """Return the folder's files if all are parts. A broken one counts if it or the rest look like
+    one."""
     documents: list[Document] = []
     unknown = False
     for path in paths:
@@ -84,7 +87,8 @@ def _resembles_a_part(path: Path, sources: Sources) -> bool:
 
 
 def _has_flows(document: Document) -> bool:
-    """Rasa also writes `flows`, but its steps have neither `step` nor `type`."""
+    """Whether a file has Soni's flows. Rasa also uses `flows`, but its steps lack `step` and
+    `type`."""
     flows = document.get("flows")
     if not isinstance(flows, dict) or not flows:
         return False
@@ -103,7 +107,7 @@ def _is_part(document: Document) -> bool:
 
 
 def _merge(name: str, documents: list[Document], sources: Sources) -> Definition:
-    # Every reader sees every file, and most projects have no dialogue to import a parser for.
+    # Imported late: every reader sees every file, and most projects have no dialogue.
     from waypost.adapters.outbound.formats.dialogues.merging import merge
 
     return merge(name, documents, sources)

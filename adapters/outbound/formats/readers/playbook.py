@@ -1,6 +1,6 @@
 """Playbooks: a list of steps, or phases of them. Its parts are in `playbooks/`.
 
-Other tools' workflows come this way too, once `translators/` has made playbooks of them.
+Other tools' workflows are read here too, once `translators/` has made playbooks of them.
 """
 
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ DOMAINS = ("domain.yml", "domain.yaml", "domain")
 
 
 def read_folder(folder: Path, sources: Sources) -> Definition | None:
-    """Its `data` folder may be named in its place, which spares a search of the whole project."""
+    """Read a project, or its `data` folder, which avoids searching the whole project."""
     is_data = folder.name == "data" and folder == sources.root
     return _project(folder.parent if is_data else folder, sources)
 
@@ -29,7 +29,7 @@ def _project(folder: Path, sources: Sources) -> Definition | None:
         domain := next((p for p in paths if sources.is_file(p) or sources.is_dir(p)), None)
     ) is None:
         return None
-    # Every reader sees every folder, and few projects have a dialogue to import a parser for.
+    # Imported late: every reader sees every folder, and few projects have a dialogue.
     from waypost.adapters.outbound.formats.rasa.project import read_project
 
     return read_project(folder, domain, sources)

@@ -33,7 +33,7 @@ class Loops:
         return Loop(first, last, self._position(target, last + 1, *where, "on_exit"), conditions)
 
     def outer(self, loop: LoopShape) -> Loop | None:
-        """The `outer` form and the flat one say the same thing."""
+        """Build the outer loop, from either the `outer` form or the equivalent flat form."""
         last, where = self._size - 1, ("loop", "outer")
         if loop.outer and self._is_enabled(loop.outer, *where):
             if loop.enabled and (loop.repeat_from_step or loop.stop_conditions):

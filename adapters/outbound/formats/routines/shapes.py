@@ -12,7 +12,7 @@ Count = Annotated[int, Field(ge=1, le=10**12)]
 Remark = Annotated[
     str, BeforeValidator(lambda v: " ".join(map(str, v)) if type(v) is list else str(v))
 ]
-"""Documentation, which is never wrong enough to stop a routine."""
+"""Documentation. No value of it is an error."""
 
 
 class StepShape(Shape):
@@ -37,7 +37,7 @@ class StepShape(Shape):
     description: Remark = ""
     phase: Remark = ""
     location: Any = None
-    """Documentation. It is named so as not to be taken for a misspelt `action`."""
+    """Documentation only. It is declared so that it is not reported as a misspelt `action`."""
 
 
 class Config(Shape):

@@ -1,4 +1,4 @@
-"""A routine's steps, from how they are written to what the runner needs."""
+"""Converting a routine's steps from their written form to what the runner needs."""
 
 import re
 from collections import Counter
@@ -86,7 +86,7 @@ def _until(
 
 
 def _on_failure(written: object, filler: Filler, where: tuple[Key, ...]) -> tuple[int, bool]:
-    """How many more tries there are, and whether the run ends when they are used up."""
+    """Return the number of retries, and whether the run ends when they are used up."""
     retry = lookup(written, "retry")
     policy = (as_text(written) if retry is None else f"retry:{retry}").strip().lower()
     if found := re.fullmatch(rf"retry ?: ?({NUMBER})", policy):

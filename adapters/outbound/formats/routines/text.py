@@ -15,7 +15,7 @@ _VARIABLE = re.compile(r"\$\{([^${}|]{1,200})(?:\|([^${}]{0,50}))?\}")
 
 
 class Filler:
-    """Each method takes the place in the file, and reports there what is wrong."""
+    """Fills in variables. Each method takes a place in the file, and reports mistakes there."""
 
     def __init__(self, document: Document, sources: Sources) -> None:
         self.document = document
@@ -41,7 +41,7 @@ class Filler:
         return condition
 
     def line(self, text: str, *where: Key) -> str:
-        """A YAML block scalar ends in a line break, which is no part of the command."""
+        """Fill in a command, dropping the line break with which a YAML block scalar ends."""
         try:
             return command_line(self.fill(text, *where).strip())
         except InvalidInput as error:

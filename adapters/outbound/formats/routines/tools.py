@@ -25,7 +25,7 @@ TOOLS = (*_MAIN_ARGUMENT, *_FIXED, "get_command_response")
 
 
 def with_tool(step: Step, tool: str, args: object, filler: Filler, where: tuple[Key, ...]) -> Step:
-    """Text in place of a map of `args` stands for the tool's main argument."""
+    """Build a tool's step. If `args` is text and not a map, it is the tool's main argument."""
     document, at, tool = filler.document, (*where, "args"), tool.strip().lower()
     if not isinstance(args, dict):
         by_id = tool == "click_widget" and as_text(args).isdecimal()

@@ -38,7 +38,7 @@ def documents(path: Path, sources: Sources) -> Iterator[Document]:
 
 
 def read_file(document: Document) -> ScenariosShape:
-    """Raises `Broken`."""
+    """Parse a file of scenarios. Raises `Broken`."""
     if is_playbook(document) or not isinstance(document.data, dict):
         what = "This is a playbook" if is_playbook(document) else "This holds no scenarios"
         document.error(f"{what}. Give a file that has `playbook` and `scenarios`.")
@@ -61,7 +61,7 @@ def name_of(written: object, n: int) -> str:
 
 
 def read_scenario(document: Document, written: object, n: int, mode: Mode) -> Scenario:
-    """`mode` is the project's, which a scenario may tighten as a caller may. Raises `Broken`."""
+    """Read a scenario, which may tighten the project's `mode` as a caller may. Raises `Broken`."""
     top = ("scenarios", n)
 
     def plain(value: object, *keys: str | int) -> Json:

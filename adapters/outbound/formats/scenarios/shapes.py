@@ -8,12 +8,12 @@ from waypost.adapters.outbound.formats.shapes import AnyCase, ModeName, Name, Sh
 
 
 def _word(value: object) -> object:
-    """An option may be written `true`, which YAML does not take for text."""
+    """Convert a boolean to text, since YAML parses an option written `true` as a boolean."""
     return str(value).lower() if isinstance(value, bool) else value
 
 
 def _by_id(value: object) -> object:
-    """An id may be written as a number."""
+    """Convert keys to text, since an id may be written as a number."""
     return {str(name): each for name, each in value.items()} if isinstance(value, dict) else value
 
 
@@ -24,7 +24,7 @@ def _names(value: object) -> object:
 
 
 class Strict(Shape):
-    """A misspelt key would leave a test that cannot fail."""
+    """Refuses unknown keys, since a misspelt one would leave a test that cannot fail."""
 
     is_closed = True
     is_strict = True

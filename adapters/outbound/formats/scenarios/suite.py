@@ -1,4 +1,4 @@
-"""Playing the scenarios of some files, and noting which steps none of them takes."""
+"""Playing the scenarios in some files, and finding the steps that none of them covers."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -48,7 +48,7 @@ class Suite:
 
     @property
     def problems(self) -> list[Problem]:
-        """Those that belong to a file, and not to one of its scenarios."""
+        """The problems of whole files, as opposed to those of single scenarios."""
         return self._sources.problems
 
     @property

@@ -20,7 +20,7 @@ _ORDER = (
     *("approval", "timeout", "shell", "env", "with", "returns", "run", "ask", "options", "finish"),
     *("reason", "value", "prompt", "uses", "steps"),
 )
-"""Of a step's keys. What is long comes last."""
+"""The order of a step's keys. Long values come last."""
 _TRAILING = re.compile(rb"(?<![ \t])[ \t]++(?=[\r\n]|\Z)")
 
 
@@ -40,7 +40,7 @@ class Draft:
         self.document = self.tidied(document)
 
     def tidied(self, document: Document) -> Document:
-        """YAML keeps the spaces that an editor left at the end of a prompt's lines."""
+        """Strip trailing spaces, which YAML would keep at the ends of a prompt's lines."""
         content, count = _TRAILING.subn(b"", document.content)
         is_yaml = document.data is not None and document.path.suffix.lower() != ".json"
         return self.sources.document(document.path, content) if count and is_yaml else document
@@ -62,7 +62,8 @@ class Draft:
         return self.change(Marked(place, id=name), **keys)
 
     def change(self, step: Marked, **keys: Any) -> Marked:
-        """Give a step keys. Their values may be expressions, and None leaves a key out."""
+        """Set a step's keys. Values may be expressions, and a key whose value is None is left
+        out."""
         for key, value in keys.items():
             if (written := _written(key := key.rstrip("_"), value)) is not None:
                 step[key] = written
@@ -80,7 +81,7 @@ class Draft:
     def pass_over(
         self, shape: Shape, place: Place, why: Mapping[str, str], idle: Container[str] = ()
     ) -> None:
-        """Warn of the keys that a shape does not have. `idle` ones never did anything to a run."""
+        """Warn of the keys that a shape lacks, except `idle` ones, which never affected a run."""
         for key in shape.model_extra or ():
             if key not in idle:
                 known = [field.alias or name for name, field in type(shape).model_fields.items()]
@@ -108,13 +109,13 @@ class Draft:
 def playbook(
     place: Place, name: str, description: str, inputs: dict[str, Any], **body: Any
 ) -> Marked:
-    """It always has `inputs`, without which its braces might be read as in the first release."""
+    """Build the playbook. It always has `inputs`, so that its braces are read as expressions."""
     about = {"name": name.strip() or None, "description": description.strip() or None}
     return Marked(place, **about, inputs=inputs, **body)
 
 
 def unique(name: str, taken: set[str]) -> str:
-    """The name, or else the name with a number. It is then taken."""
+    """Return the name, with a number added if it is taken, and mark the result as taken."""
     number, free = 1, name
     while free in taken:
         number += 1

@@ -33,7 +33,7 @@ def name_in(path: Path, sources: Sources) -> str:
 
 
 def glance(path: Path, sources: Sources) -> Document | None:
-    """Parse a file that may be none of the reader's business, so nothing is reported of it."""
+    """Parse a file without reporting its problems, since it may not be a definition."""
     reported, document = len(sources.problems), None
     with suppress(Broken):
         document = sources.document(path)

@@ -6,6 +6,6 @@ _BLOCK = re.compile(r"\n*---\n((?:(?:#[^\n]*)?\n)*+(?:[\w-]+ *:.*?\n)?)---(?:\n|
 
 
 def split(text: str) -> tuple[str, str]:
-    """The front matter, and the text with empty lines in its place."""
+    """Return the front matter, and the text with blank lines in its place."""
     found = _BLOCK.match(text)
     return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else ("", text)

@@ -1,4 +1,4 @@
-"""Which words of a shell command are taken for code or for numbers, however they are quoted."""
+"""Finding the words of a shell command that are run as code or arithmetic, however quoted."""
 
 from __future__ import annotations
 
@@ -43,11 +43,11 @@ class Command:
     words: list[Word] = field(default_factory=list)
     here_strings: list[Word] = field(default_factory=list)
     redirection: str = ""
-    """The sign that the next word goes with."""
+    """The redirection operator that applies to the next word."""
     is_testing: bool = False
     """Whether a `[[` is open."""
     is_empty: bool = True
-    """Whether its name is still to come."""
+    """Whether the command's name is still to come."""
 
     def add(self, word: Word) -> None:
         if self.redirection:

@@ -1,4 +1,4 @@
-"""Where in a shell script each value stands, as far as quoting goes. A NUL marks each one."""
+"""Finding the quoting context of each value in a shell script. A NUL marks each value."""
 
 import re
 from contextlib import suppress
@@ -28,7 +28,7 @@ _REDIRECTION = re.compile(r"<<<|[<>]&|&>>?|>\||[<>]+")
 class Spot:
     quoting: Quoting
     is_number: bool = False
-    """Bash runs what it finds in the subscripts of any text that it takes for a number."""
+    """Whether it is read as a number, in which case Bash runs any code in its subscripts."""
     code_of: str = ""
     """The program that would run the value."""
 
@@ -112,7 +112,7 @@ class Scanner:
         return Word(self._text[start : self._at], start, self._at)
 
     def _piece(self, quoting: Quoting, is_number: bool = False) -> None:
-        """Pass one character, or all of what it opens."""
+        """Consume one character, or the whole construct that it opens."""
         two = self._next(2)
         if two[0] == MARK:
             self.spots[self._at] = Spot(quoting, is_number)

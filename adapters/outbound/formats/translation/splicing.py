@@ -1,4 +1,4 @@
-"""A script into which another tool would paste values, as one that gets them through `env`."""
+"""Rewriting a script that has values pasted into it, so that it gets them through `env`."""
 
 import re
 from collections.abc import Sequence
@@ -24,13 +24,13 @@ class Pasted(NamedTuple):
     written: str
     value: Node
     name: str
-    """What to call its variable, which must mean nothing else to a shell."""
+    """The name of its variable, which must have no other meaning to a shell."""
     is_a_variable: bool = False
     """Whether it is written as that variable, which the shell can fill in by itself."""
 
 
 def spliced(parts: Sequence[str | Pasted], place: Place) -> tuple[str, dict[str, Node]]:
-    """The script and its `env`. What could not be kept as text is reported."""
+    """Return the script and its `env`. A value that the shell would still run is reported."""
     own = [part for part in parts if isinstance(part, str)]
     if any(MARK in part for part in own):
         place.refuse("A command cannot hold a NUL character.")

@@ -32,7 +32,7 @@ def condition(written: str, scope: Scope, place: Place) -> Node:
 
 
 def _read(written: str, scope: Scope, place: Place) -> Node:
-    """`$id.field` is short for `$id.output.field`."""
+    """Resolve a variable. `$id.field` is short for `$id.output.field`."""
     found = VARIABLE.fullmatch(written) or VARIABLE.fullmatch(written.replace(".", ".output.", 1))
     if found is None:
         place.refuse(f"`{written[:100]}` is no output, nor one field of an output.")

@@ -48,6 +48,6 @@ def approval(gate: shapes.Approval, place: Place, scope: Scope, name: str) -> Ma
 
 
 def _is_rejected(gate: str) -> Node:
-    """The question takes any text, so `waypost answer RUN reject` must not pass for a comment."""
+    """Build the test for a rejection. The answer is free text, so `reject` must count as one."""
     answer = b.filtered(b.filtered(b.output(gate), "trim"), "lower")
     return b.any_of(b.ended(gate, "failed"), b.compared(answer, "==", "reject"))

@@ -1,4 +1,4 @@
-"""One list of nodes: which wait for which, and how each is read once it has become steps."""
+"""One list of nodes: their dependencies, and how to read each once it has become steps."""
 
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -46,13 +46,13 @@ class Output(NamedTuple):
 
 @dataclass
 class Made:
-    """What a node became."""
+    """The steps that a node was translated into."""
 
     steps: list[Marked]
-    """Its dependents wait for the last."""
+    """The node's dependents wait for the last of these."""
     output: Output
     ends: list[str] = field(default_factory=list)
-    """The steps whose results are the node's for its dependents. By default, the first."""
+    """The steps whose results the node's dependents see as its result. By default, the first."""
     inner: list[str] = field(default_factory=list)
     """Further steps whose failure fails the run."""
 

@@ -21,7 +21,7 @@ _IS_LATER = b.compared(b.ROUND, ">", 1)
 
 
 def loop(written: Written, shape: shapes.Loop, scope: Scope, name: str, build: Build) -> Made:
-    """The work keeps the node's id. Whatever else a round needs goes with it in a group."""
+    """Translate a loop. The work keeps the node's id, in a group with a round's other steps."""
     node, kind, place, _ = written
     draft, place = scope.run.draft, place.at(kind)
     _check(shape, kind, place)
@@ -62,7 +62,7 @@ def _check(shape: shapes.Loop, kind: str, place: Place) -> None:
 def _ending(
     shape: shapes.Loop, place: Place, scope: Scope, name: str, output: Output, gate: str
 ) -> tuple[list[Marked], Node]:
-    """The steps that follow a round's work, and what then ends the loop."""
+    """Return the steps that follow a round's work, and the condition that ends the loop."""
     draft, steps, signs = scope.run.draft, [], list[Node]()
     if shape.until:
         signs.append(tree.Search(output.whole, _signal(shape.until)))
@@ -83,14 +83,14 @@ def _ending(
 
 
 def _signal(word: str) -> str:
-    """The word inside a matching pair of tags, alone on a line, or last."""
+    """Return a pattern for the word inside matching tags, alone on a line, or at the end."""
     word = re.escape(word)
     in_tags = rf"(?i:<([a-z][\w-]*+)[^<>]*>\s*{word}\s*</\1>)"
     return rf"{in_tags}|(?m:^[ \t]*{word}[ \t\r]*$)|(?<!\w){word}[\s.,;:!?]*$"
 
 
 def _where_to_signal(shape: shapes.Loop) -> str:
-    """Archon reads all that the agent says. Waypost sees only what the step is closed with."""
+    """Tell the agent where to signal. Unlike Archon, waypost sees only the step's output."""
     return f"Signal {shape.until} in this step's output, or it will not be seen." * bool(
         shape.until
     )

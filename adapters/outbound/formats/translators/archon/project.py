@@ -25,7 +25,7 @@ class Project:
         self._home = self.root / ".archon"
 
     def file(self, kind: str, name: str, endings: tuple[str, ...], place: Place) -> Path:
-        """One of the `commands` or `scripts`, in their folder or one below."""
+        """Find one of the `commands` or `scripts`, in their folder or a direct subfolder."""
         folder = self._package(place.document.path) / kind
         folders = [folder, *filter(Path.is_dir, self._sources.entries(folder))]
         files = [f for each in folders for f in self._sources.entries(each) if f.suffix in endings]
@@ -64,7 +64,8 @@ class Project:
         return self._sources.document(path).get(key) if self._sources.is_file(path) else None
 
     def _package(self, workflow: Path) -> Path:
-        """A workflow that is alone in `workflows/PACK/NAME/` has its files beside it."""
+        """Return a workflow's folder of files. One alone in `workflows/PACK/NAME/` has them beside
+        it."""
         folder = workflow.parent
         if folder.parent.parent != self._home / "workflows":
             return self._home

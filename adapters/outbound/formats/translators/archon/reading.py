@@ -58,7 +58,8 @@ def _output(file: shapes.Workflow, graph: Graph, top: Place) -> Output:
 
 
 def _verdict(graph: Graph, scope: Scope) -> Marked:
-    """A failure stops no other branch. It fails the run once they have all ended."""
+    """Build the last step, which fails the run if a branch failed. A failure stops no other
+    branch."""
     results = [b.result(name) for name in graph.results]
     nodes = (each.node for each in graph.nodes.values())
     one_runs = any(not (node.depends_on or node.when or node.include) for node in nodes)
@@ -114,7 +115,7 @@ def _node(written: Written, scope: Scope, name: str) -> Made:
 
 
 def _included(written: Written, outer: Scope, name: str, files: tuple[Place, ...]) -> Made:
-    """Its nodes are the run's own, so its dependents go by those that nothing in it waits for."""
+    """Inline an included workflow. Its dependents wait for the nodes that nothing in it needs."""
     node, _, place, _ = written
     if outer.includes == MAX_INCLUDES:
         place.at("include").refuse(f"Archon takes includes at most {MAX_INCLUDES} deep.")

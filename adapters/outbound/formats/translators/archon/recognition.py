@@ -9,7 +9,8 @@ KINDS = (
 
 
 def name_in(document: Document) -> str | None:
-    """Clusters and diagrams have `nodes` too, so outside `.archon/` one must do something."""
+    """Return the workflow's name. Other files have `nodes`, so outside `.archon/` one must do
+    work."""
     name, nodes = document.get("name"), document.get("nodes")
     if ".archon" in document.path.parts and nodes is not None:
         return str(name or "").strip() or document.path.stem

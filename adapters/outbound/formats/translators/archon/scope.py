@@ -62,7 +62,7 @@ class Run:
 
 @dataclass
 class Previous:
-    """The outputs of a loop's last round that are read, which a step must set aside."""
+    """The outputs of a loop's previous round that are read, and that a step must therefore save."""
 
     step: str
     nodes: dict[str, Place] = field(default_factory=dict)
@@ -76,11 +76,11 @@ class Scope:
     prefix: str = ""
     bound: dict[str, Node] = field(default_factory=dict)
     includes: int = 0
-    """How many includes deep it lies. Inside one, it has no inputs but those that are bound."""
+    """The depth of includes. Inside an include, the only inputs are those that were bound."""
     stops: bool = False
     """Whether a failure ends the list at once, as in a loop."""
     sights: tuple[tuple[Graph, str | None], ...] = ()
-    """Innermost first: a list, and the node in it that is reading. None reads after them all."""
+    """The lists in scope, innermost first, each with the node that reads. None reads after all."""
     passing: dict[str, Node] = field(default_factory=dict)
     previous: Previous | None = None
 
@@ -91,11 +91,12 @@ class Scope:
         return unique(self.prefix + name, self.run.taken)
 
     def beside(self, step: str, suffix: str) -> str:
-        """An id for a step that is added for the sake of another."""
+        """Return a unique id for a helper step that is added for another step."""
         return unique(f"{step}-{suffix}", self.run.taken)
 
     def text(self, written: str, place: Place, is_shared: bool = False) -> tree.Template:
-        """A command's file `is_shared` among workflows, and may name nodes of another."""
+        """Compile a text. A command's file `is_shared` among workflows, and may name another's
+        nodes."""
         parts: list[str | Node] = []
         for before, found in pieces(written):
             is_quoted = found and written.count("`", 0, found.start()) % 2
@@ -106,7 +107,7 @@ class Scope:
         return b.text(*parts)
 
     def value(self, written: Any, place: Place) -> Node:
-        """Text that is nothing but one variable keeps its type."""
+        """Compile a value. Text that consists of one variable keeps that variable's type."""
         if isinstance(written, dict) and "from" in written:
             found = VARIABLE.fullmatch(str(written["from"]).strip())
             if not found or not found["node"] or found["previous"]:

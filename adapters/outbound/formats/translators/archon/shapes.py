@@ -53,7 +53,7 @@ class Loop(Shape):
 
 
 class GatePart(Shape):
-    """A key that is not known here might change what the gate does."""
+    """Part of a gate. Unknown keys matter here, since one might change what the gate does."""
 
     model_config = ConfigDict(extra="forbid")
 

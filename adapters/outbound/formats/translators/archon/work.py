@@ -103,7 +103,8 @@ def _script(node: shapes.Node, script: str, scope: Scope, place: Place) -> dict[
 
 
 def _environment(code: str, scope: Scope, place: Place) -> dict[str, Node]:
-    """The settings go to every command, since it may start a program that reads them."""
+    """Build a command's `env`. Each gets the settings, as it may start a program that reads
+    them."""
     words = dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]+\b", code))
     named = [*MESSAGE, *SETTINGS, *(word for word in words if VARIABLE.fullmatch(f"${word}"))]
     env = {name: scope.named(name, place) for name in named}

@@ -17,7 +17,7 @@ from waypost.adapters.outbound.formats.translation.draft import Draft
 _STRUCTURE = re.compile(
     rf"^[ \t{SPACES}]*+(?:#+|[-*+]|[0-9]+[.)])[ \t{SPACES}].{{0,24}}", re.MULTILINE
 )
-"""The start of a heading or an item, which a no-break space would turn into prose."""
+"""Matches the start of a heading or an item, which a no-break space would turn into prose."""
 
 
 class Section(NamedTuple):
@@ -33,7 +33,7 @@ class Item(NamedTuple):
     lines: range
     is_numbered: bool
     list_start: int | None
-    """The line on which its list starts, unless that lies inside something else."""
+    """The line on which its list starts, unless that list is nested in something else."""
 
 
 class Page:
@@ -65,7 +65,7 @@ class Page:
 
     @property
     def description(self) -> str:
-        """Agents take a description that holds a colon, although YAML does not."""
+        """Read the description, even if it has a colon, which agents accept but YAML does not."""
         with suppress(Malformed):
             data = parse_yaml(self._front.encode(), self.draft.sources.limits)
             return str(lookup(data, "description") or "")
@@ -79,7 +79,7 @@ class Page:
         return "\n".join(self.lines[n] for n in lines).strip("\n")
 
     def text_outside(self, parts: Iterable[Iterable[int]]) -> str:
-        """The prose that is left, without the headings that then stand over nothing."""
+        """Return the prose outside the parts, without the headings that are then empty."""
         taken = {n for part in parts for n in part}
         for section in reversed(self.sections):
             below = range(section.own.start, section.lines.stop)
@@ -89,7 +89,7 @@ class Page:
         return left if re.search(r"^(?!#).*\w", left, re.MULTILINE) else ""
 
     def item_text(self, item: Item) -> str:
-        """Without its bullet or number, and the indent that goes with that."""
+        """Return an item's text without its bullet or number, and the indent that goes with it."""
         first, *rest = self.text(item.lines).split("\n")
         marker = re.match(r" *(?:[-*+]|[0-9]+[.)]) *", first)
         indent = min((len(line) - len(line.lstrip(" ")) for line in rest if line), default=0)

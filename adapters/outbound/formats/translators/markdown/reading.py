@@ -1,4 +1,4 @@
-"""Which of the three kinds of Markdown a file is."""
+"""Detecting which of the three kinds of Markdown process a file is."""
 
 from waypost.adapters.outbound.formats.translation.draft import Draft, Marked
 from waypost.adapters.outbound.formats.translators.markdown.page import Page

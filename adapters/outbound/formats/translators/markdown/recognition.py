@@ -1,4 +1,4 @@
-"""Markdown is told by its file's name. Whether it holds a process is found by reading it."""
+"""Markdown is recognised by its file's name. Only reading it shows whether it holds a process."""
 
 from waypost.adapters.outbound.formats.document import Document
 from waypost.adapters.outbound.formats.walking import MARKDOWN, name_of

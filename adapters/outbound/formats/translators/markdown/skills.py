@@ -1,4 +1,4 @@
-"""A skill that holds a process. Most hold only advice."""
+"""Translating a skill that describes a process. Most skills only give advice."""
 
 import re
 
@@ -11,7 +11,7 @@ _NUMBERED = re.compile(
     re.IGNORECASE,
 )
 LEAST_SHARE = 1 / 5
-"""Steps that take less of a file than this are recipes inside a reference."""
+"""Steps that fill less than this share of a file are examples in a reference, not a process."""
 
 
 def skill(page: Page) -> Marked | None:
@@ -27,7 +27,7 @@ def skill(page: Page) -> Marked | None:
 
 
 def _headings(page: Page) -> list[Part] | None:
-    """None if no level has numbered headings, and no parts if they are no process."""
+    """Return the numbered headings as parts. None if there are none, and empty if not a process."""
     parts = None
     for level in range(1, 7):
         found = [
@@ -64,7 +64,8 @@ def _title(text: str) -> str:
 
 
 def _whereabouts(page: Page) -> str:
-    """A skill names the files that come with it as if the agent knew its folder."""
+    """Return a sentence that gives the skill's folder, since skills name their files relative to
+    it."""
     sources, path = page.draft.sources, page.draft.document.path
     others = (each.name for each in sources.entries(path.parent) if each != path)
     whole = "\n".join(page.lines)

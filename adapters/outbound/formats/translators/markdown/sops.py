@@ -67,7 +67,7 @@ def _default(written: str | None) -> Json:
 
 
 def _listed(inputs: dict[str, dict[str, Any]]) -> Node:
-    """Nothing fills in an SOP's `{name}`. The agent does, from this list."""
+    """List the parameters for the prompt. The agent fills in an SOP's `{name}` from this list."""
     parts: list[str | Node] = ["Parameters:"] if inputs else []
     for name in inputs:
         parts += [f"\n- {name}: ", filtered(path_to("inputs", name), "default", "(not given)")]

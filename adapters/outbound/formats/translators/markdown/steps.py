@@ -17,7 +17,7 @@ class Part(NamedTuple):
 
 
 def steps_of(page: Page, parts: list[Part], above: str | Node = "", more: str = "") -> list[Marked]:
-    """`above` opens every prompt. `more` adds to the rules that the first step gives."""
+    """Build the steps. `above` starts every prompt. `more` adds to the rules in the first step."""
     rest = "\n\n".join(filter(None, [more, page.text_outside(part.lines for part in parts)]))
     taken = set[str]()
     return [
@@ -35,7 +35,7 @@ def as_background(text: str) -> str:
 
 
 def slug(title: str) -> str:
-    """Marks belong to their letters, unless they only pick an emoji's look."""
+    """Make an id from a title. Combining marks are kept, except those that style an emoji."""
     text = re.sub("[\ufe0f\u20e3]", "", normalize("NFC", title.lower()))
     return "-".join(
         "".join(c if c.isalnum() or category(c)[0] == "M" else " " for c in text).split()

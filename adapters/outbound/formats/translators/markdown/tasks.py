@@ -25,7 +25,7 @@ class Task(NamedTuple):
     is_done: bool
     is_parallel: bool
     sections: tuple[Section, ...]
-    """Its phase, and the headings below that which it stands under."""
+    """The task's phase, and the subheadings that it is under."""
 
 
 def task_list(page: Page) -> Marked | None:
@@ -74,7 +74,7 @@ def _tasks(page: Page) -> Iterator[Task]:
 
 
 def _chains(page: Page) -> tuple[list[int], list[tuple[Section, ...]]]:
-    """The line of each heading, and the sections that hold before the first and after each."""
+    """Return each heading's line, and the enclosing sections before the first and after each."""
     chains: list[tuple[Section, ...]] = [()]
     for section in page.sections:
         chain = (*(each for each in chains[-1] if each.level < section.level), section)

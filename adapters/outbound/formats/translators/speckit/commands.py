@@ -21,7 +21,8 @@ def prompt_of(command: str, arguments: Node, draft: Draft, place: Place) -> Node
         f"speckit.{command.lstrip('/').removeprefix('speckit.')}",
         draft.folder_with(".specify"),
     )
-    draft.sources.is_dir(root)  # a new agent's folder then has the workflow read again
+    # track the folder, so that a new agent's folder invalidates the cache
+    draft.sources.is_dir(root)
     files = (each for each in _files(name, root) if draft.sources.is_file(each))
     path = next((each for each in files if is_inside(each, root)), None)
     if path is None:

@@ -47,9 +47,9 @@ _KINDS: dict[type, Kind] = {
 class Value(NamedTuple):
     node: Node
     kind: Kind = "any"
-    """What it is, unless it is null."""
+    """The value's type, unless it is null."""
     test: Node | None = None
-    """A shorter way to ask whether it holds."""
+    """A shorter expression for whether the value is true."""
 
     @property
     def holds(self) -> Node:
@@ -57,7 +57,7 @@ class Value(NamedTuple):
 
     @property
     def condition(self) -> Node:
-        """As a whole condition, the text `false` does not hold either."""
+        """The value as a whole condition, in which the text `false` is also false."""
         if self.kind not in ("text", "any"):
             return self.holds
         word = b.filtered(b.filtered(self.node, "trim"), "lower")
@@ -65,7 +65,8 @@ class Value(NamedTuple):
 
     @property
     def printed(self) -> Node:
-        """Python writes True and False, and scripts and cases compare with that."""
+        """The value as Python prints it, since scripts and cases compare with `True` and
+        `False`."""
         if self.kind not in ("boolean", "any") or self.node == b.NULL:
             return self.node
         word = tree.If(self.node, Constant("True"), Constant("False"))
@@ -148,7 +149,7 @@ def _compared(left: Value, sign: Any, right: Value) -> Node:
 
 
 def _within(part: Value, whole: Value) -> Node:
-    """Spec Kit finds nothing where waypost would refuse to look."""
+    """Build an `in` test that is false, as in Spec Kit, where waypost's would raise an error."""
     test = tree.Compare(part.node, "in", whole.node)
     if whole.kind in ("number", "boolean"):
         return b.FALSE

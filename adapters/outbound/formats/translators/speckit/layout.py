@@ -1,4 +1,4 @@
-"""A workflow's steps as they are written, each knowing what lies around it."""
+"""A workflow's steps as they are written, each linked to the steps that enclose it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Written:
     number: int
     parent: Written | None
     branch: tuple[Key, ...]
-    """The keys of its parent under which it stands."""
+    """The keys of its parent under which it is written."""
     branches: dict[tuple[Key, ...], list[Written]] = field(default_factory=dict)
 
     @property
@@ -37,7 +37,7 @@ class Written:
 
     @property
     def around(self) -> list[Written]:
-        """Innermost first."""
+        """The enclosing steps, innermost first."""
         return [self.parent, *self.parent.around] if self.parent else []
 
     @property

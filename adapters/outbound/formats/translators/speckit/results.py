@@ -1,4 +1,4 @@
-"""What Spec Kit records of a step, from what waypost records of it."""
+"""Building Spec Kit's record of a step from waypost's."""
 
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -14,12 +14,14 @@ from waypost.domain.expressions.tree import Constant, Json, Node, path_to
 
 @dataclass
 class Results:
-    """It notes the steps that must be added for a value to be there when it is read."""
+    """Builds reads of steps' results, and notes the helper steps that those reads need."""
 
     taken: set[str]
     keepers: dict[Written, dict[Written, str]] = field(default_factory=dict)
-    """For a step, its keeper in each loop around it. Skipping a branch clears its steps' results,
-    whereas in Spec Kit those of an earlier round stay."""
+    """For each step, the helper that saves its result in each enclosing loop.
+
+    Skipping a branch clears its steps' results, whereas Spec Kit keeps those of an earlier round.
+    """
     gathered: dict[Written, None] = field(default_factory=dict)
     """The fan-outs whose results are read."""
 

@@ -45,7 +45,7 @@ class Scope:
     fan_in: Node = b.NULL
 
     def value(self, written: object) -> Value:
-        """Text that is nothing but one expression keeps its type."""
+        """Compile a value. Text that consists of one expression keeps that expression's type."""
         if not isinstance(written, str):
             return constant(written)
         filled = [(text, source) for text, source in pieces(written) if text.strip()]
@@ -149,7 +149,7 @@ class Scope:
         return any(each.repeats and each in mine for each in theirs)
 
     def _has_just_run(self, other: Written) -> bool:
-        """Whether it stands earlier in a list that this expression lies inside."""
+        """Whether the other step comes earlier in a list that encloses this expression."""
         if self.after_a_round and other.parent is self.step:
             return True
         return any(
@@ -169,7 +169,7 @@ def _below(value: Value, keys: Keys) -> Value:
 
 
 def _variable(source: str) -> str:
-    """`steps.plan.output.stdout` arrives as STEP_PLAN_STDOUT."""
+    """Name an expression's variable: `steps.plan.output.stdout` becomes STEP_PLAN_STDOUT."""
     name, *keys = source.split()[0].partition("|")[0].replace(".output.", ".").split(".")
     return "_".join(
         [{"inputs": "INPUT", "steps": "STEP", "item": "ITEM"}.get(name, "VALUE"), *keys]

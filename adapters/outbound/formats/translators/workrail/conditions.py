@@ -25,7 +25,8 @@ def condition(written: Any, scope: Scope, place: Place) -> Node:
             value = scope.read(name)
             for operator, other in tests.items():
                 return _test(value, str(operator), other, place.at(str(operator)))
-            return b.any_of(value, b.compared(value, "in", [[], {}]))  # both hold in JavaScript
+            # both are truthy in JavaScript
+            return b.any_of(value, b.compared(value, "in", [[], {}]))
         case {"not": inner, **rest} if not rest:
             return b.negated(condition(inner, scope, place.at("not")))
         case {"and": list() as parts, **rest} | {"or": list() as parts, **rest} if not rest:
@@ -68,7 +69,8 @@ def _equals(value: Node, other: Any) -> Node:
 
 
 def _holds_text(value: Node, operator: str, part: str) -> Node:
-    if operator == "contains" and re.fullmatch(r"[\w.-]+", part):  # a list's JSON then does as well
+    # for a plain word, searching a list's JSON works as well
+    if operator == "contains" and re.fullmatch(r"[\w.-]+", part):
         return tree.Compare(tree.Constant(part), "in", b.filtered(value, "lower"))
     text = b.filtered(tree.If(b.is_list(value), b.filtered(value, "join", ","), value), "lower")
     return tree.Search(text, _PATTERNS[operator] % re.escape(part))

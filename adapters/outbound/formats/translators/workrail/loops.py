@@ -19,7 +19,7 @@ from waypost.domain.expressions.tree import Constant, Node
 def loop_keys(
     loop: shapes.Loop, name: str, scope: Scope, place: Place, body: Callable[[Scope], list[Marked]]
 ) -> dict[str, Any]:
-    """The keys of the loop's group. At its cap the run goes on."""
+    """Return the keys of the loop's group. The run continues when the loop reaches its cap."""
     run, cap = scope.run, loop.max_iterations
     run.draft.pass_over(loop, place, {})
     keys: dict[str, Any] = {}
@@ -74,7 +74,7 @@ def _tested(loop: shapes.Loop, first: Scope, later: Scope, place: Place) -> dict
 
 
 def _alias(loop: shapes.Loop, scope: Scope) -> str:
-    """The item keeps its name, if that is free to be one."""
+    """Return the item's own name if it is a free identifier, or else a generated one."""
     name = loop.item_var
     taken = (*KEYWORDS, *tree.NAMES, *(each.alias.lower() for each in scope.rounds))
     is_free = name.isascii() and name.isidentifier() and name.lower() not in taken

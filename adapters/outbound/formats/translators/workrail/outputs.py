@@ -18,7 +18,7 @@ _DECIDE = "In place of an artifact, give `decision` in this step's output: `cont
 class Wanted(NamedTuple):
     returns: dict[str, Any] | None
     words: list[str]
-    """What the prompt says of it."""
+    """The text that the prompt adds about it."""
     is_blocked: Node
     """Whether an assessment keeps the step open."""
 
@@ -63,7 +63,7 @@ def wanted(step: shapes.Step, name: str, scope: Scope, place: Place) -> Wanted:
 
 
 def let_decide(step: Marked) -> None:
-    """For a loop in which no step has the contract."""
+    """Make a step return the loop's decision, for a loop in which no step has that contract."""
     schema = step.setdefault("returns", {"type": ["object", "null"]})
     schema.setdefault("properties", {})["decision"] = {"enum": ["continue", "stop"]}
     schema["additionalProperties"] = True
@@ -71,7 +71,7 @@ def let_decide(step: Marked) -> None:
 
 
 def ask_for_names(run: Run) -> None:
-    """Nothing declares which step sets which name, so each is told all that are read later."""
+    """Ask each step for all the names that are read later, since none declares which it sets."""
     last = {name: n for n, name in enumerate(run.reads)}
     for step, start in run.setters:
         if names := [name for name, n in last.items() if n >= start]:

@@ -117,7 +117,7 @@ def _fragment(fragment: shapes.Fragment, scope: Scope, place: Place) -> Node:
 
 
 def _items(text: Node, scope: Scope) -> Iterator[Node]:
-    """WorkRail's agent has the item in its context. Here a prompt must say it."""
+    """Yield lines that give the loop's item, which WorkRail's agent would find in its context."""
     read = {path[0] for path in tree.paths(tree.Expression("", text))}
     for each in scope.rounds:
         if each.loop.type == "forEach" and each.alias not in read:

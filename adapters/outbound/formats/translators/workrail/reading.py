@@ -14,7 +14,8 @@ from waypost.domain.expressions.tree import path_to
 
 def translate(draft: Draft) -> Marked:
     def workflow(files: tuple[Place, ...], given: list[str]) -> Marked:
-        """Each name that is read is an optional input, so that a run can start with a context."""
+        """Translate a workflow. Each name that it reads becomes an optional input, as initial
+        context."""
         top, run = files[-1], Run(draft)
         scope = Scope(run, file := parsed(top, draft), files)
         steps = translator.of_file(scope)
@@ -24,7 +25,7 @@ def translate(draft: Draft) -> Marked:
         )
         for step, _ in run.setters if opening.parts else ():
             draft.change(step, prompt=f"{step['prompt']}\n\n{template(opening)}")
-            if "when" not in step:  # or else it may not be the first that is taken
+            if "when" not in step:  # a step with a condition may not be the first one taken
                 break
         ask_for_names(run)
         inputs = {name: {"default": None} for name in (*given, *run.reads)}

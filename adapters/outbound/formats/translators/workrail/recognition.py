@@ -1,4 +1,4 @@
-"""A WorkRail workflow may pass for a flat playbook, which would lose its gates."""
+"""Recognising a WorkRail workflow. Read as a flat playbook, it would lose its gates."""
 
 from waypost.adapters.outbound.formats.document import Document, lookup
 

@@ -17,7 +17,7 @@ class Routines:
         self._draft = draft
 
     def enter(self, ids: list[str], place: Place, files: tuple[Place, ...]) -> tuple[Place, ...]:
-        """The files that lead to the first of these workflows that there is."""
+        """Return the chain of files that leads to the first of these workflows that exists."""
         found = next((self._by_id[each] for each in ids if each in self._by_id), None)
         if found is None:
             advice = (
@@ -32,7 +32,8 @@ class Routines:
 
     @cached_property
     def _by_id(self) -> dict[str, Document]:
-        """Those near the workflow come first, and then the project's other definitions."""
+        """Index workflows by id. Those near this one come first, then the project's other
+        definitions."""
         sources, own = self._draft.sources, self._draft.document.path
         home = next((each for each in own.parents[:4] if each.name == "workflows"), None)
         near = files_under(home, sources) if home else self._beside(own.parent)

@@ -26,7 +26,7 @@ class Run:
     reads: list[str] = field(default_factory=list)
     """The names that are read, in the order of the steps."""
     setters: list[tuple[Marked, int]] = field(default_factory=list)
-    """Each agent's step, and where in `reads` those begin that may come after it."""
+    """Each agent's step, with the index in `reads` from which reads may follow it."""
 
 
 @dataclass(eq=False)
@@ -59,7 +59,7 @@ class Scope:
     rounds: tuple[Round, ...] = ()
     """Innermost first."""
     is_repeated: bool = False
-    """Whether the step has rounds of its own, so that `loop.index` is not the loop's."""
+    """Whether the step has its own rounds, so that `loop.index` is not the enclosing loop's."""
     fixed: dict[str, Node] = field(default_factory=dict)
 
     def within(self, round_: Round) -> Scope:
@@ -80,7 +80,7 @@ class Scope:
         return path_to("vars", name)
 
     def text(self, written: str, place: Place) -> tree.Template:
-        """Braces that hold more than a path stay as they are."""
+        """Compile a text. Braces that hold more than a path are left as they are."""
         parts: list[str | Node] = []
         for n, piece in enumerate(_TOKEN.split(self._with_arguments(written, place))):
             parts.append(self._path(piece) if n % 2 else piece)
@@ -116,5 +116,5 @@ class Scope:
 
 
 def shifted(number: Node, by: int, loop: shapes.Loop) -> Node:
-    """Expressions have no arithmetic, but a round's number is small enough to look up."""
+    """Add to a round's number by table lookup, since expressions have no arithmetic."""
     return tree.Field(Constant([n + by for n in range(loop.max_iterations + 1)]), number)

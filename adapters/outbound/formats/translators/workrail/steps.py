@@ -25,10 +25,10 @@ _OF_AN_AGENT = ("output_contract", "assessment_refs", "assessment_consequences")
 class Steps:
     routines: Routines
     subagent: Callable[[tuple[Place, ...], list[str]], Marked]
-    """Gives the playbook of a workflow that is started with these names in its context."""
+    """Returns the playbook of a workflow that is started with these names in its context."""
 
     def of_file(self, scope: Scope) -> list[Marked]:
-        """A step that a loop names as its body runs only there."""
+        """Translate a file's steps. One that a loop names as its body runs only in that loop."""
         steps, place = scope.file.steps, scope.files[-1].at("steps")
         bodies = set(_named_bodies(steps))
         listed = [
@@ -112,7 +112,8 @@ class Steps:
         )
 
     def _routine(self, call: shapes.Call, name: str, scope: Scope, place: Place) -> list[Marked]:
-        """Its steps share the caller's context, so they are a group and not a `uses`."""
+        """Inline a routine. Its steps share the caller's context, so they form a group, not a
+        `uses`."""
         if scope.arguments is not None:
             place.refuse("A routine that is called cannot call another.")
         if not call.template_id.startswith(_ROUTINE):
