@@ -24,7 +24,8 @@ def ticking(app: App) -> Iterator[None]:
 
 @contextmanager
 def notifying(app: App) -> Iterator[None]:
-    """What happened in the last moment is sent too, since a driver leaves as soon as it waits."""
+    """Send notices in the background, and once more on exit, as a driver exits as soon as it
+    waits."""
     notices = app.project.notices if app.settings.notify and not app.caller.driven else None
     if notices and not notices.receivers:
         from waypost.adapters.outbound.notices.receiver import NOT_INSTALLED
@@ -43,7 +44,7 @@ def notifying(app: App) -> Iterator[None]:
 
 @contextmanager
 def _repeating(work: Callable[[], Iterable[str]], complaint: str) -> Iterator[None]:
-    """A fault that lasts is logged once."""
+    """Repeat some work in a thread. A lasting fault is logged only once."""
     stopped = Event()
 
     def repeat() -> None:

@@ -1,4 +1,4 @@
-"""From a typed line to commands. More than one reading means that the user has to choose."""
+"""Turning a typed line into commands. If it has several readings, the user has to choose."""
 
 import re
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 
 
 def readings(line: str, reply: TurnReply, script: Script) -> list[Reading]:
-    """Best first. A single reading is a sure one, and none means that the line meant nothing."""
+    """Return a line's possible readings, best first. One means certain, and none not understood."""
     plain = " ".join(utils.default_process(line).split())
     if line.startswith("/"):
         return [Reading(line, {"type": SLASHED[line]})] if line in SLASHED else []
@@ -59,7 +59,7 @@ def readings(line: str, reply: TurnReply, script: Script) -> list[Reading]:
     offered = plain in utils.default_process("".join(reply.messages[-1:])).split()
     if offered or not matches or matches[0].score < LIKELY:
         return [answer]
-    # One word is too often an answer (a name, a category) to be sure that it changes the subject.
+    # A single word is often an answer (a name, a category), so it never surely changes the subject.
     if matches[0].score >= SURE and " " in plain:
         return _flows(matches)
     return [answer, _start(matches[0])]

@@ -33,7 +33,7 @@ def _match(flow: Flow, line: str) -> Match:
     scores += [_likeness(line, PLACEHOLDER.sub("", example)) for example in flow.examples]
     found = [_captured(flow, example, line) for example in flow.examples]
     slots = max(found, key=len, default={})
-    # A sentence that only fits a template gives way to one that another flow lists word for word.
+    # A line that only fits a template ranks below one that another flow lists word for word.
     return Match(max(*scores, 95 if slots else 0), flow, slots)
 
 
@@ -51,7 +51,8 @@ def _gist(text: str) -> str:
 
 
 def _captured(flow: Flow, example: str, line: str) -> dict[str, str]:
-    """The values that a line puts where an example has placeholders, if they are of their types."""
+    """Return the values that a line has at an example's placeholders, if they have the right
+    types."""
     parts = PLACEHOLDER.split(example.strip().rstrip(".!?"))
     texts, names = parts[::3], parts[2::3]
     if not names or not all(name in flow.slots for name in names) or not "".join(texts).strip():

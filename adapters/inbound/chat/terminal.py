@@ -69,7 +69,7 @@ def _choose(found: list[Reading], reply: TurnReply, script: Script) -> dict[str,
 
 
 def _act(action: Waiting) -> dict[str, Any]:
-    """With no handler, or after one has failed, the person at the terminal gives the outputs."""
+    """Ask the person for an action's outputs, when it has no handler or its handler failed."""
     why = {
         None: "has no handler. Give its outputs",
         "failed": f"failed ({action.error}). Give its outputs, or /retry",

@@ -1,4 +1,4 @@
-"""What `approve`, `reject` and `answer` share: show the person what waits, and ask."""
+"""What `approve`, `reject` and `answer` share: showing the pending request, and asking."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def how_to_go_on(app: App, run_id: str) -> str:
 
 
 def show(app: App, pending: Pending, diff: bool = False, err: bool = False) -> None:
-    """The patch comes first, so that the question stays on the screen."""
+    """Show a pending request. The patch comes first, so that the question stays on the screen."""
     from waypost.application.approvals.screen import screen
 
     if diff and (patch := app.approvals.patch(pending)):

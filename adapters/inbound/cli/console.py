@@ -40,6 +40,7 @@ def show_console(app: App, port: int | None, no_open: bool) -> None:
 
 
 def _has_a_screen() -> bool:
-    """Without one, Python would start a text browser in this terminal."""
+    """Whether there is a display. Without one, Python would start a text browser in this
+    terminal."""
     named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
     return named or sys.platform in ("darwin", "win32")

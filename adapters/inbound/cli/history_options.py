@@ -46,7 +46,7 @@ history_options = together(
 
 
 def read_files(paths: Sequence[Path], flags: dict[str, Any], agents: bool = False) -> History:
-    """With `agents`, the files are those that were found for this project."""
+    """Read files of past runs. With `agents`, they were found for this project and not named."""
     from waypost.adapters.outbound.importers.activities import Activities
     from waypost.adapters.outbound.importers.reading import read_history
     from waypost.adapters.outbound.importers.source import Options

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _PIPE_WIDTH = 200
 
 ODD = re.compile(rf"{CONTROLS.pattern}|[\u2028\u2029]")
-"""What a terminal acts on, and what some readers take for the end of a line."""
+"""Characters that a terminal acts on, or that some readers treat as the end of a line."""
 
 
 def print_json(document: object) -> None:
@@ -33,7 +33,10 @@ def print_json(document: object) -> None:
 
 
 def print_escaped(document: bytes) -> None:
-    """Print JSON, or YAML with its odd texts in double quotes. Both read `\\u202e` back."""
+    r"""Print JSON or YAML with control characters escaped, as in `\u202e`.
+
+    In YAML, any text that has one must be in double quotes.
+    """
     if not document.isascii() or b"\x7f" in document:
         document = ODD.sub(lambda found: f"\\u{ord(found[0]):04x}", document.decode()).encode()
     click.echo(document, nl=False)
@@ -72,7 +75,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A heading that starts with ">" aligns right. A column with nothing in it is left out."""
+    """Print a table. A heading that starts with ">" aligns right. Empty columns are left out."""
     from waypost.adapters.inbound.cli.tables import lay_out
 
     cells = [
@@ -88,7 +91,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress(what: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-    """Give a function that sets how much is done. Nothing shows unless stderr is a terminal."""
+    """Yield a function that sets the amount done. Nothing is shown unless stderr is a terminal."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return

@@ -1,4 +1,4 @@
-"""What `audit` and `restore` share: naming what is wrong, a line for each."""
+"""What `audit` and `restore` share: printing problems, one to a line."""
 
 from __future__ import annotations
 

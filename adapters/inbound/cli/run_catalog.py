@@ -29,7 +29,7 @@ def run_catalog(
     resume: str | None,
     as_json: bool,
 ) -> bool:
-    """True if the model said that it was done."""
+    """Run a catalog, and return whether the model said that it was done."""
     workspace = app.workspace
     if resume:
         run_id, catalog = app.guidance.guided(resume)
@@ -58,7 +58,8 @@ def run_catalog(
 
 def _provider(app: App, provider: str, model: str | None, mode: Mode) -> Provider:
     if provider == "claude":
-        # Waypost cannot hold the program's own tools to a type's list, so `enforce` has none.
+        # Waypost cannot limit the program's own tools to a type's list, so `enforce` turns them
+        # off.
         own_tools = mode is not Mode.ENFORCE
         claude = ClaudeProvider(model or "haiku", own_tools=own_tools, cwd=app.project.folder)
         claude.locate()

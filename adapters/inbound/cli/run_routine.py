@@ -21,9 +21,9 @@ def run_routine(
     resume: str | None,
     as_json: bool,
 ) -> bool:
-    """True if the run succeeded."""
+    """Run a routine, and return whether it succeeded."""
     if not resume:
-        find_routine(app.workspace, name)  # a wrong name matters more than a missing --bridge
+        find_routine(app.workspace, name)  # report a wrong name before a missing --bridge
     with cancelled_by_signals() as cancelled:
         report = app.routines.execute_routine(
             name,

@@ -9,7 +9,7 @@ from threading import Event, current_thread, main_thread
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
-    """Left to itself, Python ends on SIGTERM or SIGHUP without running any `finally`."""
+    """Raise `SystemExit` on SIGTERM or SIGHUP. By default Python exits with no `finally` run."""
     signals = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
     with ExitStack() as undo:
         for each in signals if current_thread() is main_thread() else ():
@@ -21,7 +21,8 @@ def unwinding_on_signals() -> Iterator[None]:
 
 @contextmanager
 def cancelled_by_signals() -> Iterator[Event]:
-    """A signal lets the command in flight finish, so that it leaves no step in doubt."""
+    """Yield an event that a signal sets, so the command in flight can finish and not be in
+    doubt."""
     cancelled = Event()
     signals = (signal.SIGINT, signal.SIGTERM)
     before = [signal.signal(number, lambda *_: cancelled.set()) for number in signals]

@@ -1,4 +1,4 @@
-"""Events as a story on the terminal: a heading for each day, and the actor when it changes."""
+"""Printing events for `waypost log`, with a heading for each day and the actor when it changes."""
 
 from collections.abc import Iterable, Iterator
 

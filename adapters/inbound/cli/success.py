@@ -1,4 +1,4 @@
-"""Success, time and cost in words and in cells, for versions and for an experiment's arms."""
+"""Formatting success, time and cost, for versions and for an experiment's arms."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Who is at the console: whoever has the key that it printed, or the holder of a token."""
+"""Signing in to the console, with the key that it printed or with a token."""
 
 import hmac
 from contextlib import suppress
@@ -24,11 +24,12 @@ _TOKEN = "wp_"
 class Person:
     caller: Caller
     secret: str
-    """What their cookie holds."""
+    """The secret in this person's cookie."""
 
     @property
     def csrf(self) -> str:
-        """Their forms carry it. Another site can have a cookie sent, but cannot work this out."""
+        """The token for this person's forms. Another site can send the cookie, but not compute
+        this."""
         return hmac.new(self.secret.encode(), b"form", sha256).hexdigest()
 
     @property
@@ -37,8 +38,11 @@ class Person:
 
 
 class Access:
-    """The key lives as long as the process. The cookie that it buys outlives a restart, since the
-    store keeps its hash, and nothing on disk lets a reader in."""
+    """Signs people in. The key is valid for as long as the process runs.
+
+    The cookie that it is exchanged for survives a restart, because the store keeps its hash.
+    Nothing on disk is enough to sign in.
+    """
 
     def __init__(self, app: App, with_key: bool, is_shared: bool) -> None:
         self.key = token_urlsafe(24) if with_key else None
@@ -51,10 +55,10 @@ class Access:
         self._memo = f"sessions.{_hash(app.caller.actor)}"
         self._wrong = RateLimit(WRONG_SECRETS_PER_SECOND)
         self._known = {_hash(self._session)}
-        """Secrets that have worked, so that another's guesses do not lock them out."""
+        """Secrets that have worked, so that someone else's wrong guesses do not lock them out."""
 
     def sign_in(self, offered: str, address: str) -> Person | None:
-        """With the key or a token."""
+        """Sign in with the key or a token."""
         if not (self.key and hmac.compare_digest(_hash(offered), _hash(self.key))):
             return self.identify(offered, address)
         if not self._is_remembered:
@@ -63,7 +67,8 @@ class Access:
         return Person(self._owner, self._session)
 
     def identify(self, secret: str, address: str) -> Person | None:
-        """Asks the store each time, so a revoked token is out at once on every replica."""
+        """Identify a secret. It reads the store each time, so revocation applies at once
+        everywhere."""
         if not secret:
             return None
         hashed = _hash(secret)
@@ -88,7 +93,7 @@ class Access:
         return None
 
     def _sessions(self, memo: str | None = None) -> dict[str, str]:
-        """When each one ends, by its hash."""
+        """Return the expiry time of each live session, by its hash."""
         words = (memo or self._store.memos.get(self._memo) or "").split()
         pairs = zip(words[::2], words[1::2], strict=False)
         return {hashed: end for hashed, end in pairs if end.isdecimal() and int(end) > time()}

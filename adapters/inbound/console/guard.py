@@ -1,4 +1,4 @@
-"""What keeps other sites out: the checks of a request, and the headers of a reply."""
+"""Protection against other sites: the checks on a request, and the headers of a reply."""
 
 import re
 from hmac import compare_digest
@@ -25,7 +25,10 @@ _PORT = re.compile(r":\d+$")
 
 
 def require_own_site(request: Request, exposure: Exposure) -> None:
-    """Another port of this machine is another site. A proxy may leave the port out of `Host`."""
+    """Refuse a request from another site, which includes another port of this machine.
+
+    A proxy may leave the port out of `Host`.
+    """
     host = request.headers.get("host", "").lower()
     allowed = {name.lower() for name in exposure.host_headers()}
     if host.endswith("*") or (host not in allowed and _PORT.sub(":*", host) not in allowed):

@@ -50,10 +50,10 @@ class Page:
 
     view: Callable[[Call], View | Response]
     method: Literal["GET", "POST"] = "GET"
-    """A POST reaches `view` only from the console's own form, and from someone who may answer."""
+    """A POST reaches `view` only from the console's own form, sent by someone who may answer."""
 
     tab: tuple[int, str] | None = None
-    """Its place and its name in the bar at the top."""
+    """The page's position and label in the top bar."""
 
 
 def see(address: str) -> Response:

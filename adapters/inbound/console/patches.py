@@ -1,4 +1,4 @@
-"""Git's patch as files of numbered lines, with syntax colours. No line of it is dropped unsaid."""
+"""Parsing git's patch into files of numbered, highlighted lines. Omitted lines are counted."""
 
 import re
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ class File(NamedTuple):
 class Patch(NamedTuple):
     files: list[File]
     left_out: int
-    """Lines past the bounds."""
+    """How many lines were left out because of the size limits."""
 
 
 def parse(patch: str) -> Patch:
@@ -90,7 +90,7 @@ def _path(head: list[str]) -> str:
 
 
 def _unquoted(path: str, is_quoted: bool) -> str:
-    """Git writes the bytes of other alphabets in octal."""
+    """Decode a quoted path, in which git writes non-ASCII bytes in octal."""
     if not is_quoted:
         return path
     raw = re.sub(rb"\\([23][0-7]{2})", lambda code: bytes([int(code[1], 8)]), path[:-1].encode())
@@ -115,7 +115,8 @@ def _numbered(lines: list[str]) -> Iterator[Line]:
 
 
 def _coloured(lines: list[Line], lexer: Lexer) -> list[Line]:
-    """Each side of a hunk is read as one text, so that a string may span lines."""
+    """Highlight lines. Each side of a hunk is lexed as one text, so that a string may span
+    lines."""
     coloured = list(lines)
     for is_header, hunk in groupby(range(len(lines)), lambda n: lines[n].kind == "hunk"):
         places = list(hunk)
@@ -129,7 +130,7 @@ def _coloured(lines: list[Line], lexer: Lexer) -> list[Line]:
 
 
 def _lexed(texts: list[str], lexer: Lexer) -> list[str]:
-    """The texts themselves, should a lexer not give back exactly what it was given."""
+    """Highlight texts, or return them plain if the lexer does not reproduce them exactly."""
     source = "".join(f"{text}\n" for text in texts)
     tokens = [(kind, text) for _, kind, text in lexer.get_tokens_unprocessed(source)]
     if "".join(text for _, text in tokens) != source:

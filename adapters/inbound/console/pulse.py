@@ -1,4 +1,4 @@
-"""A short text that changes whenever a page might. Browsers ask for it a few times a second."""
+"""A short token that changes whenever a page might. Browsers poll it a few times a second."""
 
 from hashlib import sha256
 from math import inf
@@ -15,7 +15,8 @@ class Pulse:
         self._files, self._looked = "", -inf
 
     def now(self) -> str:
-        """The log's position, the definitions on disk, and the minute, since waits grow."""
+        """Combine the log's position, the definitions on disk, and the minute, as waiting times
+        grow."""
         workspace = self._workspace
         if monotonic() - self._looked > FILES_FRESH_SECONDS:
             survey = workspace.library.survey()

@@ -1,4 +1,4 @@
-"""A run's graph: its definition's steps, each in the state that the run has it in."""
+"""A run's graph: its definition's steps, each with its state in the run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ MAX_ARROWS = 60
 
 
 def run_graph(run: RunDetail, chosen: str = "") -> tuple[Drawing, int]:
-    """Also how many steps are left out. Of a long definition it shows where the run stands."""
+    """Return the drawing and how many steps it omits. A long one is cut to around the current
+    step."""
     visits: defaultdict[str, list[Segment]] = defaultdict(list)
     for segment in run.segments:
         visits[segment.step].append(segment)
@@ -54,7 +55,7 @@ def _box(step: StepState, visits: list[Segment], is_chosen: bool) -> Box:
 
 
 def _arrows(run: RunDetail, shown: set[str], visits: dict[str, list[Segment]]) -> list[Arrow]:
-    """The written paths. Where steps never overlap, also the others that the run took."""
+    """Return the written paths and, if steps never overlap, the other paths that the run took."""
     written = dict.fromkeys(_written(run, shown))
     path = [START, *(s.step for s in run.segments if s.round and s.how != "skipped")]
     path += [END] * (run.state.status == "finished" and (path[-1], END) in written)
@@ -80,6 +81,6 @@ def _written(run: RunDetail, shown: set[str]) -> Iterator[tuple[str, str]]:
     suggested = run.definition.outline.suggested
     for source in (START, *(step.step for step in run.steps if step.step in shown)):
         on_failure = suggested.get(as_context(source, "failed"), ())
-        # Nearly any step can end a run or be tried again, so those lines would say nothing.
+        # Nearly any step can end a run or be retried, so those arrows would add nothing.
         targets = (*suggested.get(source, ()), *(t for t in on_failure if t not in (END, source)))
         yield from ((source, target) for target in targets if target in shown)

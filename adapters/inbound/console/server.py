@@ -46,7 +46,7 @@ def serve_console(app: App, port: int | None, announce: Callable[[str], None]) -
 
 
 def _listening(exposure: Exposure, may_move: bool) -> socket:
-    """Another project's console may have the usual port."""
+    """Listen on the port, or on any free one if another project's console has the default."""
     try:
         return listen(exposure)
     except Refused as refusal:

@@ -1,4 +1,4 @@
-"""The console's routes. Every request passes the guard, and every page needs a person."""
+"""The console's routes. Every request passes the guard, and every page requires signing in."""
 
 from collections.abc import Awaitable, Callable
 from functools import cache, partial
@@ -107,7 +107,7 @@ class Site:
             back = address if request.method == "GET" else url()
             return self._render(View("sign_in.html", {"back": back, "wrong": False}, 401))
         app = self._app_of(person.caller)
-        # Taken first, so that a change made while the page is built brings it in again.
+        # Read the pulse first, so that a change made while the page is built causes a reload.
         frame = {"person": person, "pulse": self._pulse.now(), "address": address}
         try:
             if page.method == "POST":
@@ -157,7 +157,7 @@ class Site:
         return response
 
     def _admit(self, request: Request, person: Person, address: str) -> Response:
-        """`Lax`, so that the link in a notice opens the page."""
+        """Set the session cookie. It is `Lax`, so that the link in a notice opens the page."""
         origin = request.headers.get("origin", request.url.scheme)
         response = see(address)
         response.set_cookie(

@@ -1,4 +1,4 @@
-"""Three weeks of a team's runs for the console to show. They are made up, and real events."""
+"""Three weeks of a team's runs for the console to show. They are scripted, but real events."""
 
 from datetime import UTC, datetime, timedelta
 from random import Random
@@ -34,7 +34,7 @@ FAILED tests/test_orders.py::test_total_includes_tax
 
 
 class Past:
-    """A clock for the team, which the script turns."""
+    """The team's clock, which the script advances."""
 
     def __init__(self, stage: Stage, ago: timedelta) -> None:
         self.now, self._stage = datetime.now(UTC) - ago, stage

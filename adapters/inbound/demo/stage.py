@@ -31,7 +31,7 @@ class Stage:
         self.definitions = project / ".waypost" / "definitions"
         self.definitions.mkdir(parents=True)
         self.serving = ["--allow-verify"]
-        # Named outright, so that no WAYPOST_ variable can point the demo at a real store.
+        # Named explicitly, so that no WAYPOST_ variable can point the demo at a real store.
         store = self.definitions.with_name("events.db")
         self._flags = [
             f"--project={project}",
@@ -45,7 +45,7 @@ class Stage:
         return copy
 
     def add_starter_with_tests(self, path: str) -> None:
-        """The demo's tests need only Python itself."""
+        """Add a starter, with a test command that needs only Python itself."""
         playbook, command = self.add_starter(path), json.dumps(f'"{sys.executable}" -B -m unittest')
         playbook.write_text(playbook.read_text("utf-8").replace("pytest -q", command), "utf-8")
 

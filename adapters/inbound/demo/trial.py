@@ -1,4 +1,4 @@
-"""An experiment in which an edit wins. The script decides that, and no real agent."""
+"""An experiment in which the variant wins. The results are scripted, not a real agent's."""
 
 from random import Random
 

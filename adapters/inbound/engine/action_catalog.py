@@ -9,7 +9,10 @@ from waypost.domain.guided.catalog import ActionType, Catalog, checked_name, tid
 
 
 class ActionCatalog:
-    """Runs of one `name` share their priors. With none, those of the same type names do."""
+    """A catalog built in Python. Runs with the same `name` share their priors.
+
+    Without a name, catalogs that have the same action type names share them.
+    """
 
     def __init__(
         self,
@@ -27,7 +30,7 @@ class ActionCatalog:
             self.add(action_type)
 
     def add(self, action_type: ActionType) -> None:
-        """A repeated name replaces the earlier type."""
+        """Add an action type, replacing any earlier one with the same name."""
         action_type = tidy(action_type)
         self._types[action_type.name] = action_type
 

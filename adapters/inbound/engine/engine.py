@@ -15,9 +15,10 @@ from waypost.domain.core.vocabulary import Mode
 
 
 class Engine:
-    """`catalog` is built in Python, or is the name of one in the project.
+    """Runs a model through a catalog.
 
-    `settings` are those of `waypost.open`. `mode` can only tighten a mode that the project sets.
+    `catalog` is built in Python, or is the name of one in the project. `settings` are those of
+    `waypost.open`. `mode` can only tighten a mode that the project sets.
     """
 
     def __init__(
@@ -43,7 +44,7 @@ class Engine:
             return await self._carry_on(app, run_id, llm, max_turns)
 
     async def resume(self, run_id: str, llm: Provider, max_turns: int = 20) -> Trace:
-        """Give a run that was interrupted, or ran out of turns, up to `max_turns` more."""
+        """Continue a run that was interrupted or ran out of turns, for up to `max_turns` more."""
         with self._open() as app:
             return await self._carry_on(app, run_id, llm, max_turns)
 

@@ -19,7 +19,7 @@ GREETING_SECONDS = 30
 
 
 def check_agents(settings: Settings, definitions: Sequence[Definition]) -> Iterator[Check]:
-    """Only an agent that the project names is started, and no model is called."""
+    """Check the agents. Only those that the project names are started, and no model is called."""
     nodes = (n for d in definitions if isinstance(d, Process) for n in d.nodes.values())
     named = [settings.agent, *settings.agents, *(node.step.agent for node in nodes)]
     with closing(ProcessRunner()) as processes:

@@ -45,7 +45,8 @@ def check_clients(
 def _client(
     name: str, written: dict[str, Any], settings: Settings, definitions: Sequence[Definition]
 ) -> Iterator[Check]:
-    from waypost.adapters.outbound.agents.probe import (  # the SDK is slow
+    # imported late, since the SDK is slow to import
+    from waypost.adapters.outbound.agents.probe import (
         Unreachable,
         expanded,
         tools_of,
@@ -131,7 +132,7 @@ def _steps(definitions: Sequence[Definition]) -> list[Step]:
 
 
 def _needs(settings: Settings, definitions: Sequence[Definition]) -> Iterator[tuple[str, str]]:
-    """The flags that these definitions need and the config lacks, with what is lost."""
+    """Yield each flag that the definitions need and the config lacks, with the consequence."""
     steps = _steps(definitions)
     if not settings.allow_verify and any(isinstance(step.action, RunCommand) for step in steps):
         yield "--allow-verify", "Steps with a `run` will wait, and no `verify` command will run."
@@ -147,7 +148,10 @@ def _is_the_store(named: str, settings: Settings) -> bool:
 
 
 def elsewhere(flags: Flags, project: Path) -> str | None:
-    """A moved or copied project keeps the old path, and would write to the old store."""
+    """Report a `--project` that names another folder, as after the project is moved or copied.
+
+    The server would then write to the old store.
+    """
     named = value_of("--project", flags)
     if named and "$" not in named and (project / Path(named).expanduser()).resolve() != project:
         return f"It names another project, {named}."

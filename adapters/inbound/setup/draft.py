@@ -1,4 +1,4 @@
-"""Changes to a project's files, all worked out before any is made."""
+"""Changes to a project's files, all computed before any is written."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class Change(Struct):
     before: str
     after: str
     saved: str
-    """`before` as the file holds it."""
+    """The file's original text, with its byte order mark and line endings."""
 
     @property
     def action(self) -> Literal["create", "update", "delete", "keep"]:
@@ -35,14 +35,16 @@ class Change(Struct):
         return unified_diff(before, after, self.path, self.path, lineterm="")
 
     def content(self) -> bytes:
-        """Lines that stay keep their own endings, and new ones take the file's first."""
+        """The bytes to write. Unchanged lines keep their endings, and new ones use the file's
+        first."""
         body = self.saved.removeprefix(_BOM)
         saved, ending = _LINE.findall(body), re.search(r"\r\n?|\n", body)
         before, after = _LINE.findall(self.before), _LINE.findall(self.after)
         lines = [line.replace("\n", ending[0] if ending else "\n") for line in after]
         for old, new, size in SequenceMatcher(None, before, after).get_matching_blocks():
             lines[new : new + size] = saved[old : old + size]
-        # Strict readers of JSON and TOML refuse the mark, and the client must read this entry.
+        # Strict JSON and TOML readers refuse a byte order mark, and the client must read this
+        # entry.
         marked = body != self.saved and not self.path.endswith((".json", ".toml"))
         return (_BOM * marked + "".join(lines)).encode()
 

@@ -13,7 +13,7 @@ USUAL_FOLDERS = (
     *(".archon/workflows", ".specify/workflows", "specs", ".workrail/workflows"),
     *("agent-sops", ".agents/sops", "skills", *(f"{folder}/skills" for folder in _AGENTS)),
 )
-"""Where other tools keep processes. A search of the project enters few of the hidden ones."""
+"""Where other tools keep processes. A search of the project skips most hidden folders."""
 TEMPLATES = ".specify/templates"
 
 
@@ -24,14 +24,15 @@ def survey(settings: Settings, *paths: str) -> Survey:
 
 
 def search(settings: Settings, everywhere: bool) -> list[Path]:
-    """The narrowest paths that hold the project's definitions. A folder lets new files count."""
+    """Find the narrowest paths that hold the definitions. Folders are preferred, to cover new
+    files."""
     project = Path(settings.project)
     read = cache(lambda path: survey(settings, str(path)))
 
     def narrowest(found: Found) -> Path:
         path, definition = Path(found.path), found.definition
         near = [path, path.parent] if path.is_dir() else [path.parent, path]
-        if path == project:  # a Rasa project, for which the folder of its flows can stand
+        if path == project:  # a Rasa project, which its folder of flows can stand for
             near = [path / "data"]
         home = [folder for folder in usual if folder in path.parents]
         for candidate in (*home, *near, *path.parents[1:]):
@@ -59,7 +60,7 @@ def search(settings: Settings, everywhere: bool) -> list[Path]:
 
 
 def left_out(settings: Settings, listed: Survey) -> Iterator[str]:
-    """Why each process in other tools' folders is not among the definitions, if it is not."""
+    """Explain each process in another tool's folder that is not among the definitions."""
     for folder in _usual(settings):
         there = survey(settings, str(folder))
         for each in there.problems:

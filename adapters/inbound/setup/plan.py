@@ -28,7 +28,7 @@ _HEADER = "# Waypost's settings. Paths are relative to the project. Flags and WA
 
 
 class Plan:
-    """Each method adds to the draft. Nothing reaches the disk until the draft is written."""
+    """The changes that `init` will make. Each method adds to the draft, which is written last."""
 
     def __init__(self, settings: Settings, given: Mapping[str, object]) -> None:
         self.draft = Draft(Path(settings.project))
@@ -36,7 +36,7 @@ class Plan:
         self.clients: list[str] = []
         self.warnings: list[str] = []
         self.effects: list[str] = []
-        """What each setting that is new permits."""
+        """What each newly added setting permits."""
         self.first_uses: list[str] = []
         """The steps that only the user can take."""
         self.test_command = ""
@@ -65,7 +65,8 @@ class Plan:
     def register(
         self, clients: Sequence[str], with_hooks: bool, portable: bool | None, new: Sequence[str]
     ) -> None:
-        """With no client named, bring up to date those that have an entry. `new` ones get hooks."""
+        """Register clients, or with none named update those that have an entry. `new` ones get
+        hooks."""
         present = self._entries(strict=clients)
         self.clients = list(dict.fromkeys(clients or [*present, *new] or ["claude"] * with_hooks))
         if portable is None:
@@ -74,11 +75,12 @@ class Plan:
         serving = {name: value for name, value in self._given.items() if name not in SHARED}
         if not self.clients:
             self._keep(serving)
-        # A flag left in an entry would beat the config.
+        # A flag left in an entry would override the config.
         overruled: entries.Flags = {f"--{name}": [] for name in self._given if name in SHARED}
         flags = {**entries.as_flags(serving), **overruled}
         if portable and (bridge := serving.get("bridge") or _full_bridge_path(present)):
-            self._keep({"bridge": bridge})  # only there can a path start from the project
+            # only in the config can a path be relative to the project
+            self._keep({"bridge": bridge})
             flags["--bridge"] = []
         actor = entries.as_flags({k: v for k, v in serving.items() if k == "actor"})
         for name in self.clients:
@@ -173,7 +175,8 @@ class Plan:
                 config.put([dashed if dashed in config.table() else name], value)
 
     def _entries(self, strict: Sequence[str]) -> dict[str, dict[str, object]]:
-        """The entries that exist. A broken file of a client that was not asked for is no bar."""
+        """Return the existing entries. A broken file is an error only if its client was asked
+        for."""
         found = {}
         for name, client in CLIENTS.items():
             path = self._project / client.file

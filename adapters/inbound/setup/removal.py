@@ -9,7 +9,8 @@ from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
 
 
 def remove(draft: Draft, names: Sequence[str]) -> None:
-    """An instructions file keeps its paragraph while a client that reads it has an entry."""
+    """Remove entries and hooks, and the instructions unless another registered client reads
+    them."""
     for client in (CLIENTS[name] for name in names):
         with draft.config(client.file) as config:
             if SERVER in config.text and SERVER in config.table(client.key):

@@ -26,13 +26,13 @@ _SIGNS = (
     ("yarn.lock", b"", "yarn test"),
     ("package.json", b'"test"', "npm test"),
 )
-"""A file, what it must hold, and the command that it points to. The first that fits wins."""
+"""Each is a file, text that it must contain, and the test command it implies. The first wins."""
 
 
 class Starter(NamedTuple):
     definition: Definition
     texts: dict[str, str]
-    """By their paths inside .waypost."""
+    """The files' texts, by their paths inside .waypost."""
 
 
 def command_for_tests(project: Path) -> str:
@@ -44,7 +44,8 @@ def command_for_tests(project: Path) -> str:
 
 
 def starters(settings: Settings, command: str) -> Iterator[Starter]:
-    """Only playbooks, since each further kind would cost the agent tools."""
+    """Yield the starters. They are only playbooks, since each further kind adds tools to the
+    listing."""
     with as_file(files("waypost.adapters") / "starters") as folder:
         for name, found in survey(settings, str(folder / "definitions")).found.items():
             if found.definition.kind == "playbook":

@@ -25,7 +25,7 @@ _SENTENCES = {
 
 
 def add_paragraph(file: Change) -> None:
-    """Only what lies between the markers is waypost's."""
+    """Add the paragraph, or replace it between its markers. The rest of the file is untouched."""
     before, begun, rest = file.after.partition(BEGIN)
     _, ended, after = rest.partition(END)
     if not begun:

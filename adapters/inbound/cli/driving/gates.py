@@ -1,4 +1,4 @@
-"""Putting a gate to the person at the driver's terminal."""
+"""Asking the person at the driver's terminal about a gate."""
 
 import os
 import select
@@ -23,7 +23,7 @@ class _Later(Exception):
 
 
 def ask(app: App, err: bool, run_id: str, instance: str, still_waits: Callable[[], bool]) -> bool:
-    """Whether the run can go on. Only words that were typed answer a gate, never an empty line."""
+    """Ask, and return whether the run can continue. An empty line never answers a gate."""
 
     def read(question: str) -> str:
         click.echo(harmless(question), nl=False, err=True)

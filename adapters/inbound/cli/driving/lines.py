@@ -21,7 +21,7 @@ Ask = Callable[[str, str, Callable[[], bool]], bool]
 
 
 class Lines:
-    """They go to stderr if stdout is for JSON. `asker` is None where nobody can be asked."""
+    """Prints progress, to stderr if stdout is for JSON. `asker` is None if nobody can be asked."""
 
     def __init__(self, to_stderr: bool, asker: Ask | None) -> None:
         self._to_stderr = to_stderr
@@ -74,7 +74,7 @@ class Lines:
                 self.tell(f"Working in {folder}")
 
     def stands(self, run: Workflow, activities: Sequence[Activity], usd: float | None) -> None:
-        """Plain lines tell only of changes."""
+        """Do nothing, since plain lines report only changes."""
 
     def tell(self, message: str) -> None:
         self.print(harmless(message), self._to_stderr)
@@ -90,7 +90,7 @@ class Lines:
         return bool(self._asker and self._asker(run_id, instance, still_waits))
 
     def close(self) -> None:
-        """Nothing is left to clear away."""
+        """Do nothing, since there is no live view to clear."""
 
     def print(self, line: str, to_stderr: bool) -> None:
         click.echo(line, err=to_stderr)

@@ -1,4 +1,4 @@
-"""Following a driven run on a terminal: the plain lines scroll above a view of what is going on."""
+"""Following a driven run on a terminal, with plain lines that scroll above a live view."""
 
 from collections.abc import Callable, Sequence
 from time import monotonic

@@ -1,4 +1,4 @@
-"""From the flags to a driven run, and from its report to the last lines."""
+"""Running `waypost run` for a playbook, and printing its final report."""
 
 import shlex
 import sys
@@ -32,7 +32,7 @@ def run_playbook(
     resume: str | None,
     as_json: bool,
 ) -> bool:
-    """True if the run has ended as a success."""
+    """Drive a playbook, and return whether the run ended as a success."""
     terms = terms_of(app, jobs, max_cost, wait)
     with cancelled_by_signals() as interrupted:
         run_id = resume or app.driving.start(name, task, inputs, terms.agent, worktree)

@@ -29,7 +29,8 @@ def first(call: Call) -> View:
 
 
 def one(call: Call) -> View | Response:
-    """With `asked`, a page that is already open wants to know only whether its question stands."""
+    """Show one request. With `asked`, only tell an open page whether its question is still
+    current."""
     workspace = call.app.workspace
     run_id, instance = workspace.runs.resolve(call.path["run"]), call.query.get("step")
     view = _list(call, chosen=True)
@@ -67,7 +68,8 @@ def patch(call: Call) -> Response:
 
 
 def _given(form: Mapping[str, str]) -> tuple[bool, str | int | None]:
-    """An option comes by its place, since a page cannot hold every character of one."""
+    """Read the answer from a form. Options are sent by index, as a page cannot hold every
+    character."""
     does = form.get("does", "")
     if option := re.fullmatch(r"option-([0-9]{1,6})", does):
         return True, int(option[1])
@@ -101,7 +103,8 @@ def _list(call: Call, chosen: bool = False) -> View:
 
 
 def _with_question(call: Call, view: View, waiting: Waiting) -> View:
-    """The wait was read before its question, so a change between the two refuses the answer."""
+    """Add the question. It is read after the wait, so a change in between gets the answer
+    refused."""
     wait, approvals = waiting.wait, call.app.approvals
     view.values.update(item=waiting, selected=(wait.run_id, wait.instance), trouble="")
     if wait.why == "paused":

@@ -23,7 +23,7 @@ from waypost.projections.runs.timeline import Segment
 T = TypeVar("T")
 
 VISITS, EVENTS = 50, 200
-"""On a page."""
+"""How many of each are shown on a page."""
 
 _OF_THE_RUN = (events.Verdict, events.RunFinished, events.BehaviorCompleted)
 
@@ -59,7 +59,7 @@ def event(call: Call) -> View:
 
 
 def finish(call: Call) -> Response:
-    """The form names the run's state as it was shown, so a colleague's word is not overwritten."""
+    """End a run. The form carries the state that was shown, so a colleague's change is not lost."""
     app, outcome = call.app, call.choice("outcome", get_args(Outcome))
     if not outcome:
         raise InvalidInput("Invalid form", "Choose an outcome.")
@@ -90,7 +90,7 @@ def _frame(call: Call) -> tuple[RunDetail, dict[str, object]]:
 
 
 def _page(call: Call, things: Sequence[T], size: int) -> tuple[Sequence[T], dict[str, int]]:
-    """By default the last page, where the news is. It is the first that may be short."""
+    """Return one page, by default the last, which has the latest. Only the first may be short."""
     pages = max(1, -(-len(things) // size))
     page = min(call.number("page") or pages, pages)
     end = len(things) - (pages - page) * size
@@ -101,7 +101,8 @@ def _page(call: Call, things: Sequence[T], size: int) -> tuple[Sequence[T], dict
 
 
 def _events_of(run: RunDetail, visits: Sequence[Segment]) -> dict[Segment, list[Record]]:
-    """An event that names no step, such as a routine's command, goes with the visit under way."""
+    """Group events by visit. One with no step, such as a routine's command, joins the active
+    one."""
     now, by_instance = run.state.version, defaultdict[str, list[Record]](list)
     first = min((visit.began.version for visit in visits), default=now)
     last = max((visit.ended.version if visit.ended else now for visit in visits), default=0)
