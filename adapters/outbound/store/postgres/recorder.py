@@ -4,17 +4,21 @@ Appends take one lock in turn, so positions are in commit order and a reader tha
 misses nothing. It is an advisory lock, since the library's EXCLUSIVE lock on the table would wait
 for ANALYZE and VACUUM. The first release takes that one, and stays in turn with the others because
 it conflicts with the lock that every INSERT holds from before its positions until its commit.
+
+The library's own append is not used. It takes several round trips with the lock held. It also
+retries an insert whose commit may have gone through, and then reports the first try's rows as
+another writer's, so the caller would decide again and take the step twice.
 """
 
 from collections.abc import Sequence
-from inspect import unwrap
+from contextlib import nullcontext
+from operator import attrgetter
 from typing import Any
 
 from eventsourcing.persistence import IntegrityError, PersistenceError
 from eventsourcing.postgres import PostgresApplicationRecorder
-from msgspec.structs import astuple
-from psycopg import Cursor
 from psycopg.errors import UniqueViolation
+from psycopg.rows import scalar_row
 
 from waypost.adapters.outbound.store.event_table import EventTable
 from waypost.adapters.outbound.store.postgres import guard
@@ -23,11 +27,20 @@ from waypost.adapters.outbound.store.postgres.session import failure, is_disconn
 from waypost.adapters.outbound.store.subscription import PollingSubscription
 from waypost.application.eventstore.ports import Conflict, StoredEvent
 
-# The library retries an insert whose commit may have gone through, and then reports the first
-# try's rows as another writer's. The caller would decide again, and take the step twice.
-_insert_once = unwrap(PostgresApplicationRecorder.insert_events)
+# A row gets its position only once it has passed the WHERE, and so with the lock held. Dividing by
+# zero fails the transaction. NOTIFY wakes the library's own subscriptions.
+_APPEND = """
+    INSERT INTO stored_events (originator_id, originator_version, topic, state)
+    SELECT * FROM unnest(%b::text[], %b::bigint[], %b::text[], %b::bytea[])
+    WHERE (
+        SELECT 1 / ({seen_is_stored} OR %b = 0)::integer
+        FROM pg_advisory_xact_lock(hashtext('waypost'), 'stored_events'::regclass::integer),
+            pg_notify('stored_events', '')
+    ) = 1
+    RETURNING notification_id
+"""
 
-_LOCK = "SELECT pg_advisory_xact_lock(hashtext('waypost'), 'stored_events'::regclass::integer)"
+_fields = attrgetter("originator_id", "originator_version", "topic", "state")
 
 _IN_DOUBT = (
     "the connection broke while writing, so the call may or may not be recorded; "
@@ -41,9 +54,7 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
         with database.failing_clearly():
             PostgresApplicationRecorder.__init__(self, database.datastore)
         self._database = database
-        # Dividing by zero fails the transaction, in which no result is read until the end.
-        guard_sql = f"SELECT 1 / ({self._seen.is_stored} OR ? = 0)::integer"
-        self._require_seen = guard_sql.replace("?", "%s").encode()
+        self._append = _APPEND.format(seen_is_stored=self._seen.is_stored.replace("?", "%b"))
 
     def insert_events(self, stored_events: Sequence[StoredEvent]) -> Sequence[int]:  # type: ignore[override]
         with self._database.failing_clearly():
@@ -60,24 +71,22 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> PollingSubscription:
         return PollingSubscription(self, gt, topics)
 
-    def _insert_events(self, curs: Cursor[Any], stored_events: object, **options: Any) -> None:
-        """The library calls this first in an append's transaction."""
-        if higher := options["higher_format"]:
-            # Leaving the block waits for the result. A refusal that came later in the pipeline
-            # would be reported as "aborted", without its cause.
-            with curs.connection.pipeline():
-                curs.execute(_LOCK)  # before the table's, as every append takes them
-                curs.execute(guard.raise_format(higher), prepare=False)
-
-    def _lock_table(self, curs: Cursor[Any]) -> None:
-        position, head = self._seen.event
-        curs.execute(_LOCK, prepare=True)
-        curs.execute(self._require_seen, (position, head, position), prepare=True)
+    def _sizes(self, where: list[str], parameters: list[object], order: str) -> list[int]:
+        """Most polls find nothing, so the same round trip asks whether the log was rewound."""
+        listing = (
+            f"SELECT coalesce(length(state), 0) FROM stored_events WHERE {' AND '.join(where)}"
+        )
+        sizes: list[int]
+        [(sizes, is_intact)] = self._query(
+            f"SELECT ARRAY({listing} ORDER BY {order} LIMIT ?), {self._seen.is_stored}",
+            [*parameters, *self._seen.event],
+        )
+        return sizes if is_intact else self._checked(sizes)
 
     def _insert(self, rows: Sequence[StoredEvent]) -> Sequence[int]:
         higher = self._higher_format_for(rows)
         try:
-            positions: Sequence[int] = _insert_once(self, rows, higher_format=higher)
+            positions = self._commit(rows, higher)
         except IntegrityError as error:
             if _is_version_taken(error.__cause__):
                 raise Conflict from error
@@ -85,8 +94,21 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
         self._format = higher or self._format
         return positions
 
+    def _commit(self, rows: Sequence[StoredEvent], higher_format: int | None) -> list[int]:
+        """The statement is a transaction of its own, unless the format has to rise with it."""
+        position, head = self._seen.event
+        values = (*_columns(rows), position, head, position)
+        with (
+            self.datastore.get_connection() as connection,
+            connection.cursor(row_factory=scalar_row) as cursor,
+            connection.transaction() if higher_format else nullcontext(),
+        ):
+            if higher_format:  # it may lock the table, which every append does before its turn
+                cursor.execute(guard.raise_format(higher_format), prepare=False)
+            return cursor.execute(self._append, values, prepare=True).fetchall()
+
     def _insert_again(self, rows: Sequence[StoredEvent]) -> Sequence[int]:
-        """The log's lock makes this wait for the first try, whose rows then conflict with it."""
+        """The first try may still be under way. Whichever has the later turn meets a conflict."""
         try:
             return self._insert(rows)
         except Conflict:
@@ -98,7 +120,7 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
 
     def _positions_of(self, rows: Sequence[StoredEvent]) -> list[int]:
         """Where these very bytes are stored. Each holds its time and hash, so they are ours."""
-        run_ids, versions, _, states = map(list, zip(*map(astuple, rows), strict=True))
+        run_ids, versions, _, states = _columns(rows)
         try:
             found = self._database.query_once(
                 "SELECT notification_id FROM stored_events "
@@ -110,6 +132,10 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
         except PersistenceError as error:
             raise failure(self._database.address, error, _IN_DOUBT) from error
         return [position for (position,) in found] if len(found) == len(rows) else []
+
+
+def _columns(rows: Sequence[StoredEvent]) -> list[list[Any]]:
+    return [list(column) for column in zip(*map(_fields, rows), strict=True)]
 
 
 def _is_version_taken(cause: BaseException | None) -> bool:

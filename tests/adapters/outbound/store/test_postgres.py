@@ -1,6 +1,7 @@
 """What only PostgreSQL needs: schemas, URLs, passwords, and commits whose answer is lost."""
 
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,6 +9,7 @@ import psycopg
 import pytest
 from eventsourcing.persistence import OperationalError
 from eventsourcing.postgres import PostgresApplicationRecorder
+from msgspec.structs import astuple
 
 import waypost
 from tests.fixtures.playbooks import Walk, define
@@ -17,7 +19,7 @@ from tests.fixtures.routines import wait_for
 from tests.fixtures.servers import LONG, skips
 from tests.fixtures.stores import format_of
 from waypost.adapters.outbound.store.opening import open_store
-from waypost.adapters.outbound.store.postgres import recorder as adapter
+from waypost.adapters.outbound.store.postgres.recorder import PostgresRecorder
 from waypost.adapters.outbound.store.schema import TABLES
 from waypost.application.eventstore.ports import StoredEvent
 
@@ -139,7 +141,7 @@ class TestAConnectionThatBreaksDuringACommit:
         self.app, self.other = place.open(store=url), place.open(store=url)
         self.run_id = self.app.playbooks.next_step(workflow_id="long").run_id
         self.tries = []
-        self.insert = insert = adapter._insert_once
+        self.insert = insert = PostgresRecorder._commit
 
         def breaking(*arguments, **options):
             if not self.tries:
@@ -147,7 +149,7 @@ class TestAConnectionThatBreaksDuringACommit:
             self.tries.pop(0)(*arguments, **options)
             raise OperationalError from psycopg.OperationalError("server closed the connection")
 
-        monkeypatch.setattr(adapter, "_insert_once", breaking)
+        monkeypatch.setattr(PostgresRecorder, "_commit", breaking)
 
     @pytest.mark.parametrize("committed", [True, False])
     def test_takes_the_step_once_whether_or_not_it_committed(self, committed):
@@ -167,6 +169,46 @@ class TestAConnectionThatBreaksDuringACommit:
             self.app.playbooks.skip_step(self.run_id, "mine", request_id="r")
         assert self.app.playbooks.skip_step(self.run_id, "mine", request_id="r").step.id == "s1"
         assert skips(self.other) == ["mine"]
+
+    def test_gives_the_positions_of_several_runs_rows_that_were_committed(self):
+        rows = [StoredEvent(run, version, "t", b"{}") for version in (1, 2) for run in "ba"]
+        log, self.tries = self.app.workspace.log, [self.insert]
+        head = log.max_notification_id()
+        positions = log.insert_events(rows)
+        stored = log.select_notifications(head + 1, 10)
+        assert [astuple(row) for row in stored] == [
+            (*astuple(row), position) for row, position in zip(rows, positions, strict=True)
+        ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="psycopg traces only there")
+def test_an_append_of_many_runs_and_a_poll_that_finds_nothing_are_one_round_trip_each(
+    postgres, tmp_path
+):
+    """The server ends each round trip with ReadyForQuery, which libpq's trace shows."""
+    rows = [StoredEvent(f"run-{n}", version, "t", b"{}") for n in range(50) for version in (1, 2)]
+    with closing(open_store(postgres.fresh(), tmp_path)) as store:
+        log, pool = store.log, store.database.datastore.pool
+        pool.resize(1, 1)
+        head = log.insert_events([StoredEvent("first", 1, "t", b"{}")])[0]
+        with (tmp_path / "trace").open("w") as trace:
+            with pool.connection() as connection:
+                connection.prepare_threshold = None  # preparing is a round trip, once
+                connection.pgconn.trace(trace.fileno())
+            assert log.insert_events(rows) == list(range(head + 1, head + 101))
+            assert log.sizes_in_log(head + 100, None, 10) == []
+            connection.pgconn.untrace()
+    assert (tmp_path / "trace").read_text().count("ReadyForQuery") == 2
+
+
+def test_an_append_wakes_those_who_listen_as_the_librarys_subscriptions_do(postgres, tmp_path):
+    with (
+        closing(open_store(postgres.fresh(), tmp_path)) as store,
+        psycopg.connect(postgres.url, autocommit=True) as listener,
+    ):
+        listener.execute(f"LISTEN {store.log.channel_name}")
+        store.log.insert_events([StoredEvent("a", 1, "t", b"")])
+        assert list(listener.notifies(timeout=30, stop_after=1))
 
 
 def test_maintenance_blocks_no_append_not_even_the_one_that_raises_the_format(postgres, place):
