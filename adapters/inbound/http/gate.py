@@ -11,6 +11,7 @@ from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.rate import RateLimit
 from waypost.adapters.inbound.http.refusals import refusal
+from waypost.adapters.inbound.http.token_lookup import TokenLookup
 from waypost.adapters.project import Project
 from waypost.application.caller import Caller
 from waypost.domain.core.errors import LimitExceeded, StoreError
@@ -27,6 +28,7 @@ class Gate:
         self._inner = inner
         self._settings = project.settings
         self._tokens = project.store.tokens
+        self._lookup = TokenLookup(self._tokens)
         self._shared = shared
         self._rate = RateLimit(project.settings.limits.calls_per_second)
         self._wrong_tokens = RateLimit(WRONG_TOKENS_PER_SECOND)
@@ -52,7 +54,7 @@ class Gate:
         if actor is not None and not self._rate.has_room(actor):
             return self._too_fast(actor)
         try:
-            caller = await to_thread.run_sync(self._identify, secret)
+            caller = await self._identify(secret)
         except StoreError as error:
             logger().error("store unavailable", message=error.message)
             return refusal(503, "The server cannot reach its store. Try again shortly.")
@@ -74,10 +76,10 @@ class Gate:
         rate = LimitExceeded("calls_per_second", self._rate.per_second, "The rate of calls")
         return refusal(429, rate.message)
 
-    def _identify(self, secret: str | None) -> Caller | None:
+    async def _identify(self, secret: str | None) -> Caller | None:
         """Asks the store each time, so a new or revoked token counts at once on every replica."""
         if secret is not None:
-            token = self._tokens.find(secret)
+            token = await self._lookup.find(secret)
             if token is None:
                 return None
             return Caller(
@@ -87,7 +89,7 @@ class Gate:
                 read_only=token.read_only,
                 is_remote=self._shared,
             )
-        if self._shared or self._tokens.ever_issued():
+        if self._shared or await to_thread.run_sync(self._tokens.ever_issued):
             return None
         return Caller(self._settings.actor, "mcp", own_runs_only=True)
 

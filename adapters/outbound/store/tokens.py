@@ -1,6 +1,7 @@
 """The bearer tokens of `serve --http`. They live in the store, so every replica knows them."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import sha256
 from secrets import token_urlsafe
@@ -14,7 +15,7 @@ _NAME = re.compile(r"\w[\w.@+-]{0,63}")
 _APPROVER = 2
 """In the column `read_only`, so that an older server refuses it the changing tools too."""
 
-_SELECT = "SELECT name, read_only, created_at, hash IS NULL FROM waypost_tokens"
+_SELECT = "SELECT name, read_only, created_at, hash FROM waypost_tokens"
 
 
 class Token(Struct, frozen=True):
@@ -70,8 +71,13 @@ class SqlTokens:
         return sorted(map(_token, self._database.query(_SELECT)), key=lambda token: token.name)
 
     def find(self, secret: str) -> Token | None:
-        rows = self._database.query(f"{_SELECT} WHERE hash = ?", (_hash(secret),))
-        return _token(rows[0]) if rows else None
+        return self.find_each([secret]).get(secret)
+
+    def find_each(self, secrets: Iterable[str]) -> dict[str, Token]:
+        """The live tokens among one or more secrets, in one query."""
+        by_hash = {_hash(secret): secret for secret in secrets}
+        sql = f"{_SELECT} WHERE hash IN ({','.join('?' * len(by_hash))})"
+        return {by_hash[row[-1]]: _token(row) for row in self._database.query(sql, list(by_hash))}
 
     def ever_issued(self) -> bool:
         return bool(self._database.query("SELECT 1 FROM waypost_tokens LIMIT 1"))
@@ -82,7 +88,7 @@ def _hash(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()
 
 
-def _token(row: tuple[str, int, str, int]) -> Token:
-    name, read_only, created_at, revoked = row
+def _token(row: tuple[str, int, str, str | None]) -> Token:
+    name, read_only, created_at, hashed = row
     at = datetime.fromisoformat(created_at)
-    return Token(name, bool(read_only), at, bool(revoked), read_only == _APPROVER)
+    return Token(name, bool(read_only), at, hashed is None, read_only == _APPROVER)
