@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 ALL = [
-    "steps", "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
+    "steps", "many_agents", "fan_out",
+    "released_steps", "long_loops", "serving", "http_clients", "hook", "reading",
     "importing", "large_imports", "dialogue_turns", "bridge", "routine_loops", "report",
     "growth", "trees", "verdicts", "driver", "console", "start_up",
 ]  # fmt: skip

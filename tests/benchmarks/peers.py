@@ -6,16 +6,23 @@ connection that it writes through, whose settings are read back.
 
 import sqlite3
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
+from random import Random
+from threading import Lock, get_ident
 from typing import TypedDict
+from unittest.mock import patch
 from uuid import uuid4
 
 from tests.benchmarks.measuring import PLAYBOOK, STEPS, walk
 from tests.fixtures.project import Place
 from waypost.application.eventstore import codec
 from waypost.application.eventstore.ports import StoredEvent
+from waypost.projections.priors.projection import Priors
 
 NAMES = [f"step_{n}" for n in range(STEPS)]
+BURR_STEPS = "SELECT count(*) FROM burr_state"
+SIDES = ("left", "right")
 CLOSED = "SELECT count(*) FROM stored_events WHERE topic = 'step.closed.v1'"
 
 
@@ -48,6 +55,33 @@ def waypost(path):
 
 
 @contextmanager
+def waypost_with_branches(path):
+    """Each step is one of two, chosen by a condition, so every reply ranks the priors."""
+    steps = [
+        {"id": f"{side}-{n}", "when": f"inputs.sides[{n}] == '{side}'", "prompt": "Do the work."}
+        for n in range(STEPS)
+        for side in SIDES
+    ]
+    with Place(path.with_suffix("")) as place:
+        place.define("bench.json", {"inputs": {"sides": {"type": "array"}}, "steps": steps})
+        app, chance = place.open(store=path), Random(1)
+
+        def run():
+            inputs = {"sides": chance.choices(SIDES, k=STEPS)}
+            reply = app.playbooks.select("bench", inputs=inputs, begin=True)
+            for _ in range(STEPS):
+                reply = app.playbooks.next_step(ticket=reply.ticket)
+            assert reply.status == "finished"
+
+        for _ in range(60):  # until every step's rival has been seen often enough
+            run()
+        with patch.object(Priors, "next_in", autospec=True, side_effect=Priors.next_in) as ranking:
+            run()
+        assert ranking.call_count >= STEPS - 1, ranking.call_count
+        yield run, CLOSED, app.project.store.database._connection
+
+
+@contextmanager
 def appends_alone(path):
     """The commits of one waypost run again and again, with nothing decided, hashed or folded."""
     with Place(path.with_suffix("")) as place:
@@ -68,19 +102,15 @@ def appends_alone(path):
         yield run, CLOSED, app.project.store.database._connection
 
 
-@contextmanager
-def burr(path):
+def burr_run(persister):
+    """A function that makes one run, and saves each step through `persister()`."""
     from burr.core import ApplicationBuilder, action
     from burr.core.graph import GraphBuilder
-    from burr.core.persistence import SQLitePersister
 
     @action(reads=["done"], writes=["done"])
     def step(state):
         return state.update(done=state["done"] + 1)
 
-    connection = connect(path)
-    persister = SQLitePersister(str(path), connection=connection)
-    persister.initialize()
     graph = (
         GraphBuilder()
         .with_actions(**dict.fromkeys(NAMES, step))
@@ -92,11 +122,45 @@ def burr(path):
         builder = (
             ApplicationBuilder().with_graph(graph).with_state(done=0).with_entrypoint(NAMES[0])
         )
-        app = builder.with_state_persister(persister).with_identifiers(app_id=uuid4().hex).build()
+        app = builder.with_state_persister(persister()).with_identifiers(app_id=uuid4().hex).build()
         for _ in NAMES:
             app.step()
 
-    yield run, "SELECT count(*) FROM burr_state", connection
+    return run
+
+
+def burr_persister(path):
+    from burr.core.persistence import SQLitePersister
+
+    persister = SQLitePersister(str(path), connection=connect(path, timeout=60))
+    persister.initialize()
+    return persister
+
+
+@contextmanager
+def burr(path):
+    persister = burr_persister(path)
+    yield burr_run(lambda: persister), BURR_STEPS, persister.connection
+
+
+@contextmanager
+def burr_behind_a_lock(path):
+    """For many threads: they take turns on one connection."""
+    persister, lock = burr_persister(path), Lock()
+    save = persister.save
+
+    def save_in_turn(*arguments, **keywords):
+        with lock:
+            save(*arguments, **keywords)
+
+    persister.save = save_in_turn
+    yield burr_run(lambda: persister), BURR_STEPS, persister.connection
+
+
+@contextmanager
+def burr_with_a_connection_each(path):
+    of_thread = cache(lambda thread: burr_persister(path))
+    yield burr_run(lambda: of_thread(get_ident())), BURR_STEPS, of_thread(get_ident()).connection
 
 
 @contextmanager
