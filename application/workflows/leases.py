@@ -39,7 +39,7 @@ def silences(workspace: Workspace, run_id: str) -> dict[str, Silence]:
 
 def held(run: Workflow) -> list[Visit]:
     """Return the visits that agents are working on."""
-    return [visit for visit in run.visits() if visit.turn and not visit.submitted]
+    return [visit for visit in run.under_way() if visit.turn and not visit.submitted]
 
 
 def lapsed(

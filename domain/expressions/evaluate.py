@@ -1,13 +1,13 @@
 """The value of an expression.
 
-`names` may hold lazy mappings at any depth. A key is looked up only when it is reached, and a
-mapping is listed only if it is itself used as a value.
+A name's value may hold lazy mappings at any depth. A key is looked up only when it is reached,
+and a mapping is listed only if it is itself used as a value.
 """
 
 import operator
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from waypost.domain.expressions import tree
 from waypost.domain.expressions.filters import FILTERS
@@ -23,11 +23,15 @@ from waypost.domain.expressions.values import (
 
 __all__ = ["ExpressionError", "as_text", "evaluate", "holds", "render"]
 
-Names = Mapping[str, Any]
 Quote = Callable[[str], str]
 
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MAX_LEVELS = 200
+
+
+class Names(Protocol):
+    def get(self, name: str, /) -> Any:
+        """The value of a name, or None if it has none."""
 
 
 def evaluate(expression: Expression, names: Names) -> Json:

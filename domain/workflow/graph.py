@@ -123,7 +123,7 @@ class Node:
         return _reachable(self.slot, [tuple(slots) for slots in self.parent.needed_by])
 
 
-class Instance(Struct, frozen=True, eq=False):
+class Instance(Struct, frozen=True, eq=False, dict=True):
     """A step for particular items of the loops around it, such as `code[2]`.
 
     A step with `for_each` has an instance that is the loop, whose children are its items.
@@ -173,10 +173,10 @@ class Instance(Struct, frozen=True, eq=False):
             return int(self.suffix.rpartition("[")[2][:-1]) - 1
         return self.node.slot
 
-    @property
+    @cached_property
     def order(self) -> tuple[int, ...]:
         """Sorts instances as one agent would come to them."""
-        return tuple(each.slot for each in self.lineage())[::-1]
+        return (*self.parent.order, self.slot) if self.node.parent else (self.slot,)
 
     def child(self, slot: int) -> Instance:
         if self.is_loop:

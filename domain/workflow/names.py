@@ -25,6 +25,11 @@ class Lazy(Mapping[str, Any]):
             raise KeyError(key)
         return value
 
+    def get(self, key: str, default: Any = None) -> Any:
+        """A key whose value is null counts as missing, which saves listing the keys."""
+        value = self._look_up(key)
+        return default if value is None else value
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._keys())
 
@@ -32,7 +37,7 @@ class Lazy(Mapping[str, Any]):
         return len(list(self._keys()))
 
 
-class Names(Lazy):
+class Names:
     """`own` stands for the step's ending before it has one. `before` is for a step's turn.
 
     Reading what a failure or the caller's skip has touched makes the result `doubtful`, and with
@@ -47,7 +52,6 @@ class Names(Lazy):
         before: bool = False,
         cautious: bool = False,
     ) -> None:
-        super().__init__(self._name, tuple)
         self.doubtful = False
         self._run = run
         self._instance = instance
@@ -56,7 +60,7 @@ class Names(Lazy):
         self._cautious = cautious
         self._namespace = instance.node.namespace
 
-    def _name(self, name: str) -> Any:
+    def get(self, name: str) -> Any:
         run = self._run
         match name:
             case "steps":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from msgspec import field
 from rpds import HashTrieMap, List
@@ -144,11 +145,18 @@ class Workflow(core.Run, frozen=True, kw_only=True):
 
     def visits(self) -> list[Visit]:
         """What is ready or under way, in the written order. A finished run has nothing."""
-        visits = [] if self.finished else list(self.active.values())
-        return sorted(visits, key=lambda v: v.instance.order) if len(visits) > 1 else visits
+        return self._in_order(list(self.active.values()))
 
     def ready(self) -> list[Visit]:
-        return [visit for visit in self.visits() if visit.ready]
+        return self._in_order([visit for visit in self.active.values() if visit.ready])
+
+    def under_way(self) -> list[Visit]:
+        return self._in_order([visit for visit in self.active.values() if not visit.ready])
+
+    def _in_order(self, visits: list[Visit]) -> list[Visit]:
+        if len(visits) > 1:
+            visits.sort(key=attrgetter("instance.order"))
+        return [] if self.finished else visits
 
     def numbered(self, number: int) -> Visit | None:
         found = (v for v in self.active.values() if v.number == number and not v.ready)

@@ -46,7 +46,7 @@ def has_job(visit: Visit) -> bool:
 
 def with_jobs(run: Workflow) -> list[Visit]:
     aside = run.outcome_check if run.finished else run.kept_check
-    return [visit for visit in (*run.visits(), aside) if visit and has_job(visit)]
+    return [visit for visit in (*run.under_way(), aside) if visit and has_job(visit)]
 
 
 def command_of(run: Workflow, visit: Visit) -> RunCommand | Verify | OutcomeCheck | None:

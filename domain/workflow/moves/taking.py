@@ -48,7 +48,7 @@ def catch_up(decision: Decision) -> None:
         decision.then(Task.WAKE, decision.run.definition.root.only)
     settle(decision)
     while not decision.finish:
-        for visit in decision.run.visits():
+        for visit in decision.run.under_way():
             if visit.decided:
                 resume(decision, visit)
                 break

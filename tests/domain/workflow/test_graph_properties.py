@@ -60,6 +60,7 @@ class Game:
             events = app.workspace.runs.execute(self.id, command, app.caller).events
             self.story += [f"    {phrase(event)}" for event in events]
             self.referee.watch(command, events, self.code)
+            assert not any(visit.submitted for visit in self.run.ready())
             ended = (e for e in events if isinstance(e, ActionClosed | GroupEnded))
             assert not {e.instance for e in ended if e.result == "passed"} & {*self.run.worktrees}
             if events and getattr(events[-1], "code", None) and self.run.outcome == "success":
