@@ -43,8 +43,7 @@ class Change(Struct):
         lines = [line.replace("\n", ending[0] if ending else "\n") for line in after]
         for old, new, size in SequenceMatcher(None, before, after).get_matching_blocks():
             lines[new : new + size] = saved[old : old + size]
-        # Strict JSON and TOML readers refuse a byte order mark, and the client must read this
-        # entry.
+        # Strict JSON and TOML readers refuse a BOM, and the client must read this entry.
         marked = body != self.saved and not self.path.endswith((".json", ".toml"))
         return (_BOM * marked + "".join(lines)).encode()
 

@@ -14,8 +14,8 @@ from waypost.adapters.inbound.hook.guard import REASON
 from waypost.adapters.inbound.setup.check import Check
 from waypost.adapters.inbound.setup.client_checks import elsewhere
 from waypost.adapters.outbound.agents import hooks
-from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
-from waypost.adapters.outbound.agents.config import Config, read_text
+from waypost.adapters.outbound.agents.clients import CLIENTS
+from waypost.adapters.outbound.agents.config import Config, mentions_waypost, read_text
 from waypost.adapters.outbound.agents.entries import flags_in
 from waypost.domain.core.errors import InvalidInput
 
@@ -37,9 +37,9 @@ def _of_client(name: str, project: Path) -> Iterator[Check]:
     client, fix = CLIENTS[name], f"Run `waypost init --client {name} --hooks`."
     subject = "Hooks" if name == "claude" else f"Hooks in {client.title}"
     config = Config(path := project / client.hooks.file, read_text(path))
-    installed = hooks.installed(config, client.hooks) if SERVER in config.text else {}
+    installed = hooks.installed(config, client.hooks)
     if not installed:
-        if SERVER in read_text(project / client.file):
+        if mentions_waypost(read_text(project / client.file)):
             message = "There are none, so evidence stays claimed and the agent can answer a gate."
             yield Check("unchecked", subject, message, fix)
         return

@@ -191,8 +191,7 @@ class Plan:
 
     def _has_hooks(self, client: Client) -> bool:
         path = self._project / client.hooks.file
-        text = read_text(path)
-        return "waypost" in text and bool(hooks.installed(Config(path, text), client.hooks))
+        return bool(hooks.installed(Config(path, read_text(path)), client.hooks))
 
     def _own_folder(self) -> str:
         return str(self._project / OWN_DEFINITIONS)

@@ -6,6 +6,7 @@ from waypost.adapters.inbound.setup import wording
 from waypost.adapters.inbound.setup.draft import Draft
 from waypost.adapters.outbound.agents import hooks
 from waypost.adapters.outbound.agents.clients import CLIENTS, SERVER
+from waypost.adapters.outbound.agents.config import mentions_waypost
 
 
 def remove(draft: Draft, names: Sequence[str]) -> None:
@@ -13,12 +14,11 @@ def remove(draft: Draft, names: Sequence[str]) -> None:
     them."""
     for client in (CLIENTS[name] for name in names):
         with draft.config(client.file) as config:
-            if SERVER in config.text and SERVER in config.table(client.key):
+            if mentions_waypost(config.text) and SERVER in config.table(client.key):
                 config.remove([client.key, SERVER])
         with draft.config(client.hooks.file) as config:
-            if SERVER in config.text:
-                hooks.uninstall(config, client.hooks)
+            hooks.uninstall(config, client.hooks)
     for file in dict.fromkeys(CLIENTS[name].instructions for name in names):
         others = [c for name, c in CLIENTS.items() if name not in names and c.instructions == file]
-        if not any(SERVER in draft.file(client.file).after for client in others):
+        if not any(mentions_waypost(draft.file(client.file).after) for client in others):
             wording.remove_paragraph(draft.file(file))

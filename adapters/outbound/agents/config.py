@@ -14,6 +14,7 @@ from tomlkit.items import InlineTable
 
 from waypost.adapters.lookalikes import advice_at, lines_of, toml_advice
 from waypost.adapters.outbound.agents import jsonc
+from waypost.adapters.outbound.agents.clients import SERVER
 from waypost.domain.core.errors import InvalidInput
 
 
@@ -36,6 +37,11 @@ def read_as_saved(path: Path) -> str:
         raise unreadable(f"{path} is not UTF-8 text. Save it as UTF-8") from error
     except OSError as error:
         raise unreadable(f"{path} cannot be read: {error.strerror}") from error
+
+
+def mentions_waypost(text: str) -> bool:
+    """Ask this before parsing a config, so that a broken file that is not ours is no error."""
+    return SERVER in text
 
 
 def unreadable(message: str) -> InvalidInput:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from waypost.adapters.outbound.agents.clients import CLIENTS, Hooks
-from waypost.adapters.outbound.agents.config import Config, unreadable
+from waypost.adapters.outbound.agents.config import Config, mentions_waypost, unreadable
 from waypost.adapters.outbound.agents.entries import Flags, command_line, launcher
 
 TIMEOUT_SECONDS = 10
@@ -21,6 +21,8 @@ _IN_PLUGIN = re.compile(r"(?<=^const HOOK = )\[.*\](?=;$)", re.MULTILINE)
 
 def installed(config: Config, hooks: Hooks) -> dict[str, str]:
     """Waypost's command line for each event that has one. A plugin has one for all."""
+    if not mentions_waypost(config.text):
+        return {}
     if _is_plugin(hooks):
         return {"": shlex.join(line)} if (line := _in_plugin(config)) else {}
     ours = {event: _ours(_listed(config, event)) for event in hooks.matchers}

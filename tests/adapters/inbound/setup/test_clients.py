@@ -45,6 +45,16 @@ def test_remove_leaves_the_users_files_as_they_were():
     assert "Nothing to change" in init("--remove")
 
 
+def test_a_broken_file_that_never_mentions_waypost_stops_neither_init_nor_remove():
+    theirs = {".claude/settings.json": "{broken", ".cursor/mcp.json": "{broken"}
+    for name, text in theirs.items():
+        write(name, text)
+    init("--client", "claude")
+    assert "waypost" in files()[".mcp.json"]
+    init("--remove")
+    assert files() == theirs
+
+
 def test_remove_keeps_what_was_added_beside_waypost():
     init("--client", "codex", "--hooks")
     other, hooks = {"type": "command", "command": "mine"}, read(".codex/hooks.json")
