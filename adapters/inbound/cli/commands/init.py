@@ -83,6 +83,7 @@ def command(
         if may_ask and click.confirm(f"Set up {CLIENTS[name].title}, with its hooks?", default=True)
     ]
     plan.register(clients, hooks, portable, accepted)
+    others = [name for name in found if name not in plan.clients]
     lacking = plan.uninstructed() if instructions is None else []
     if lacking and may_ask:
         say(f"{wording.PARAGRAPH}\n", "dim")
@@ -99,7 +100,7 @@ def command(
                 **_document(plan.draft, dry_run),
                 "definitions": [{"kind": d.kind, "name": d.name} for d in plan.definitions],
                 "clients": plan.clients,
-                "other_clients": [name for name in found if name not in plan.clients],
+                "other_clients": others,
                 "effects": plan.effects,
                 "first_uses": plan.first_uses,
                 "warnings": plan.warnings,
@@ -114,7 +115,7 @@ def command(
     say()
     for step in plan.first_uses:
         say(step)
-    if others := [name for name in found if name not in plan.clients]:
+    if others:
         titles, flags = [CLIENTS[name].title for name in others], " --client ".join(others)
         say(f"Found here: {', '.join(titles)}.")
         say(f"Register with `waypost init --client {flags} --hooks`.")
