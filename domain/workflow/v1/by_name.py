@@ -8,9 +8,10 @@ from waypost.domain.core.vocabulary import Mode
 from waypost.domain.workflow.commands import Close, Fetch
 from waypost.domain.workflow.events import InstructionsFetched, ProjectConfirmed
 from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.progress import has
 from waypost.domain.workflow.v1.closing import after_cap, conclude, go_back
 from waypost.domain.workflow.v1.moves import forward
-from waypost.domain.workflow.v1.state import Workflow, evolve, has
+from waypost.domain.workflow.v1.state import Workflow, evolve
 
 
 def fetch(run: Workflow, command: Fetch) -> list[Event]:

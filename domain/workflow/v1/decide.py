@@ -10,11 +10,12 @@ from waypost.domain.core.events import ActionClosed, Event
 from waypost.domain.core.vocabulary import END
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.events import ContextDeclared, PlanSet, ProjectConfirmed
+from waypost.domain.workflow.progress import has
 from waypost.domain.workflow.v1.by_name import close, fetch
 from waypost.domain.workflow.v1.closing import after_cap, answer, conclude, go_back, record_check
 from waypost.domain.workflow.v1.moves import arrive, forward, skipped_by_caller, travel
 from waypost.domain.workflow.v1.skipping import skip_by_rule
-from waypost.domain.workflow.v1.state import Workflow, evolve, has
+from waypost.domain.workflow.v1.state import Workflow, evolve
 
 
 def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:

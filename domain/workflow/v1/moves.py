@@ -10,8 +10,9 @@ from waypost.domain.core.events import (
 )
 from waypost.domain.core.run import judge
 from waypost.domain.core.vocabulary import Mode
+from waypost.domain.workflow.progress import has
 from waypost.domain.workflow.v1.skipping import skip_by_rule
-from waypost.domain.workflow.v1.state import Workflow, evolve, has
+from waypost.domain.workflow.v1.state import Workflow, evolve
 
 
 def travel(

@@ -1,8 +1,9 @@
 """Smart skipping: which steps the rules pass over, given what is known when each is reached."""
 
 from waypost.domain.core.events import StepSkipped
+from waypost.domain.workflow.progress import has
 from waypost.domain.workflow.steps import Step
-from waypost.domain.workflow.v1.state import Workflow, has
+from waypost.domain.workflow.v1.state import Workflow
 
 
 def skip_by_rule(run: Workflow, position: int, waived: tuple[str, ...] = ()) -> StepSkipped | None:

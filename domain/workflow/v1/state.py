@@ -106,10 +106,6 @@ class Workflow(core.Run, frozen=True, kw_only=True):
         return tuple([name for name in step.needs if name not in self.context])
 
 
-def has(steps: int, position: int) -> bool:
-    return bool(steps >> position & 1)
-
-
 def evolve(run: Workflow, event: Event) -> Workflow:
     match event:
         case Verdict():
