@@ -50,14 +50,9 @@ class Node:
         return (1 << self.leaves.stop) - (1 << self.leaves.start)
 
     @cached_property
-    def frees_steps(self) -> bool:
-        """With `for_each`, `parallel` is about the items."""
-        return bool(self.step.parallel) and not self.step.for_each
-
-    @cached_property
     def is_chain(self) -> bool:
         """Whether each of its steps needs just the one before."""
-        return not self.frees_steps and all(step.after is None for step in self.step.steps)
+        return not self.step.frees_steps and all(each.after is None for each in self.step.steps)
 
     @cached_property
     def slots(self) -> dict[str, int]:
@@ -69,7 +64,7 @@ class Node:
         assert self.parent
         if self.step.after is not None:
             return tuple(sorted(self.parent.slots[name] for name in self.step.after))
-        return () if self.parent.frees_steps or not self.slot else (self.slot - 1,)
+        return self.parent.step.default_needs(self.slot)
 
     @cached_property
     def needed_by(self) -> list[list[int]]:

@@ -134,6 +134,15 @@ class Step(Struct, frozen=True, omit_defaults=True):
         return self.action.steps if isinstance(self.action, Group | Use) else ()
 
     @property
+    def frees_steps(self) -> bool:
+        """Whether this group's steps run in parallel. With `for_each`, its items do instead."""
+        return bool(self.parallel) and not self.for_each
+
+    def default_needs(self, slot: int) -> tuple[int, ...]:
+        """The slots that this group's step at `slot` waits for, if it has no `after`."""
+        return () if self.frees_steps or not slot else (slot - 1,)
+
+    @property
     def keeps(self) -> bool:
         """Whether its command or its check must still hold later."""
         kept_command = isinstance(self.action, RunCommand) and self.action.keep

@@ -67,7 +67,7 @@ def _next_slot(run: Workflow, group: Instance, scope: Scope) -> int | None:
         return None if full or first == len(scope.items) else first
     if node.is_chain:
         return None if under_way or first == len(node.children) else first
-    if under_way >= (step.parallel if node.frees_steps else MAX_AT_ONCE):
+    if under_way >= (step.parallel if step.frees_steps else MAX_AT_ONCE):
         return None
     for child in node.children[first:]:
         if not has(scope.started, child.slot) and all(has(scope.ended, n) for n in child.needs):

@@ -32,8 +32,7 @@ class Placed:
         assert self.parent
         if self.step.after is not None:
             return tuple(self.parent.slots[n] for n in self.step.after if n in self.parent.slots)
-        is_free = self.parent.step.parallel and not self.parent.step.for_each
-        return () if is_free or not self.slot else (self.slot - 1,)
+        return self.parent.step.default_needs(self.slot)
 
     @cached_property
     def order(self) -> list[int]:
