@@ -13,6 +13,8 @@ def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     if name not in _BRIEF or {"-h", "--help"}.intersection(sys.argv):
         return _command_line()
+    if name != "hook" and sys.stdout is not sys.__stdout__:
+        return _command_line()  # a program that captures the output must outlive the command
     gc.disable()
     if name == "hook":  # it cannot afford click, and must never exit with a usage error's code
         from waypost.adapters.inbound.hook.main import main as hook
