@@ -61,14 +61,18 @@ class Chains:
 
     def verify(self, rows: Sequence[Notification], records: Iterable[Record]) -> list[Record]:
         """The rows' records, with `Unreadable` in place of each event that was changed."""
-        ends, is_sealed, verified = self._ends, codec.is_sealed, []
+        ends, hash_of, body, verified = self._ends, codec.hash_of, codec.BODY, []
         for row, record in zip(rows, records, strict=True):
-            version, previous = ends.get(record.run_id, _BEFORE_THE_FIRST)
-            if version + 1 != record.version:
+            run_id, version = record.run_id, record.version
+            last, previous = ends.get(run_id, _BEFORE_THE_FIRST)
+            if last + 1 != version:
                 previous = self._hash_before(record)
-            ends[record.run_id] = record.version, record.hash or None
-            is_changed = previous is not None and not is_sealed(row, previous)
-            if is_changed and type(record.event) is not Unreadable:
+            ends[run_id] = version, record.hash or None
+            if (
+                previous is not None
+                and record.hash != hash_of(previous, run_id, version, row.topic, row.state[body])
+                and type(record.event) is not Unreadable
+            ):
                 record = replace(record, event=Unreadable(row.topic, CHANGED))
             verified.append(record)
         self._forget()

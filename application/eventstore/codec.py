@@ -21,7 +21,7 @@ from waypost.domain.core.vocabulary import Channel
 from waypost.domain.registry import event_type, topic_of
 
 _HASH = slice(len('{"hash":"'), len('{"hash":"') + 64)
-_BODY = slice(_HASH.stop + len('",'), None)
+BODY = slice(_HASH.stop + len('",'), None)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _encode = msgspec.json.Encoder().encode
 
@@ -52,8 +52,8 @@ def seal(draft: Draft) -> StoredEvent:
         draft.at, caller.actor, caller.channel, draft.event, draft.call, draft.request_id
     )
     body = encode(envelope)[1:]
-    state = _head(draft.previous_hash, run_id, version, topic, body) + body
-    return StoredEvent(run_id, version, topic, state)
+    digest = hash_of(draft.previous_hash, run_id, version, topic, body)
+    return StoredEvent(run_id, version, topic, f'{{"hash":"{digest}",'.encode() + body)
 
 
 def decode(stored: StoredEvent) -> Record:
@@ -75,12 +75,12 @@ def stored_hash(stored: StoredEvent) -> str:
 def is_sealed(stored: StoredEvent, previous_hash: str) -> bool:
     """Whether a row is as it was written, given the hash of the event before it in its run."""
     run_id, version, state = stored.originator_id, stored.originator_version, stored.state
-    return state.startswith(_head(previous_hash, run_id, version, stored.topic, state[_BODY]))
+    digest = hash_of(previous_hash, run_id, version, stored.topic, state[BODY])
+    return state.startswith(f'{{"hash":"{digest}",'.encode())
 
 
-def _head(previous: str, run_id: str, version: int, topic: str, body: bytes) -> bytes:
-    digest = sha256(f"{previous}\n{run_id}\n{version}\n{topic}\n".encode() + body)
-    return f'{{"hash":"{digest.hexdigest()}",'.encode()
+def hash_of(previous: str, run_id: str, version: int, topic: str, body: bytes) -> str:
+    return sha256(f"{previous}\n{run_id}\n{version}\n{topic}\n".encode() + body).hexdigest()
 
 
 @lru_cache(maxsize=256)
