@@ -92,6 +92,8 @@ def _parsed(
 
 
 def _fault(value: Json, schema: Schema) -> "ValidationError | None":
+    if schema is True:  # most steps take any output, and importing the library takes 45 ms
+        return None
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
     from jsonschema.validators import validator_for
