@@ -4,7 +4,8 @@
 
 Each call is a new process, as under Claude Code, and all cases take turns. The eventsourcing
 package's root is empty, so the first baseline is in effect msgspec alone; the second also imports
-the library's SQLite module, which is the least that a program using it needs.
+the library's SQLite module, which is the least that a program using it needs. A third
+row imports the libraries that a hook needs, and none of waypost, to show how much room is left.
 """
 
 import json
@@ -22,6 +23,7 @@ from waypost.domain.core.observations import ToolUse
 
 TOOLS = ["Read", "Grep", "Edit", "Bash", "Write"]
 BASELINES = ["import eventsourcing, msgspec", "import eventsourcing.sqlite, msgspec"]
+LIBRARIES = "import msgspec, sqlite3, hashlib, zlib, pathlib, tomllib, threading, getpass"
 
 
 def fill(place, events):
@@ -58,6 +60,7 @@ def main():
         measures = {
             code: partial(stopwatch.time, [sys.executable, "-c", code]) for code in BASELINES
         }
+        measures["The hook's libraries alone"] = partial(stopwatch.importing, LIBRARIES)
         for events in (100, given.events):
             place = Place(Path(scratch, str(events)))
             fill(place, events)

@@ -4,6 +4,7 @@ import argparse
 import os
 import resource
 import subprocess
+import sys
 import time
 
 STEPS = 20
@@ -49,6 +50,11 @@ class Stopwatch:
         assert not (done.returncode or done.stderr), done.stderr
         assert prints in done.stdout.decode(), done.stdout
         return 1000 * taken
+
+    def importing(self, statement):
+        """Time imports alone, without the collector or any cleanup, as brief commands run."""
+        code = f"import gc, os; gc.disable(); {statement}; os._exit(0)"
+        return self.time([sys.executable, "-c", code])
 
 
 def _processor_time_of_children():

@@ -7,7 +7,8 @@ Each is a new process, timed from start to exit, and all cases take turns. `runs
 also has git record the files and list what changed, so that is a case of its own.
 
 The root of `rich` imports almost nothing, so there are two baselines. The target is set against
-the literal one. The other also imports the two modules of `rich` that print a table.
+the literal one. The other also imports the two modules of `rich` that print a table. A third row
+adds to the literal one only the store and the rules that decide an approval, which bound `approve`.
 """
 
 import subprocess
@@ -26,6 +27,7 @@ BASELINES = {
     "Literal baseline": LITERAL,
     "Baseline with rich's table": f"{LITERAL}, rich.console, rich.table",
 }
+RULES = f"{LITERAL}, waypost.adapters.project, waypost.domain.workflow.decide"
 GATED = {"steps": [{"id": "ship", "prompt": "Ship it.", "approval": "required"}]}
 
 
@@ -62,6 +64,7 @@ def main():
             name: partial(stopwatch.time, [sys.executable, "-c", code])
             for name, code in BASELINES.items()
         }
+        measures["Importing the store and the rules"] = partial(stopwatch.importing, RULES)
         for events in (100, given.events):
             folder = project(Path(scratch, str(events)), events)
             runs = [WAYPOST, "runs", "--project", folder]
