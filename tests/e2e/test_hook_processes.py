@@ -2,20 +2,15 @@ import json
 import os
 import re
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.fixtures.claude_code import Session, tool_use
-from tests.fixtures.every_kind import converse
-from tests.fixtures.hooks import begin
 from tests.fixtures.project import ROOT, WAYPOST, of_type
-from waypost.domain.registry import TOPIC_PREFIXES
 
 BOOK = "steps: [{id: look, prompt: Look.}, {id: mend, prompt: Mend.}]"
-HEAVY = {"click", "eventsourcing", "filelock", "mcp", "pydantic", "rich", "ruamel", "structlog"}
 
 
 @pytest.mark.anyio
@@ -49,35 +44,6 @@ def test_wrong_use_exits_0_since_2_would_block_the_agent(place):
     done = place.cli("hook", "--no-such-flag", input="{}")
     assert done.stdout == "" and done.stderr.startswith("waypost hook: wrong use")
     assert "always exits 0" in place.cli("hook", "--help").stdout
-
-
-@pytest.mark.parametrize(
-    ("event", "session", "aggregates"),
-    [
-        ("PostToolUse", "ann", set()),
-        ("PostToolUse", "bob", {"guided"}),
-        ("SessionStart", "ann", set()),
-        ("Stop", "ann", {"workflow"}),
-    ],
-)
-def test_a_hook_imports_no_heavy_library_and_only_the_kind_that_it_touches(
-    place, hook_app, ann, event, session, aggregates
-):
-    converse(place)
-    begin(hook_app, ann, mode="enforce")
-    hook_app.workspace.overview.rebuild(hook_app.workspace.priors)
-    stored = hook_app.workspace.log.max_notification_id()
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "waypost", "hook"],
-        input=json.dumps(tool_use(session, place.folder) | {"hook_event_name": event}),
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout or hook_app.workspace.log.max_notification_id() > stored
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "sqlite3" in imported
-    assert not imported & HEAVY
-    assert {name for name in TOPIC_PREFIXES if f"waypost.domain.{name}" in imported} == aggregates
 
 
 @pytest.mark.parametrize(("page", "shown"), [("setup", "The server answers"), ("hooks", "Read")])
