@@ -161,7 +161,7 @@ def _refuse_variables(values: dict[str, Any], base: Path = Path()) -> None:
 def _refuse_variable(what: str, path: str, base: Path = Path()) -> None:
     """Refuse a path with an unexpanded variable. An existing folder named `$x` or `%x%` is
     allowed."""
-    leading = re.match(r"(\$\w+|%\w+%)(?=[/\\]|$)", path)
+    leading = path.startswith(("$", "%")) and re.match(r"(\$\w+|%\w+%)(?=[/\\]|$)", path)
     literal = leading[0] if leading and not (base / leading[0]).exists() else ""
     if literal := "${…}" if "${" in path else literal:
         message = f"{what} holds a literal '{literal}' that nothing expanded. Give a real path."

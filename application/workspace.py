@@ -17,7 +17,6 @@ from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.core.limits import Limits
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Kind, Mode, stricter
-from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from waypost.application.evidence.work_folders import WorkFolders
     from waypost.application.ports import Library
     from waypost.application.runs.handler import Runs
+    from waypost.projections.priors.projection import Priors
     from waypost.projections.runs.index import Index
 
 D = TypeVar("D", bound=Definition)
@@ -53,7 +53,6 @@ class Workspace:
         self.overview = SavedProjection(
             "overview", Overview.VERSION, Overview, log, projection_store
         )
-        self.priors = SavedProjection("priors", Priors.VERSION, Priors, log, projection_store)
         self.pinned = DefinitionRepository(log)
 
     @cached_property
@@ -63,6 +62,12 @@ class Workspace:
         from waypost.application.eventstore.application import WaypostApplication
 
         return WaypostApplication(self.log, self.pinned, self.notice)
+
+    @cached_property
+    def priors(self) -> SavedProjection[Priors]:
+        from waypost.projections.priors.projection import Priors
+
+        return SavedProjection("priors", Priors.VERSION, Priors, self.log, self.projection_store)
 
     @cached_property
     def index(self) -> SavedProjection[Index]:

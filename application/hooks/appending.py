@@ -1,7 +1,8 @@
 """A hook's short path into the log.
 
 Each hook is a new process, in which loading a run would replay all of it. What a hook reports does
-not depend on the run's state, so it needs only the run's last hash.
+not depend on the run's state, so it needs only the run's last hash. The priors are left for their
+next reader to bring up to date.
 """
 
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ def append(
     """Raises `Conflict` if the run no longer ends at version `after`. `first` is stored with it."""
     timed, last_hash = zip(repeat(workspace.clock()), events), _hash_at(workspace, run_id, after)
     drafts = draft(run_id, after, last_hash, timed, caller, codec.encode(command))
-    workspace.notice(streams.append(workspace.log, [*first, *drafts]))
+    workspace.overview.notice(streams.append(workspace.log, [*first, *drafts]))
 
 
 def _hash_at(workspace: Workspace, run_id: str, version: int) -> str:

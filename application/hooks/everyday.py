@@ -11,8 +11,7 @@ from waypost.application.workspace import Workspace
 from waypost.domain import registry
 from waypost.domain.core.events import ActionClosed
 from waypost.domain.core.observations import EVERYDAY, ToolUse, everyday_step
-from waypost.domain.core.vocabulary import Mode, as_context
-from waypost.projections.priors.backoff import DEPTH
+from waypost.domain.core.vocabulary import DEPTH, Mode, as_context
 
 _TAIL = 4 * DEPTH
 """Enough events to hold the steps that priors look back on, at three events a step."""

@@ -36,6 +36,10 @@ def stricter(first: Mode, second: Mode) -> Mode:
     return max(first, second, key=list(Mode).index)
 
 
+DEPTH = 5
+"""How many of a run's last steps the priors look back on."""
+
+
 def as_context(step: str, result: Result) -> str:
     """Name a finished step for the priors, which treat a failed step as a different context."""
     return step if result == "passed" else f"{step}:failed"

@@ -1,7 +1,5 @@
 """A step of a workflow, free of any file's syntax."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -33,14 +31,14 @@ class Compute(Action, frozen=True, tag="value"):
 
 
 class Group(Action, frozen=True, tag="steps"):
-    steps: tuple[Step, ...]
+    steps: "tuple[Step, ...]"
 
 
 class Use(Action, frozen=True, tag="uses"):
     """Another playbook. The names of its steps start with the using step's name and a dot."""
 
     playbook: str
-    steps: tuple[Step, ...]
+    steps: "tuple[Step, ...]"
     inputs: dict[str, Schema] = field(default_factory=dict)
     given: dict[str, Expression] = field(default_factory=dict)
 
@@ -130,7 +128,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
         )
 
     @property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> "tuple[Step, ...]":
         return self.action.steps if isinstance(self.action, Group | Use) else ()
 
     @property

@@ -8,12 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 
-from waypost.domain.core.vocabulary import START
+from waypost.domain.core.vocabulary import DEPTH, START
 from waypost.projections.statistics.intervals import Interval, around
 from waypost.projections.statistics.totals import MAX_NAMES, OTHER
 from waypost.projections.tables import Row
 
-DEPTH = 5
 DISCOUNT = 0.75
 COMMONEST = 8
 OWN_RUN_WEIGHT = 7

@@ -8,8 +8,8 @@ from msgspec import field
 from waypost.domain.core.definition import Outline
 from waypost.domain.core.events import ActionClosed, Event, RunFinished, RunReopened, RunStarted
 from waypost.domain.core.record import Record
-from waypost.domain.core.vocabulary import END, START, as_context
-from waypost.projections.priors.backoff import COMMONEST, DEPTH, Model, Prior
+from waypost.domain.core.vocabulary import DEPTH, END, START, as_context
+from waypost.projections.priors.backoff import COMMONEST, Model, Prior
 from waypost.projections.statistics.totals import MAX_NAMES
 from waypost.projections.tables import Row, Tables, in_memory
 

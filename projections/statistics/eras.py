@@ -3,7 +3,6 @@
 An era lasts until a run starts with another version. Each event is still counted only once.
 """
 
-from copy import deepcopy
 from datetime import datetime
 from sys import maxsize
 from typing import Any
@@ -13,7 +12,7 @@ from msgspec import Struct
 from waypost.domain.core.vocabulary import Kind
 from waypost.projections.statistics import totals as bounds
 from waypost.projections.statistics.totals import OTHER, StepTotals, Totals, Version
-from waypost.projections.tables import Row
+from waypost.projections.tables import Row, T
 
 ASIDE = -1
 """The era of a run that an experiment gave the variant."""
@@ -35,7 +34,7 @@ class Eras(Row):
 
     def whole(self) -> Totals:
         """A copy, in which all versions pool."""
-        return _pooled(deepcopy(self.others), self.current)
+        return _pooled(_copy(self.others), self.current)
 
     def ends_with(self, digest: str, is_variant: bool) -> bool:
         """Whether the start of such a run ends the current era."""
@@ -79,7 +78,7 @@ def _add(into: Any, more: Any, most_keys: dict[str, int], name: str = "") -> Any
     if into is None and isinstance(more, StepTotals):
         into = StepTotals()
     if into is None or more is None:
-        return deepcopy(more) if into is None else into
+        return _copy(more) if into is None else into
     if isinstance(into, Struct):
         for field in into.__struct_fields__:
             setattr(into, field, _add(getattr(into, field), getattr(more, field), most_keys, field))
@@ -93,3 +92,9 @@ def _add(into: Any, more: Any, most_keys: dict[str, int], name: str = "") -> Any
     if isinstance(into, int | float):
         return max(into, more) if name in _HIGHEST else into + more
     return more
+
+
+def _copy(value: T) -> T:
+    from copy import deepcopy  # a hook never gets here, and this import would cost it a millisecond
+
+    return deepcopy(value)

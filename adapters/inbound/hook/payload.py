@@ -13,7 +13,7 @@ ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
 _OWN_TOOLS = (*ONLY_READ, "get_status", "select_workflow", "get_next_step", "claim_step")
 """Known by their names where a client names no server. The others are known by their run."""
 
-_RUN_ID = re.compile(r'^run_id: (\w+)$|\A[^\n]* ticket "(\w+)\.', re.MULTILINE)
+_RUN_ID = r'(?m)^run_id: (\w+)$|\A[^\n]* ticket "(\w+)\.'
 """A reply's text names its run, or else begins with a ticket, which begins with the run's id."""
 
 
@@ -58,7 +58,7 @@ class Payload(Struct):
         match _reply(self.tool_response):
             case {"run_id": str(run_id)}:
                 return run_id
-            case str(text) if found := _RUN_ID.search(text):
+            case str(text) if found := re.search(_RUN_ID, text):
                 return found[1] or found[2]
         return None
 
