@@ -15,6 +15,8 @@ from waypost.domain.workflow.events import (
     CheckStarted,
     GroupEnded,
     InputsGiven,
+    MergeFinished,
+    MergeRequested,
     OutputGiven,
     RouteTaken,
     StepsReopened,
@@ -45,19 +47,32 @@ class Narrator:
     def __init__(self) -> None:
         self._quoted: dict[str, set[str]] = {}
         """By run, the words already shown since its current step was opened."""
+        self._merging: set[tuple[str, str]] = set()
+        """The runs and instances whose next job is a merge, which is claimed as a command is."""
 
     def lines(self, records: Iterable[Record]) -> list[Line]:
         told: list[Line] = []
         for record in records:
             if isinstance(record.event, events.RequestAcknowledged):
                 continue
-            phrase = phrase_of(self._news(record), record.actor)
+            phrase = self._of_merge(record) or phrase_of(self._news(record), record.actor)
             line = Line(record, record.version, record.version, phrase, bool(record.call))
             while told and (joined := _joined(told[-1], line)):
                 told.pop()
                 line = joined
             told.append(line)
         return told
+
+    def _of_merge(self, record: Record) -> Phrase | None:
+        match event := record.event:
+            case MergeRequested():
+                self._merging.add((record.run_id, event.instance))
+            case MergeFinished() | events.StepWithdrawn() | events.ActionOpened() if self._merging:
+                self._merging.discard((record.run_id, event.instance))
+            case events.CommandStarted() if (record.run_id, event.instance) in self._merging:
+                again = " again, as that had been cut short" * event.again
+                return Phrase(f"Began to merge the work of '{event.instance}'{again}")
+        return None
 
     def _news(self, record: Record) -> Event:
         """Return the event without any note that repeats what was just shown."""

@@ -74,6 +74,9 @@ def test_isolated_items_start_from_the_current_files_and_are_merged_in_order(dri
     assert head == driven.repo.git("rev-parse", "HEAD") and driven.worktrees() == []
     assert index == driven.repo.git("ls-files", "--stage")
     assert not (driven.folder / "lock").exists()
+    log = driven.quick("log").stdout
+    assert "Began to merge the work of 'build[2]'" in log and "command of 'build[2]'" not in log
+    assert "Started the command of 'test[2]'" in log
 
 
 def test_a_conflict_fails_the_later_step_and_keeps_its_work(driven):
