@@ -31,6 +31,8 @@ class Waiting(Struct, frozen=True):
     command: str
     """The command that a person would type to answer."""
 
+    lacks_permission: bool = False
+
 
 class Queue(Struct, frozen=True):
     items: list[Waiting]
@@ -98,6 +100,8 @@ def why_outdated(workspace: Workspace, shown: Shown) -> str:
                 return f"{record.actor} has already {did} {step}.{again}"
             case events.ApprovalRejected():
                 return f"{record.actor} has already rejected {step}.{again}"
+            case events.CommandStarted():
+                return f"The command of {step} has started.{again}"
             case events.TimerEnded(fired=True):
                 return f"The time for {step} ran out.{again}"
             case events.StepWithdrawn():
@@ -147,6 +151,10 @@ def _told(workspace: Workspace, overview: Overview, wait: Wait) -> Waiting:
     rows = workspace.log.select_events(wait.run_id, gt=wait.version - 1, limit=1)
     asking = codec.decode(rows[0]).event if rows else None
     note = getattr(asking, "note", "") or getattr(asking, "reason", "")
+    line = line_of(run, workspace.clock())
+    if isinstance(asking, events.RunPaused) and asking.instance:
+        note = "The step has a shell command, and the server was started without `--allow-verify`."
+        return Waiting(wait, line, note, f"waypost run --resume {wait.run_id[:8]}", True)
     verb, rest = "approve", ""
     if wait.why == "paused":
         verb = "replay"
@@ -155,7 +163,7 @@ def _told(workspace: Workspace, overview: Overview, wait: Wait) -> Waiting:
     if wait.why != "paused" and len(run.waits) > 1:
         rest += f" --step {quote(wait.instance)}"
     command = f"waypost {verb} {wait.run_id[:8]}{rest}"
-    return Waiting(wait, line_of(run, workspace.clock()), note, command)
+    return Waiting(wait, line, note, command)
 
 
 def _is_question(workspace: Workspace, digest: str, step: str) -> bool:

@@ -13,7 +13,6 @@ from waypost.application.driving.briefs import brief
 from waypost.application.driving.drive import Drive
 from waypost.application.runs.update import RunUpdate
 from waypost.application.wording import one_line
-from waypost.domain.code import Untied
 from waypost.domain.core.errors import LimitExceeded, Refused, WaypostError
 from waypost.domain.expressions.schemas import Misfit
 from waypost.domain.workflow.commands import Observe, Release, Submit, WriteOff
@@ -41,25 +40,13 @@ class AgentStep:
         self._reasks = 0
 
     def carry_out(self, notes: Mapping[str, str], cancel: Event) -> None:
-        drive, instance = self._drive, self._visit.instance
         assignment = self._assignment(notes)
-        trees = drive.workspace.work_folders.trees
-        before = trees.snapshot(assignment.folder) if self._read_only else None
-        if isinstance(before, Untied):
-            drive.audience.warn(f"No step's `read_only` can be checked. {before.reason}")
-        turn = self._agent.work(assignment, self, cancel)
-        if turn.ending in ("fault", "cancelled"):
-            self._give_up(turn)
-            return
-        self._warn(turn)
-        work = self._work(turn, assignment)
-        if why := read_only.violation(drive.workspace, self._claimed, instance, before):
-            work = Work("failed", why, cost=work.cost)
-        submit = Submit(self._visit.number, (), work.result, work.note, work.output, work.cost)
-        with suppress(Refused):  # its time ran out, or it was reopened
-            if drive.execute(submit).events:
-                return
-        self._write_off(turn, "Its step was no longer wanted.")
+        watch = read_only.Watch(self._drive, self._claimed, self._visit.instance)
+        if why := watch.begin():
+            self._submit(Work("failed", why))
+        else:
+            self._conclude(self._agent.work(assignment, self, cancel), assignment, watch)
+        watch.end()
 
     def doing(self, activity: str) -> None:
         self.activity.doing = activity
@@ -94,6 +81,23 @@ class AgentStep:
             drive.terms.permissions,
             self._read_only,
         )
+
+    def _conclude(self, turn: Turn, assignment: Assignment, watch: read_only.Watch) -> None:
+        why = watch.violation()
+        if not why and turn.ending in ("fault", "cancelled"):
+            watch.end()
+            self._give_up(turn)
+            return
+        self._warn(turn)
+        work = Work("failed", why, cost=turn.cost) if why else self._work(turn, assignment)
+        if not self._submit(work):
+            self._write_off(turn, "Its step was no longer wanted.")
+
+    def _submit(self, work: Work) -> bool:
+        submit = Submit(self._visit.number, (), work.result, work.note, work.output, work.cost)
+        with suppress(Refused):  # its time ran out, or it was reopened
+            return bool(self._drive.execute(submit).events)
+        return False
 
     def _work(self, turn: Turn, assignment: Assignment) -> Work:
         step = self._visit.instance.step

@@ -99,13 +99,25 @@ class Dispatcher:
             return agents.get(name)
 
     def _do_job(self, began: RunUpdate[Workflow], visit: Visit, cancel: Event) -> None:
-        drive, instance = self._drive, visit.instance
-        result = drive.jobs.result(drive.run_id, began.run, visit, cancel, drive.caller)
-        if isinstance(result, RecordCommand) and instance.node.is_read_only:
-            why = read_only.violation(drive.workspace, began, instance, result.began_on)
+        drive = self._drive
+        if needs_command(visit) and visit.instance.node.is_read_only:
+            self._run_watched(began, visit, cancel)
+        elif result := drive.jobs.result(drive.run_id, began.run, visit, cancel, drive.caller):
+            drive.jobs.record(drive.run_id, began.run, visit, result, drive.caller)
+
+    def _run_watched(self, began: RunUpdate[Workflow], visit: Visit, cancel: Event) -> None:
+        drive, result = self._drive, None
+        watch = read_only.Watch(drive, began, visit.instance)
+        if not (why := watch.begin()):
+            result = drive.jobs.result(drive.run_id, began.run, visit, cancel, drive.caller)
+            why = watch.violation()
+        if isinstance(result, RecordCommand):
             result = replace(result, problem=result.problem or why)
+        elif why:
+            result = RecordCommand(visit.number, drive.shell.runner, None, problem=why)
         if result:
             drive.jobs.record(drive.run_id, began.run, visit, result, drive.caller)
+        watch.end()
 
 
 def new_steps(run: Workflow) -> list[Visit]:

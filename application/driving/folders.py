@@ -10,6 +10,7 @@ from waypost.application.driving.drive import Drive
 from waypost.application.driving.ledger import Ledger
 from waypost.application.driving.moving import move_here
 from waypost.application.driving.worktrees import Worktree
+from waypost.application.evidence.work_folders import is_here
 from waypost.application.wording import one_line
 from waypost.application.workflows.ports import Site
 from waypost.domain.code import Untied, has_changed
@@ -83,7 +84,8 @@ class Folders:
     def commit(self, run: Workflow) -> str:
         """Commit the work in the run's own worktree, if it has one, and return the branch."""
         run_id = self._drive.run_id
-        if not run.moved or not any(each.name == run_id for each in self._worktrees.listing()):
+        is_in_worktree = run.moved and run.branch and is_here(run)
+        if not is_in_worktree or all(each.name != run_id for each in self._worktrees.listing()):
             return run.branch if run.moved else ""
         subject = one_line(run.task, 72) or f"Carry out {run.definition.name}"
         body = f"Made by run {run_id} of the waypost playbook {run.definition.name}."
@@ -107,7 +109,7 @@ class Folders:
         return unmerged
 
     def _run_dir(self, run: Workflow) -> str:
-        run_dir = self._drive.jobs.site(self._drive.run_id, run).run_dir
+        run_dir = self._drive.jobs.run_dir(self._drive.run_id, run)
         self._drive.shell.make_run_dir(run_dir)
         return run_dir
 

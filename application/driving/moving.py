@@ -1,11 +1,11 @@
 """Continuing a run that was started in another checkout, such as on another machine."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from waypost.application.driving.drive import Drive
 from waypost.application.driving.ledger import Ledger
 from waypost.application.evidence.ports import RepositoryError
+from waypost.application.evidence.work_folders import is_here
 from waypost.application.workflows import leases
 from waypost.domain.code import Code, CodeVersion, Untied, in_words
 from waypost.domain.core.errors import NotFound, Refused
@@ -36,7 +36,7 @@ def move_here(drive: Drive, run: Workflow, ledger: Ledger) -> None:
 
 def _is_at_hand(drive: Drive, run: Workflow, code: CodeVersion | None) -> bool:
     """Whether the run's folder is here. CI machines share paths, so its tree must be here too."""
-    if not (run.folder and Path(run.folder).is_dir()):
+    if not is_here(run):
         return False
     if code is None:
         return True

@@ -12,11 +12,13 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 from waypost.application.caller import Caller
+from waypost.application.evidence.work_folders import is_here
 from waypost.application.workflows.leases import WHOLE_RUN, silences
 from waypost.application.workflows.ports import Shell, Site
 from waypost.application.workspace import Workspace
-from waypost.domain.code import Code, has_changed, tree_of
+from waypost.domain.code import Code, Untied, has_changed, tree_of
 from waypost.domain.core.errors import WaypostError
+from waypost.domain.core.events import LACKS_PERMISSION
 from waypost.domain.core.run import Command
 from waypost.domain.workflow.commands import (
     RecordCheck,
@@ -112,23 +114,29 @@ class Jobs:
         """Try to take a job for this process. A plain workflow with one agent needs no claim."""
         if visit.merging and not may_merge(run, visit.instance):
             return False
-        if not (visit.merging or command_of(run, visit)) or (
+        is_free = not (visit.merging or command_of(run, visit)) or (
             run.definition.is_plain and not visit.holder
-        ):
-            return True
-        if self.is_being_done(run_id, run, visit):
+        )
+        if not is_free and self.is_being_done(run_id, run, visit):
             return False
+        self._workspace.work_folders.of(run)  # a job that cannot be done here is not claimed
+        if is_free:
+            return True
         if not (self._shell.allows_commands or visit.merging):
+            if _must_run_command(visit) and not visit.paused:
+                pause = Release((visit.number,), LACKS_PERMISSION, pause=True)
+                self._runs.execute(run_id, pause, caller)
             return not _must_run_command(visit)
         start = StartCommand(visit.number, self._shell.runner, replacing=visit.runner)
         return bool(self._runs.execute(run_id, start, caller).events)
 
     def site(self, run_id: str, run: Workflow, instance: Instance | None = None) -> Site:
-        folder = self._workspace.work_folders.of(run)
-        pinned = run.setting.run_dir if folder == run.folder else ""
-        return Site(
-            run_id, run.worktree_of(instance) or folder, pinned or self._shell.run_dir(run_id)
-        )
+        folder = run.worktree_of(instance) or self._workspace.work_folders.of(run)
+        return Site(run_id, folder, self.run_dir(run_id, run))
+
+    def run_dir(self, run_id: str, run: Workflow) -> str:
+        pinned = run.setting.run_dir if is_here(run) else ""
+        return pinned or self._shell.run_dir(run_id)
 
     def result(
         self, run_id: str, run: Workflow, visit: Visit, cancel: Event, caller: Caller
@@ -156,7 +164,7 @@ class Jobs:
     ) -> None:
         update = self._runs.execute(run_id, result, caller)
         if isinstance(result, RecordMerge) and update.events and not result.problem:
-            name, attic = run.worktrees[visit.instance.key].name, self.site(run_id, run).run_dir
+            name, attic = run.worktrees[visit.instance.key].name, self.run_dir(run_id, run)
             self._workspace.work_folders.worktrees.remove(name, attic)
 
     def _merge(self, isolated: Isolated) -> str:
@@ -204,6 +212,8 @@ class Jobs:
         ended_at = summary and summary.ended_at
         if has_changed(run.ended_on, code):
             return "The files have changed since the run ended."
+        if tree_of(run.ended_on) and isinstance(code, Untied) and not is_here(run):
+            return code.reason
         is_old = ended_at and self._workspace.clock() - ended_at > JUDGE_WITHIN
         return "The run ended too long ago." if is_old and not tree_of(code) else ""
 

@@ -42,6 +42,12 @@ class Shell(Protocol):
 
     def make_run_dir(self, run_dir: str) -> None: ...
 
+    def keep(self, run_dir: str, name: str, content: bytes | None) -> None:
+        """Write a file of waypost's own in a run's folder, or remove it if `content` is None."""
+
+    def kept(self, run_dir: str, name: str) -> bytes:
+        """Return the content of such a file, which is empty if there is none."""
+
     def check(self, site: Site, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
         """The result, and the end of the output."""
 

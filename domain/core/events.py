@@ -157,10 +157,19 @@ class RunReopened(Event, frozen=True):
     after: tuple[str, ...]
 
 
+LACKS_PERMISSION = "permission"
+"""Why a step is paused if its command needs a server with `--allow-verify`."""
+
+
 class RunPaused(Event, frozen=True):
-    """The run is paused until its caller makes a decision."""
+    """The run is paused until its caller makes a decision.
+
+    With an `instance`, only that step is paused, and it resumes when its command starts.
+    """
 
     reason: str
+    step: str = ""
+    instance: str = ""
 
 
 class RunResumed(Event, frozen=True):

@@ -181,6 +181,8 @@ class Release(Command, frozen=True, tag="release"):
 
     visits: tuple[int, ...]
     reason: str
+    pause: bool = False
+    """Their commands cannot start until a person has dealt with `reason`."""
 
 
 class WriteOff(Command, frozen=True, tag="write_off"):

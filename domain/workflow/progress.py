@@ -42,6 +42,8 @@ class Visit(Struct, frozen=True):
     """Who claimed it. A step that nobody claimed is held by the run's lead agent."""
     runner: str = ""
     """The process that has taken on its command or its check."""
+    paused: bool = False
+    """Its command is waiting for a process that may run it."""
     fetched: bool = False
     observed: bool = False
     work: Work = Work()

@@ -166,6 +166,14 @@ class Visits(Row):
         if visit := self.open.get(record.event.instance or record.event.step):
             visit.seen_at = record.at
 
+    def _command_started(self, record: Recorded[events.CommandStarted]) -> None:
+        self._seen(record)
+        visit = self.open.get(record.event.instance)
+        if visit and visit.waiting_since and visit.waiting_for == events.LACKS_PERMISSION:
+            self.last_wait_ms = visit.stop_waiting(record.at)
+            if not visit.handed_out:
+                del self.open[record.event.instance]
+
     def _timer_set(self, record: Recorded[events.TimerSet]) -> None:
         if record.event.pause and (visit := self.open.get(record.event.instance)):
             visit.waiting_since, visit.waiting_for = record.at, "timer"
@@ -188,8 +196,10 @@ class Visits(Row):
             del self.open[key]
 
     def _paused(self, record: Recorded[events.RunPaused]) -> None:
-        self.open = self.open or {"": OpenVisit("", record.at, handed_out=False)}
-        for visit in self.open.values():
+        key = record.event.instance
+        if key not in self.open and (key or not self.open):
+            self.open[key] = OpenVisit(record.event.step, record.at, handed_out=False)
+        for visit in [self.open[key]] if key else self.open.values():
             visit.waiting_since = visit.waiting_since or record.at
             visit.waiting_for = record.event.reason
 
@@ -237,7 +247,7 @@ VISIT_FOLDS: dict[type[events.Event], Callable[[Visits, Any], Sequence[Visit] | 
     events.StepWithdrawn: Visits._withdrawn,
     events.LeaseRenewed: Visits._seen,
     events.ToolObserved: Visits._seen,
-    events.CommandStarted: Visits._seen,
+    events.CommandStarted: Visits._command_started,
     events.TimerSet: Visits._timer_set,
     events.RunFinished: Visits._finished,
     events.ApprovalRequested: Visits._asked,

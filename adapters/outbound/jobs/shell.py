@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
+from waypost.adapters.files import write_atomically
 from waypost.adapters.outbound.jobs import runners
 from waypost.adapters.outbound.processes.command import Command, Completed, Output
 from waypost.adapters.outbound.processes.runner import ProcessRunner
@@ -58,6 +59,21 @@ class ProjectShell:
             if folder.parents[2].is_dir() and not folder.is_dir():
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder.parent / ".gitignore").write_text("*\n", "utf-8")
+
+    def keep(self, run_dir: str, name: str, content: bytes | None) -> None:
+        self.make_run_dir(run_dir)
+        try:
+            if content is None:
+                Path(run_dir, name).unlink(missing_ok=True)
+            else:
+                write_atomically(Path(run_dir, name), content)
+        except OSError as error:
+            raise Refused("Not written", f"{run_dir} cannot be written: {error}.") from error
+
+    def kept(self, run_dir: str, name: str) -> bytes:
+        with suppress(OSError):
+            return Path(run_dir, name).read_bytes()
+        return b""
 
     def check(self, site: Site, check: Check, cancel: Event) -> tuple[CheckResult, str] | None:
         found = self._check(site, check, cancel)

@@ -146,6 +146,8 @@ def _of_run(event: Event) -> Phrase | str | None:
             return f"Stopped experiment {number} on '{definition}'" + " and adopted it" * adopted
         case events.RunReopened():
             return "Reopened the run"
+        case events.RunPaused(events.LACKS_PERMISSION, step) if step:
+            return f"Paused '{step}', whose command needs a server with --allow-verify"
         case events.RunPaused(reason):
             return _saying("Paused", reason)
         case events.RunResumed():

@@ -166,12 +166,13 @@ def _check_started(run: Workflow, event: events.CheckStarted) -> Workflow:
     )  # fmt: skip
 
 
-def _command_started(run: Workflow, event: core.CommandStarted) -> Workflow:
+def _of_job(run: Workflow, event: core.CommandStarted | core.RunPaused, **changes: Any) -> Workflow:
+    """Change the visit whose job an event is about."""
     if run.outcome_check:
-        return replace(run, outcome_check=replace(run.outcome_check, runner=event.runner))
+        return replace(run, outcome_check=replace(run.outcome_check, **changes))
     if run.kept_check and run.kept_check.instance.key == event.instance:
-        return replace(run, kept_check=replace(run.kept_check, runner=event.runner))
-    return _during(run, event, runner=event.runner)
+        return replace(run, kept_check=replace(run.kept_check, **changes))
+    return _during(run, event, **changes)
 
 
 def _asked(run: Workflow, event: core.ApprovalRequested) -> Workflow:
@@ -225,7 +226,8 @@ FOLDS: dict[type[core.Event], Callable[[Workflow, Any], Workflow]] = {
         run, run.definition.instance(e.step, e.instance), e.reason
     ),
     core.ToolObserved: _observed,
-    core.CommandStarted: _command_started,
+    core.CommandStarted: lambda run, e: _of_job(run, e, runner=e.runner, paused=False),
+    core.RunPaused: lambda run, e: _of_job(run, e, paused=True),
     events.InstructionsFetched: lambda run, e: _during(run, e, fetched=True),
     events.OutputGiven: lambda run, e: _during(
         run, e, work=Work(output=e.output, cost=e.cost, exit_code=e.exit_code, code=e.code)

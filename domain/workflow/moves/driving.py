@@ -1,6 +1,6 @@
 """What only a driver has to tell: where the work is, what its agent did, and what it gives up."""
 
-from waypost.domain.core.events import Event, ModelFailed, Paid, ToolObserved
+from waypost.domain.core.events import Event, ModelFailed, Paid, RunPaused, ToolObserved
 from waypost.domain.workflow import commands
 from waypost.domain.workflow.events import (
     DriverJoined,
@@ -47,6 +47,8 @@ def release(decision: Decision, command: commands.Release) -> list[Event]:
                 decision.record(StepReady(name, key, visit.feedback))
         elif has_job(visit):
             decision.end_timers(instance)
+            if command.pause and not visit.paused:
+                decision.record(RunPaused(command.reason, instance.step.name, instance.key))
     return done(decision)
 
 

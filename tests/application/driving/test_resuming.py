@@ -57,6 +57,58 @@ def test_a_resume_goes_on_after_a_signal_however_late(driven, number, way, does)
     assert driven.closed() == [("a", "passed"), ("b", "passed")]
 
 
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize(("key", "mark"), [("prompt", "$ "), ("run", "")])
+def test_a_read_only_step_that_wrote_before_a_signal_still_fails(driven, number, key, mark):
+    driver = hanging(driven, {key: f"{mark}touch new.txt; {HANGS_ONCE}"}, read_only=True)
+    driver.send_signal(number)
+    driver.communicate()
+    until(lambda: not alive(driven.folder), 5)
+    message = driven.resume(code=1)["message"]
+    assert "read_only, but files changed" in message and "new.txt" in message
+    assert driven.traces() == ["a", "b"]
+    driven.quick("retry", driven.run_id)
+    assert driven.resume()["success"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_read_only_step_that_wrote_nothing_resumes(driven, number):
+    driver = hanging(driven, {"prompt": f"$ {HANGS_ONCE}"}, read_only=True)
+    driver.send_signal(number)
+    driver.communicate()
+    if number == signal.SIGTERM:  # the driver had time to judge, so a later edit is not the step's
+        driven.repo.write({"mine.txt": "A person wrote this."})
+    assert driven.resume()["success"]
+
+
+@pytest.mark.parametrize("does", ["prompt: B, verify: {command: cat new.txt}", "run: cat new.txt"])
+def test_nothing_runs_in_the_checkout_in_place_of_a_worktree_that_was_removed(driven, does):
+    driven.book(
+        f"steps: [{{id: a, prompt: write new.txt}}, {{id: q, ask: Go?}}, {{id: b, {does}}}]"
+    )
+    report = driven.drive("--worktree", code=1)
+    driven.repo.git("worktree", "remove", "--force", report["folder"])
+    assert "cannot be seen from here" in driven.quick("approve", "--yes").stdout
+    playbooks = driven.open(allow_verify=True).playbooks
+
+    def go_on():
+        reply = playbooks.next_step(driven.run_id, 2)
+        return playbooks.next_step(ticket=reply.ticket) if reply.status == "step" else reply
+
+    with pytest.raises(Refused, match=f"is gone.*its branch {report['branch']}"):
+        go_on()
+    assert driven.logged("CommandStarted", "CheckStarted") == []
+    driven.repo.git("switch", "-q", report["branch"])
+    assert go_on().outcome == "success"
+
+
+def test_an_agent_is_not_sent_to_the_checkout_when_its_worktree_vanishes(driven):
+    driven.book("steps: [{id: a, prompt: $ rm -rf $PWD}, {id: b, prompt: write new.txt}]")
+    report = driven.drive("--worktree", code=1)
+    assert report["status"] == "paused" and "is gone" in report["message"]
+    assert not (driven.folder / "new.txt").exists()
+
+
 def test_an_agent_over_mcp_finishes_what_a_killed_driver_held(driven):
     driver = hanging(driven, {"prompt": f"$ {HANGS_ONCE}"}, returns={"type": "integer"})
     playbooks = driven.open().playbooks

@@ -13,6 +13,7 @@ from waypost.adapters.bootstrap import App
 from waypost.application.audit.service import audit
 from waypost.application.caller import Caller
 from waypost.domain.code import CodeVersion, Untied
+from waypost.domain.core.errors import Refused
 
 GATED_CHECK = f"steps: [{{id: a, prompt: A, verify: {{command: {SUITE}}}, approval: required}}]"
 GATE = "steps: [{id: a, prompt: A, approval: required}]"
@@ -166,7 +167,24 @@ def test_a_kept_check_waits_for_a_server_that_may_run_it(tied):
     tied.edit("broken")
     reply = tied.place.open().playbooks.next_step(ticket=agent.reply.ticket)
     assert reply.waiting_for == "permission"
+    assert "waiting: permission" in in_process(tied.place, "runs").stdout
     assert agent.app.playbooks.next_step(ticket=reply.ticket).step.id == "fix"
+    assert "running" in in_process(tied.place, "runs").stdout
+
+
+def test_a_check_is_refused_once_the_users_own_worktree_is_gone_but_follows_a_moved_one(tied):
+    side, moved = tied.path.with_name("side"), tied.path.with_name("moved")
+    tied.git("worktree", "add", "-q", "-b", "side", side)
+    with Place(side) as place:
+        playbooks = place.open(store=str(tied.place.store)).playbooks
+        ticket = playbooks.next_step(ticket=playbooks.select("book", begin=True).ticket).ticket
+    tied.git("worktree", "move", side, moved)
+    with pytest.raises(Refused, match="side is gone"):
+        tied.place.open(allow_verify=True).playbooks.next_step(ticket=ticket)
+    with Place(moved) as place:
+        playbooks = place.open(store=str(tied.place.store), allow_verify=True).playbooks
+        assert playbooks.next_step(ticket=ticket).step.id == "review"
+    assert (moved / "suite.log").exists() and not (tied.path / "suite.log").exists()
 
 
 def test_a_check_runs_in_the_work_folder_wherever_the_call_came_from(tied, tmp_path):

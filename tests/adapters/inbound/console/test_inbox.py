@@ -46,6 +46,21 @@ def test_nothing_is_applied_if_the_files_changed_and_the_new_diff_can_then_be_ap
     assert answers(agent)[0].code.tree == tied.tree
 
 
+def test_a_command_that_may_not_run_is_in_the_inbox_until_it_starts(place):
+    steps = "[{id: a, run: 'true'}, {id: q, ask: Go?}]"
+    text = f"steps: [{{id: both, parallel: true, steps: {steps}}}]"
+    agent, person = lead(place, text, {"allow_verify": False}), Visitor(place.open())
+    agent.close()
+    assert len(of_type(agent.events, "RunPaused")) == 1
+    page = person.read(f"inbox/{agent.id}?step=a")
+    assert "Paused at a" in page and "waypost init --allow-verify" in page
+    assert f"waypost run --resume {agent.id[:8]}" in page and "2 waiting" in page
+    agent.app = place.open(allow_verify=True)
+    agent.close()
+    assert [each.wait.instance for each in inbox.queue(agent.app.workspace).items] == ["q"]
+    assert audit(agent.app.workspace).problems == []
+
+
 def test_a_colleagues_answer_stands_even_once_the_same_step_asks_again(place):
     agent = lead(place, GATE)
     agent.close()
