@@ -19,7 +19,7 @@ from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import Progress, following, pages, unwatched
 from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import P, Rebuild
-from waypost.application.eventstore.saved_table import DamagedRow, SavedTable
+from waypost.application.eventstore.saved_table import DamagedRow, Highest, SavedTable
 from waypost.domain.core.errors import StoreError
 from waypost.domain.core.record import Record
 from waypost.projections.tables import T, Table, Tables
@@ -37,6 +37,9 @@ SAVE_EVERY_BYTES = 8_000_000
 
 SAVE_EVERY_IN_BULK = 50_000
 """The events between saves while a projection is far behind."""
+
+MAX_KEPT_SCANS = 256
+MAX_KEPT_SCAN_BYTES = 16_000
 
 
 class TrackingPosition(Struct, frozen=True):
@@ -83,6 +86,8 @@ class SavedProjection(Generic[P]):
         self._lock = RLock()
         self._open = False
         self._interval = SAVE_EVERY
+        self._polls = 0
+        """How many polls of the log have begun."""
 
     @property
     def position(self) -> int:
@@ -94,6 +99,7 @@ class SavedProjection(Generic[P]):
 
         With `until` it folds no further than that position, though it may be past it already.
         """
+        polls = self._polls  # one that begins while this thread waits will do for it too
         with self._lock:
             trust = True
             while True:
@@ -102,7 +108,7 @@ class SavedProjection(Generic[P]):
                         self._reset(trust)
                     if self._noticed:
                         self._fold_noticed()
-                    if poll or self._behind:
+                    if self._behind or (poll and polls == self._polls):
                         self._catch_up(until)
                     return query(self._projection)
                 except _Superseded:
@@ -119,7 +125,7 @@ class SavedProjection(Generic[P]):
 
     def highest(self, table: Callable[[P], Table[T]], low: str, high: str, limit: int) -> list[T]:
         """A table's rows with the highest tags in a range, as of the last read."""
-        return self.read(lambda p: _saved(table(p)).highest(low, high, limit), poll=False)
+        return self.read(lambda p: rows_between(table(p), low, high, limit), poll=False)
 
     def notice(self, records: list[Record]) -> None:
         """Take this process's own events, which are already durable, without reading them back.
@@ -136,7 +142,7 @@ class SavedProjection(Generic[P]):
                     self._noticed += records
                     for record in records:
                         self._unsaved_bytes += len(record.call)
-                else:
+                elif records[-1].position > last:  # or else a poll has found them already
                     self._behind = True
                 if self._is_save_due(records[-1].position):
                     self.read(lambda _: None)
@@ -168,12 +174,24 @@ class SavedProjection(Generic[P]):
         return self._checked(*self._store.load(self.name, table, key)) if self._based else None
 
     def scan(self, table: str, tag: str | bool) -> dict[str, bytes]:
-        return self._checked(*self._store.scan(self.name, table, tag)) if self._based else {}
+        return self._scanned(self._store.scan, table, tag)
 
     def scan_highest(self, table: str, low: str, high: str, limit: int) -> dict[str, bytes]:
+        return self._scanned(self._store.highest, table, low, high, limit)
+
+    def _scanned(
+        self, scan: Callable[..., tuple[bytes, dict[str, bytes]]], *arguments: object
+    ) -> dict[str, bytes]:
+        """The saved rows change only with the tracking position, so small answers are kept."""
         if not self._based:
             return {}
-        return self._checked(*self._store.highest(self.name, table, low, high, limit))
+        if (rows := self._scans.get(arguments)) is None:
+            rows = self._checked(*scan(self.name, *arguments))
+            if len(self._scans) >= MAX_KEPT_SCANS:
+                self._scans.clear()
+            if sum(map(len, rows.values())) <= MAX_KEPT_SCAN_BYTES:
+                self._scans[arguments] = rows
+        return rows
 
     def _replace(self, rebuilt: Rebuild[P]) -> None:
         rows, tracking = list(rebuilt.rows()), self._new_tracking(rebuilt.position, rebuilt.hash)
@@ -196,6 +214,7 @@ class SavedProjection(Generic[P]):
         self._position, self._hash = (tracking.position, tracking.hash) if tracking else (0, "")
         self._save_at = self._position + self._interval if trust else 0
         self._noticed: list[Record] = []
+        self._scans: dict[tuple[object, ...], dict[str, bytes]] = {}
         self._unsaved_bytes = 0
         self._tables: list[SavedTable[Any]] = []
         self._projection = self.build(self._table)
@@ -226,6 +245,8 @@ class SavedProjection(Generic[P]):
         return table
 
     def _catch_up(self, until: int | None) -> None:
+        self._polls += 1
+        self._behind = True
         for rows, is_full in following(self._log, self._position, until):
             self._fold(self._chains.read(rows))
             self._unsaved_bytes += sum([len(row.state) for row in rows])
@@ -261,6 +282,7 @@ class SavedProjection(Generic[P]):
         if not self._store.save(self.name, self._tracking, tracking, rows, afresh=not self._based):
             raise _Superseded
         self._tracking, self._based = tracking, True
+        self._scans.clear()
         for table in self._tables:
             table.cool()
         largest = max((len(row[3] or b"") for row in rows), default=0)
@@ -280,4 +302,9 @@ def rows_of(table: Table[T]) -> dict[str, T]:
 
 def rows_between(table: Table[T], low: str, high: str, limit: int = 1 << 30) -> list[T]:
     """Within a query, the rows with tags from `low` to `high`, the highest first."""
-    return _saved(table).highest(low, high, limit)
+    return by_tag(table)(low, high, limit)
+
+
+def by_tag(table: Table[T]) -> Highest[T]:
+    """Within a query, a faster way to call `rows_between` for many ranges of one table."""
+    return _saved(table).by_tag()

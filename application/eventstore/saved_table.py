@@ -1,6 +1,6 @@
 """A projection's table: its saved rows, and the changed ones in memory on top."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Generic, Protocol
 from zlib import crc32
 
@@ -11,6 +11,9 @@ from waypost.projections.tables import T
 
 _CHECKSUM = 4
 """The bytes of CRC that end a saved row. A flipped bit in a count would still decode."""
+
+Highest = Callable[[str, str, int], list[T]]
+"""Given a low tag, a high tag and a limit, returns the rows between them, the highest first."""
 
 
 class DamagedRow(Exception):
@@ -66,22 +69,25 @@ class SavedTable(Generic[T]):
                 rows[key] = row
         return rows
 
-    def highest(self, low: str, high: str, limit: int) -> list[T]:
-        """The rows with the highest tags from `low` to `high`, the highest first."""
-        asked = limit
-        while True:
-            saved = self._saved.scan_highest(self.name, low, high, asked)
-            unchanged = [state for key, state in saved.items() if key not in self._hot]
-            if len(unchanged) >= limit or len(saved) < asked:
-                break
-            asked *= 2
-        tagged = [
-            (tag, row)
-            for row in (*map(self.decode, unchanged), *self._hot.values())
-            if row is not None and (tag := self._tag(row)) and low <= tag <= high
-        ]
-        tagged.sort(key=lambda pair: pair[0], reverse=True)
-        return [row for _, row in tagged[:limit]]
+    def by_tag(self) -> Highest[T]:
+        """Valid until the next fold. The hot rows are tagged once, for any number of ranges."""
+        changed = set(self._hot)
+        hot = self._tagged(self._hot.values())
+
+        def highest(low: str, high: str, limit: int) -> list[T]:
+            asked = limit
+            while True:
+                saved = self._saved.scan_highest(self.name, low, high, asked)
+                unchanged = [state for key, state in saved.items() if key not in changed]
+                if len(unchanged) >= limit or len(saved) < asked:
+                    break
+                asked *= 2
+            tagged = self._tagged(map(self.decode, unchanged))
+            tagged += [pair for pair in hot if low <= pair[0] <= high]
+            tagged.sort(key=lambda pair: pair[0], reverse=True)
+            return [row for _, row in tagged[:limit]]
+
+        return highest
 
     def changes(self) -> list[SavedRow]:
         name, tag, encode = self.name, self._tag, msgspec.msgpack.Encoder().encode
@@ -104,6 +110,9 @@ class SavedTable(Generic[T]):
     def cool(self) -> None:
         self._warm = dict(self._hot)
         self._hot.clear()
+
+    def _tagged(self, rows: Iterable[T | None]) -> list[tuple[str, T]]:
+        return [(tag, row) for row in rows if row is not None and (tag := self._tag(row))]
 
     def _fetch(self, key: str) -> T | None:
         if key in self._warm:

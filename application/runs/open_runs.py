@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from waypost.application.eventstore.saved_projection import SavedProjection
+from waypost.application.eventstore.saved_projection import SavedProjection, by_tag
 from waypost.projections.runs.open_runs import OpenGroup
 from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.summary import RunSummary
@@ -37,22 +37,28 @@ class OpenRuns:
 
     def latest(self, limit: int) -> list[RunSummary]:
         """The latest touched first."""
-        found: list[RunSummary] = []
-        for group in self._groups:
-            if len(found) == limit and (not found or found[-1].last_at >= group.last_at):
-                break
-            found += self._overview.highest(lambda o: o.runs, *group.tags, limit)
-            found.sort(key=lambda run: run.last_at, reverse=True)
-            del found[limit:]
-        return found
+
+        def query(overview: Overview) -> list[RunSummary]:
+            highest = by_tag(overview.runs)
+            found: list[RunSummary] = []
+            for group in self._groups:
+                if len(found) == limit and (not found or found[-1].last_at >= group.last_at):
+                    break
+                found += highest(*group.tags, limit)
+                found.sort(key=lambda run: run.last_at, reverse=True)
+                del found[limit:]
+            return found
+
+        return self._overview.read(query, poll=False) if self._groups else []
 
     def touched_after(self, at: datetime) -> list[RunSummary]:
         groups = [group for group in self._groups if group.last_at > at]
-        return [
-            run
-            for group in groups
-            for run in self._overview.highest(lambda o: o.runs, *group.tags_after(at), group.count)
-        ]
+
+        def query(overview: Overview) -> list[RunSummary]:
+            highest = by_tag(overview.runs)
+            return [run for group in groups for run in highest(*group.tags_after(at), group.count)]
+
+        return self._overview.read(query, poll=False) if groups else []
 
     def all(self) -> list[RunSummary]:
         return self.latest(len(self))

@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from threading import get_ident
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.fixtures.playbooks import Walk, define
 from tests.fixtures.project import Place
+from tests.fixtures.servers import until
 from tests.fixtures.stores import STEPS, busy, edit_text, large, plain_runs, problems, sql, wander
 from waypost.application.audit.service import audit, rebuild
 from waypost.application.eventstore import saved_projection
@@ -54,6 +56,20 @@ def count_reads(app):
 
     app.workspace.log.select_notifications = counted
     return sizes
+
+
+class CountedLock:
+    """Notes each thread that asks for a lock."""
+
+    def __init__(self, lock):
+        self._lock, self.callers = lock, set()
+
+    def __enter__(self):
+        self.callers.add(get_ident())
+        self._lock.acquire()
+
+    def __exit__(self, *_):
+        self._lock.release()
 
 
 DAMAGE = [
@@ -125,6 +141,52 @@ def test_threads_that_share_a_projection_count_each_event_once(place, location):
     assert audit(apps[0].workspace).problems == []
     for app in apps:
         assert_true_to_the_log(app)
+
+
+def test_readers_that_wait_share_a_poll_but_never_one_that_began_before_they_came(
+    place, monkeypatch
+):
+    monkeypatch.setattr(saved_projection, "SAVE_EVERY", 1_000)
+    (first,) = plain_runs(place, 1)
+    workspace = place.open().workspace
+    overview, poll, polls = workspace.overview, workspace.log.sizes_in_log, []
+    overview.read(lambda _: None)
+    overview._lock = lock = CountedLock(overview._lock)
+    late = []
+
+    def runs():
+        return set(overview.rows(lambda o: o.runs))
+
+    def overtaken(*arguments):
+        polls.append(sizes := poll(*arguments))
+        if len(polls) == 1:
+            plain_runs(place, 1)
+            late.extend(pool.submit(runs) for _ in range(5))
+            until(lambda: len(lock.callers) == 6)
+        return sizes
+
+    workspace.log.sizes_in_log = overtaken
+    with ThreadPoolExecutor(5) as pool:
+        assert runs() == {first}
+    assert [len(each.result()) for each in late] == [2] * 5
+    assert len(polls) == 2
+
+
+def test_a_scan_of_saved_rows_is_not_repeated_until_they_are_saved_again(place):
+    define(place, "a", "b", "c")
+    app = place.open()
+    walks = [Walk(app) for _ in range(3)]
+    for walk in walks:
+        walk.through(0, 1)
+    store, scans = app.workspace.projection_store, []
+    highest = store.highest
+    store.highest = lambda *arguments: scans.append(arguments) or highest(*arguments)
+    for _ in range(3):
+        assert len(app.workspace.open_runs().latest(5)) == 3
+    assert len(scans) == 1
+    walks[0].through(2, 3)
+    plain_runs(place, 2, app)
+    assert {run.run_id for run in app.workspace.open_runs().latest(5)} == {w.id for w in walks[1:]}
 
 
 def test_a_new_process_reads_only_what_came_after_the_last_save(place):
