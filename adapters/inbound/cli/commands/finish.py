@@ -29,13 +29,12 @@ if TYPE_CHECKING:
 )
 @click.option("--reason", default="", help="Why the run ended this way.")
 @click.option(
-    "--idle", type=span, metavar="14d", help="Abandon the runs that have been idle this long."
+    "--idle", type=span, metavar="14d", help="End the open runs that have been idle this long."
 )
 @setting("--allow-verify", is_flag=True, help="Run the kept checks that a success needs.")
-@click.option("--commit", metavar="REV", help="The runs whose work this commit holds.")
+@click.option("--commit", metavar="REV", help="Act on the runs whose work is in this commit.")
 @json_option
 @project_options
-@for_a_person
 @for_a_person
 def command(
     run: str | None,
