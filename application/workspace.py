@@ -113,8 +113,7 @@ class Workspace:
         return [d for d in found if isinstance(d, shape) and d.kind == kind]
 
     def mode_for(self, definition: Definition, asked: Mode | str | None = None) -> Mode:
-        """Return the mode of the project or the definition, which a caller may tighten but not
-        loosen."""
+        """The mode of the project or the definition, which a caller may tighten but not loosen."""
         owners = self.mode or definition.mode or Mode.ADVISE
         if asked and asked not in list(Mode):
             raise InvalidInput("Unknown mode", f"'{asked}' is none of {', '.join(Mode)}.")

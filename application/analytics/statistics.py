@@ -38,8 +38,7 @@ class Statistics:
         self._workspace = workspace
 
     def stats(self, definition: str | None = None, since: datetime | None = None) -> Stats:
-        """Return the statistics. With `since`, they are folded again from runs that started
-        since."""
+        """The statistics. With `since`, they are folded again from runs that started since."""
         return Stats([describe(case) for case in self.cases(definition, since)], self.warnings())
 
     def adherence(self, run_id: str | None = None, definition: str | None = None) -> Adherence:

@@ -1,5 +1,4 @@
-"""Choosing the `decide` that replays a run's commands. Only a conversation needs more than its
-log."""
+"""Choosing the `decide` that replays a run. Only a conversation needs more than its log."""
 
 from collections.abc import Iterable
 from typing import Literal

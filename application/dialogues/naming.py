@@ -17,8 +17,10 @@ MAX_LENGTH = 1_000
 
 
 def run_of(workspace: Workspace, caller: Caller, conversation_id: str) -> str:
-    """Return the run id of the caller's conversation, started or not. A whole run id names
-    anyone's."""
+    """Return the run id of the caller's conversation, whether or not it has started.
+
+    A whole run id can name anyone's conversation.
+    """
     if not (isinstance(conversation_id, str) and 0 < len(conversation_id.strip()) <= MAX_LENGTH):
         raise InvalidInput(
             "Invalid arguments", f"A conversation_id is 1 to {MAX_LENGTH:,} characters."

@@ -52,8 +52,7 @@ class AgentStep:
         self.activity.doing = activity
 
     def used(self, tool: str, failed: bool, detail: str) -> None:
-        """Record a tool call. Store errors are ignored here, since closing the step reports
-        them."""
+        """Record a tool call. Store errors are ignored here, as closing the step reports them."""
         kept = one_line(detail, MAX_DETAIL) if self._drive.terms.tool_details else ""
         with suppress(WaypostError):
             self._drive.execute(Observe(self._visit.number, one_line(tool), failed, kept))

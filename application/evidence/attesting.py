@@ -85,8 +85,10 @@ def with_untracked(statement: Statement, untracked: list[str]) -> Statement:
 
 
 def _if_alike(content: bytes, statement: Statement) -> Statement | None:
-    """Return the stored statement if it matches. Untracked files are ignored: they may be
-    committed."""
+    """Return the statement in a file if it matches this one.
+
+    The lists of untracked files are not compared, since those may have been committed since.
+    """
     with suppress(msgspec.DecodeError):
         written = msgspec.json.decode(content, type=Statement)
         return written if with_untracked(written, []) == statement else None

@@ -139,8 +139,7 @@ class CommitChecker:
         return found, unreadable
 
     def _playbook(self, revision: str, name: str, digests: set[str]) -> Process | str:
-        """Return the playbook at a revision, or why it is missing. Its own folder is tried
-        first."""
+        """The playbook at a revision, or why it is missing. Its own folder is tried first."""
         for whole in (False, True):
             survey = self._definitions.survey(revision, whole)
             found = survey.found.get(name)
@@ -161,8 +160,7 @@ class CommitChecker:
         )
 
     def _followed(self, statement: Statement, current: Process, base: str) -> Process | str:
-        """Return the playbook that the run followed. An experiment's variant must be in the base
-        too."""
+        """The playbook that the run followed. An experiment's variant must be in the base too."""
         told = statement.predicate.playbook
         if told.variant is None or told.digest == current.digest:
             return current

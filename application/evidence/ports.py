@@ -71,8 +71,7 @@ class Revisions(Protocol):
         """A name for `resolve`, such as `refs/remotes/origin/main`."""
 
     def merge_base(self, folder: str, one: str, other: str) -> str:
-        """Return the merge base of two commits. A shallow clone that cannot be sure of it is
-        refused."""
+        """The merge base of two commits. A shallow clone that cannot be sure of it is refused."""
 
     def tree(self, folder: str, revision: str) -> str:
         """The tree that a snapshot of a clean checkout of the revision has."""

@@ -144,8 +144,7 @@ class Batches:
         return replace(task, commit=commit)
 
     def _unfinished(self, queue: dict[str, Task], costs: Costs) -> Iterator[tuple[str, Task]]:
-        """Yield the unfinished tasks, started ones first, since no later run counts until they
-        end."""
+        """Yield the unfinished tasks, started ones first, as no later run counts until they end."""
         begun, fresh = {}, {}
         for run_id, task in queue.items():
             run = self._summary(run_id)

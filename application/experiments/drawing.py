@@ -16,8 +16,7 @@ def under_way(workspace: Workspace, playbook: str) -> ExperimentStarted | None:
 def drawn(
     workspace: Workspace, playbook: str, run_id: str, request_id: str | None = None
 ) -> tuple[Process, Draw | None]:
-    """Return a new run's playbook and arm. The seed is hidden, so a caller cannot predict the
-    arm."""
+    """A new run's playbook and arm. The seed is hidden, so a caller cannot predict the arm."""
     experiment = under_way(workspace, playbook)
     if not experiment or workspace.runs.started_by(request_id):
         return workspace.definition(playbook, "playbook", Process, request_id), None

@@ -86,8 +86,7 @@ class Experiments:
         return Proposal(playbook, number, "\n".join(lines), weakened, warnings, not dry_run)
 
     def verdict(self, playbook: str) -> Verdict:
-        """Return the same verdict as `show`, reading only the runs that are new since the last
-        call."""
+        """The same verdict as `show`, reading only the runs that are new since the last call."""
         return self._count(self._started(playbook), lambda count: count.betting.verdict)
 
     def show(

@@ -54,8 +54,7 @@ class PastRun(Struct, gc=False):
 
 
 def tool_of(step: PastStep) -> str:
-    """Return a step's name without the suffix from the table of shell commands, which can
-    change."""
+    """A step's name without the suffix from the table of shell commands, which can change."""
     return step.tool or step.action
 
 

@@ -27,8 +27,7 @@ TOPICS = frozenset(
 def notice_of(
     workspace: Workspace, record: Record, wanted: Collection[str], console: str
 ) -> Notice | None:
-    """Return a record's notice, unless later events outdate it. `console` is the inbox's
-    address."""
+    """A record's notice, unless later events outdate it. `console` is the inbox's address."""
     if record.channel == "import":
         return None
     if isinstance(record.event, events.RunFinished | events.OutcomeSet):

@@ -34,8 +34,7 @@ class RunFinder:
         return [line_of(run, now) for run in latest if run.run_id != run_id][:MAX_NAMED]
 
     def _last_run(self, workflow_id: str) -> str | None:
-        """Return the caller's last run. For a token it comes from the log, as calls span
-        replicas."""
+        """The caller's last run. For a token it comes from the log, as calls span replicas."""
         if not self._caller.own_runs_only:
             return self._last.get(workflow_id)
         actor = self._caller.actor

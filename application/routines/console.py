@@ -51,8 +51,7 @@ class Console:
     def get_command_response(
         self, timeout_ms: int | None = None, cancelled: Event | None = None
     ) -> answers.Response:
-        """Return the program's latest reply, waiting up to the timeout if there is no complete
-        one."""
+        """The program's latest reply, waiting up to the timeout if there is no complete one."""
         for _ in polls((timeout_ms or 0) / 1_000):
             if reply := self._bridge.latest():
                 return answers.Response(**response(reply))

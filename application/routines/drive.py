@@ -124,8 +124,10 @@ class Drive:
         return self._report(commands.SettleDoubt(held, choice))
 
     def _proof_holds(self) -> bool:
-        """Whether the step's condition already holds. True if the state is unreadable, since it
-        may."""
+        """Whether the step's condition already holds, and so can prove nothing later.
+
+        If the state cannot be read, assume that it does.
+        """
         proof = attempts.proof_of(self.run)
         try:
             return bool(proof) and holds(proof, self._bridge.state(settled=False))

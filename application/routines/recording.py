@@ -93,8 +93,7 @@ class Recording:
         return earlier
 
     def latest(self) -> str:
-        """Return the actor's latest run id. Ids are numbered, so all its processes find the same
-        run."""
+        """The actor's latest run id. Ids are numbered, so all its processes find the same run."""
         number = self._number
         while self._runs.exists(self._id(number + 1)):
             number += 1

@@ -55,6 +55,5 @@ class Remark(Struct, frozen=True):
 
 
 def step_of(name: str, steps: Container[str]) -> str:
-    """Return the step id of an instance such as `code[2]`. An older playbook's id may contain
-    `[`."""
+    """The step id of an instance such as `code[2]`. An older playbook's id may contain `[`."""
     return name if name in steps else re.sub(r"(\[\d+\])+$", "", name)

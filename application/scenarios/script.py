@@ -15,8 +15,7 @@ class Script:
         self._current: dict[str, Entry] = {}
 
     def entry(self, instance: Instance) -> Entry:
-        """Return a visit's entry. It is assigned on first use, so entries follow the path's
-        order."""
+        """A visit's entry. It is assigned on first use, so entries follow the path's order."""
         if instance.key not in self._current:
             name = instance.key if instance.key in self._steps else instance.step.name
             given, used = self._steps.get(name, Entry()), self._dealt[name]

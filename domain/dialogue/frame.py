@@ -103,8 +103,10 @@ class Frame(Struct, frozen=True):
         return replace(self, savepoints=savepoints, affirmed=None, acted=action)
 
     def _given(self, name: str) -> bool:
-        """Whether a slot is the user's. An empty one that no step asks for is, as it may be set
-        later."""
+        """Whether a slot's value comes from the user.
+
+        A slot that no step asks for counts even when empty, since filling it later is a change.
+        """
         if name in self.slots:
             return self.slots[name].source == "user"
         return name in self.flow.slots and name not in self.flow.collectors

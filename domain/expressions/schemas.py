@@ -41,8 +41,7 @@ def fit(value: Json, schema: Schema, root: str = "$") -> Json:
 
 
 def bind(declared: dict[str, Schema], given: Mapping[str, Json]) -> dict[str, Json]:
-    """Return every declared input's value. One `Misfit` lists all missing, unknown and wrong
-    ones."""
+    """Every declared input's value. One `Misfit` lists all missing, unknown and wrong ones."""
     bound: dict[str, Json] = {}
     faults = []
     for name, schema in declared.items():

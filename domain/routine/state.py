@@ -80,8 +80,7 @@ class Routine(core.Run, frozen=True, kw_only=True):
         return starts_loop(self.current_step.line) and not self.current_step.condition
 
     def fault_in(self, reply: Reply) -> str:
-        """Return a reply's fault. A refused object scan is not one, so `query_nearby` still
-        passes."""
+        """A reply's fault. A refused object scan is not one, so `query_nearby` still passes."""
         refused_scan = self.attempt.second == SCAN_OBJECTS and reply.status == "failed"
         return "" if refused_scan else reply.fault
 

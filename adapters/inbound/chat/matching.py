@@ -51,8 +51,7 @@ def _gist(text: str) -> str:
 
 
 def _captured(flow: Flow, example: str, line: str) -> dict[str, str]:
-    """Return the values that a line has at an example's placeholders, if they have the right
-    types."""
+    """The values that a line has at an example's placeholders, if they have the right types."""
     parts = PLACEHOLDER.split(example.strip().rstrip(".!?"))
     texts, names = parts[::3], parts[2::3]
     if not names or not all(name in flow.slots for name in names) or not "".join(texts).strip():

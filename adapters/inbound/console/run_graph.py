@@ -15,8 +15,7 @@ MAX_ARROWS = 60
 
 
 def run_graph(run: RunDetail, chosen: str = "") -> tuple[Drawing, int]:
-    """Return the drawing and how many steps it omits. A long one is cut to around the current
-    step."""
+    """The drawing and how many steps it omits. A long one is cut to around the current step."""
     visits: defaultdict[str, list[Segment]] = defaultdict(list)
     for segment in run.segments:
         visits[segment.step].append(segment)

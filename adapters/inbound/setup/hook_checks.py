@@ -56,8 +56,7 @@ def _of_client(name: str, project: Path) -> Iterator[Check]:
 
 
 def _fault(line: str, name: str, project: Path) -> str | None:
-    """Send the hook a test event in the client's format. Return a fault unless it denies in
-    kind."""
+    """Test that the hook denies `waypost approve`, using the client's format both ways."""
     shell, spec = shutil.which("sh") or shutil.which("bash"), CLIENTS[name].hooks
     if shell is None:
         return "There is no POSIX shell on PATH to run hooks with. On Windows, install Git Bash."

@@ -175,8 +175,7 @@ class Plan:
                 config.put([dashed if dashed in config.table() else name], value)
 
     def _entries(self, strict: Sequence[str]) -> dict[str, dict[str, object]]:
-        """Return the existing entries. A broken file is an error only if its client was asked
-        for."""
+        """The existing entries. A broken file is an error only if its client was asked for."""
         found = {}
         for name, client in CLIENTS.items():
             path = self._project / client.file

@@ -15,8 +15,7 @@ Flags = Mapping[str, list[str]]
 
 
 def launcher(portable: bool) -> list[str]:
-    """Return the command that starts waypost. It is a full path, as desktop clients lack the
-    PATH."""
+    """The command that starts waypost. It is a full path, as desktop clients lack the PATH."""
     if portable:
         return ["waypost"]
     script = shutil.which("waypost", path=sysconfig.get_path("scripts"))

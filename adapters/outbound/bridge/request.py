@@ -78,8 +78,10 @@ class Request:
         return reply or Reply(self._word, "timeout", error=why)
 
     def _listen(self, seconds: float, stopped: Callable[[], bool]) -> Reply | None:
-        """Wait for the reply. If an earlier reply is overdue, the first may be that, so await a
-        second."""
+        """Wait for the reply.
+
+        If an earlier command is still unanswered, the first reply may be its, so wait for a second.
+        """
         first, deadline = None, seconds
         for gone in polls(seconds, MAX_POLL_SECONDS):
             if reply := self._look():

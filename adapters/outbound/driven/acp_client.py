@@ -43,8 +43,10 @@ class ToolCall:
 
     @property
     def failed(self) -> bool:
-        """Whether the call failed. A failed command is still `completed`; only opencode gives its
-        code."""
+        """Whether the call failed.
+
+        A command that exits with an error is still `completed`. Only opencode gives the exit code.
+        """
         match self.fields:
             case {"status": "completed", "raw_output": {"metadata": {"exit": int(code)}}}:
                 return code != 0

@@ -22,8 +22,7 @@ def _whole(escape: re.Match[bytes]) -> bytes:
 
 
 class Pipes:
-    """The agent's pipes, served by threads since asyncio can adopt a child's pipes only on
-    POSIX."""
+    """The agent's pipes. Threads serve them, as asyncio can adopt pipes only on POSIX."""
 
     def __init__(self, process: Popen[bytes], transcript: Transcript) -> None:
         self.last_result: object = None

@@ -46,8 +46,7 @@ class Roster:
         )
 
     def program(self, name: str) -> str:
-        """Return the program's absolute path. A relative one is from the project, even in a
-        worktree."""
+        """The program's absolute path. A relative one is from the project, even in a worktree."""
         entry = self._entry(name)
         given = (entry.command or entry.acp or [entry.base or name])[0]
         path = os.path.expanduser(given)  # noqa: PTH111 - pathlib's raises on an unknown ~name

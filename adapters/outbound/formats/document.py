@@ -77,8 +77,7 @@ class Document:
         self._reported = Counter[str]()
 
     def get(self, key: str) -> Any:
-        """Return a top-level value under any spelling of its key. Readers use it to detect
-        formats."""
+        """A top-level value under any spelling of its key. Readers use it to detect formats."""
         return lookup(self.data, key)
 
     def parse(self, shape: type[S], *where: Key, data: object = None) -> S:

@@ -48,8 +48,7 @@ class FileLibrary:
             return entry.definition if entry else None
 
     def survey(self) -> Survey:
-        """Return all definitions. Raises `NotFound` if there are none because the project has
-        moved."""
+        """All definitions. Raises `NotFound` if there are none because the project has moved."""
         survey = self._scan()
         for folder in () if survey.found else self._anchors:
             if not folder.is_dir():

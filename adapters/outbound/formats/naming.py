@@ -45,8 +45,10 @@ class Definitions:
         return printed(book, process), sources.problems
 
     def find(self, name: str, beside: Path | None = None) -> Found:
-        """Find a definition. Paths are relative to the folder of `beside`, as is a name's first
-        try."""
+        """Find a definition by its path or its name.
+
+        A path is relative to the folder of `beside`, which is also searched first for a name.
+        """
         for path in _files(name, beside):
             if definition := self._read(name, path):
                 return Found(definition, str(path))

@@ -43,8 +43,7 @@ def _copy(old: Path, new: Path) -> None:
 
 
 def set_aside(worktree: Repository, since_ns: int, attic: Path) -> None:
-    """Move ignored files written since a time to `attic`, since no merge or commit includes
-    them."""
+    """Move ignored files written since a time to `attic`, as no merge or commit includes them."""
     listed = worktree.git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
     for name in map(os.fsdecode, records(listed)):
         found = (worktree.root / name).lstat()

@@ -46,8 +46,7 @@ class GitDefinitions:
         return None
 
     def _paths(self, revision: str) -> list[str]:
-        """Return the definition paths from the revision's config, unless a flag or variable sets
-        them."""
+        """The definition paths from the revision's config, unless a flag or variable sets them."""
         if self._settings.definitions != configured_definitions(Path(self._project)):
             return [os.path.relpath(path, self._project) for path in self._settings.definitions]
         with self._revisions.export(self._project, revision, [f"{HOME}/config.toml"]) as copy:

@@ -35,8 +35,7 @@ def differences(repository: Repository, old: str, new: str) -> dict[bytes, Diffe
 
 
 def work_since(worktree: Repository, base: str, store: str | None) -> str:
-    """Return the worktree's tree, keeping the files of `base` that are now ignored but not
-    deleted."""
+    """The worktree's tree, keeping the files of `base` that are now ignored but not deleted."""
     work = working_tree(worktree, store).tree
     there = [
         path

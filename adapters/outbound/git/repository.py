@@ -103,8 +103,7 @@ def locate(folder: str | Path) -> Repository:
 
 
 def require_visible(repository: Repository) -> None:
-    """Refuse a folder that its repository ignores, since the tree would never change with its
-    code."""
+    """Refuse a folder that its repository ignores, as the tree would never change with its code."""
     folder, root = shown(repository.folder), shown(repository.root)
     if folder != str(repository.folder):
         raise failure(f"The name of the folder {folder} is not UTF-8, so it cannot be recorded.")

@@ -24,8 +24,7 @@ class ScratchIndex:
         self._path = path
 
     def copy_users(self) -> None:
-        """Copy the user's index with its time, since git rereads files that are no older than
-        it."""
+        """Copy the user's index with its time, as git rereads files that are no older than it."""
         with suppress(FileNotFoundError), (self._repository.git_dir / "index").open("rb") as users:
             written = os.fstat(users.fileno()).st_mtime_ns
             self._path.write_bytes(users.read())

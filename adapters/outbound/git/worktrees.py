@@ -140,8 +140,7 @@ class GitWorktrees:
         return replace(locate(root), folder=Path(record.worktree.folder))
 
     def _made(self, project: Repository, name: str, branch: str | None) -> Worktree | None:
-        """Return the worktree that an earlier call made, clearing away one left half made by a
-        kill."""
+        """The worktree that an earlier call made, clearing away one left half made by a kill."""
         record, root = self._records.get(name), self._records.root(name)
         if record and record.state != "ready":
             self._discard(project, record)

@@ -36,8 +36,7 @@ def claims(record: dict[str, Any]) -> bool:
 
 
 def read(source: Source, values: Iterable[Value]) -> list[PastRun]:
-    """Read the sessions. Rewound or compressed messages are kept, since they were still paid
-    for."""
+    """Read the sessions. Rewound or compressed messages are kept, as they were still paid for."""
     name, parent = source.path.stem, ""
     sessions: dict[tuple[str, str], dict[str, _Reply]] = {}
     for line, data in values:

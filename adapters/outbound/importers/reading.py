@@ -135,8 +135,7 @@ def _read(source: Source) -> list[PastRun]:
 
 
 def _read_json(source: Source, values: Iterator[Value]) -> list[PastRun]:
-    """Detect the format from the first records, since a session may start with bookkeeping
-    lines."""
+    """Detect the format from the first records, as a session may start with bookkeeping lines."""
     first: list[Value] = []
     chosen = None
     while not chosen and len(first) < HEADER_WITHIN and (value := next(values, None)):

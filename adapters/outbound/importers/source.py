@@ -74,8 +74,7 @@ class Source:
         self.passed_over: Counter[str] = Counter()
         self.warnings: list[str] = []
         self.spans: list[Any] = []
-        """Tool spans. They become runs only once all files are read, since a trace may span
-        files."""
+        """Tool spans. They become runs only once all files are read, as a trace may span files."""
         self.conversations: dict[str, str] = {}
         """The conversation of each trace that names one."""
         self.sessions: dict[str, str] = {}

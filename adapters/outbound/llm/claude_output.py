@@ -46,8 +46,7 @@ class Result(Struct):
 
 
 def read_result(code: int | None, out: bytes, err: bytes) -> tuple[Result, str]:
-    """Return the result, and why it is not an answer if it is not. It may have a cost either
-    way."""
+    """The result, and why it is not an answer if it is not. It may have a cost either way."""
     printed = (err.strip() or out.strip())[-500:].decode(errors="replace") or "it printed nothing"
     try:
         reply = msgspec.convert(_last_result(msgspec.json.decode(out)), Result)

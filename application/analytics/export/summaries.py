@@ -88,8 +88,7 @@ def prior_rows(workspace: Workspace, priors: Priors, totals: Totals) -> Iterator
 
 
 def _outline(workspace: Workspace, totals: Totals) -> Outline:
-    """Return the outline from the file, or else from the version that last ran, as `priors`
-    does."""
+    """The outline from the file, or else from the version that last ran, as `priors` does."""
     try:
         on_disk = workspace.library.get(totals.definition)
         return (on_disk or workspace.pinned.get(totals.digest)).outline

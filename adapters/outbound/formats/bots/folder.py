@@ -45,8 +45,7 @@ class BotFolder:
         return (data for data in map(self._data, used) if isinstance(data, dict))
 
     def _data(self, path: Path) -> Any:
-        """Parse a material file. A broken one is only a warning, since the bot can run without
-        it."""
+        """Parse a material file. A broken one is only a warning, as the bot can run without it."""
         try:
             return self._sources.document(path).data
         except Broken:

@@ -134,8 +134,10 @@ def _constant(value: object) -> Node:
 
 
 def _is_simple(node: Node) -> bool:
-    """Whether a node has no comparison. The middle of `a < b < c` is duplicated, so must have
-    none."""
+    """Whether a node contains no comparison.
+
+    The middle of `a < b < c` is duplicated in the tree, so it must not be another such chain.
+    """
     inner = tree.walk(tree.Expression("", node))
     return not any(isinstance(each, tree.Compare) for each in inner)
 

@@ -53,8 +53,7 @@ def _is_empty(slot: str) -> Expression:
 
 
 def _from_the_start(guard: Expression, initial: dict[str, object]) -> Expression:
-    """Rewrite a guard to allow for initial values, since it is evaluated before the flow sets
-    them."""
+    """Rewrite a guard to allow for initial values, as it is evaluated before the flow sets them."""
     if isinstance(guard, Logic):
         return Logic(guard.operator, tuple(_from_the_start(part, initial) for part in guard.parts))
     slot = next((name for name in names(guard) if name in initial), None)

@@ -99,8 +99,7 @@ def read_file(document: Document, sources: Sources) -> Process | None:
 
 
 def _document(path: Path, sources: Sources) -> Document:
-    """Parse a bot's file. Warn if it is empty, as after a failed save, since that drops its
-    gates."""
+    """Parse a bot's file. Warn if it is empty, as after a failed save, as that drops its gates."""
     document = sources.document(path)
     if document.data is None:
         document.warn("This file is empty, so it is read as if it set nothing.")

@@ -42,8 +42,7 @@ def read_folder(folder: Path, sources: Sources) -> Definition | None:
 
 
 def _main_file(paths: list[Path], sources: Sources) -> list[Document]:
-    """Return the main file, which stands for its whole folder. Other parts beside it are not
-    used."""
+    """The main file, which stands for its whole folder. Other parts beside it are not used."""
     reported = len(sources.problems)
     for path in [path for stem in MAIN_FILES for path in paths if path.stem.lower() == stem]:
         main = _read(path, sources)
@@ -59,8 +58,10 @@ def _main_file(paths: list[Path], sources: Sources) -> list[Document]:
 
 
 def _parts(paths: list[Path], sources: Sources) -> list[Document]:
-    """Return the folder's files if all are parts. A broken one counts if it or the rest look like
-    one."""
+    """Return the folder's files, if all of them are parts of a dialogue.
+
+    A broken file counts as a part if it looks like one, or if the other files do.
+    """
     documents: list[Document] = []
     unknown = False
     for path in paths:

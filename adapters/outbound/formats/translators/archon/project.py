@@ -64,8 +64,7 @@ class Project:
         return self._sources.document(path).get(key) if self._sources.is_file(path) else None
 
     def _package(self, workflow: Path) -> Path:
-        """Return a workflow's folder of files. One alone in `workflows/PACK/NAME/` has them beside
-        it."""
+        """A workflow's folder of files. One alone in `workflows/PACK/NAME/` has them beside it."""
         folder = workflow.parent
         if folder.parent.parent != self._home / "workflows":
             return self._home

@@ -9,8 +9,7 @@ KINDS = (
 
 
 def name_in(document: Document) -> str | None:
-    """Return the workflow's name. Other files have `nodes`, so outside `.archon/` one must do
-    work."""
+    """The workflow's name. Other files have `nodes`, so outside `.archon/` one must do work."""
     name, nodes = document.get("name"), document.get("nodes")
     if ".archon" in document.path.parts and nodes is not None:
         return str(name or "").strip() or document.path.stem

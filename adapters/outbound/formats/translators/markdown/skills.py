@@ -64,8 +64,7 @@ def _title(text: str) -> str:
 
 
 def _whereabouts(page: Page) -> str:
-    """Return a sentence that gives the skill's folder, since skills name their files relative to
-    it."""
+    """A sentence that gives the skill's folder, since skills name their files relative to it."""
     sources, path = page.draft.sources, page.draft.document.path
     others = (each.name for each in sources.entries(path.parent) if each != path)
     whole = "\n".join(page.lines)

@@ -65,8 +65,7 @@ class Value(NamedTuple):
 
     @property
     def printed(self) -> Node:
-        """The value as Python prints it, since scripts and cases compare with `True` and
-        `False`."""
+        """The value as Python prints it, as scripts and cases compare with `True` and `False`."""
         if self.kind not in ("boolean", "any") or self.node == b.NULL:
             return self.node
         word = tree.If(self.node, Constant("True"), Constant("False"))
