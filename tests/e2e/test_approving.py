@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import partial
 
 import pytest
 from mcp.types import ElicitResult, ErrorData
@@ -166,3 +167,43 @@ async def test_a_retry_of_a_call_that_a_dialog_answered_gets_the_same_reply(plac
         assert walk.to(2).status == "waiting"
         assert await agent.call("get_next_step", **call) == first
     assert (len(asked), walk.state.status) == (1, "waiting")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("era", ["auto", "legacy"])
+class TestACallThatEndsInADialogIsCarriedOutOnce:
+    """A newer client sends the whole call again, with the person's answer."""
+
+    @staticmethod
+    def serve(place, era, meanwhile=lambda: None, **content):
+        async def person(context, params):
+            meanwhile()
+            return ElicitResult(action="accept", content=content)
+
+        return place.serve("--elicit-approvals", mode=era, elicitation_callback=person)
+
+    async def test_if_it_starts_a_run(self, place, era):
+        define(place, {"id": "choose", "ask": "Which?", "options": ["pr", "keep"]}, "ship")
+        async with self.serve(place, era, answer="pr") as agent:
+            reply = await agent.call("select_workflow", workflow_id="book", begin=True)
+        assert len(of_type(place.events(), "RunStarted")) == 1
+        assert reply["step"]["id"] == "ship"
+
+    async def test_if_it_skips_a_step(self, place, era):
+        question = {"id": "choose", "ask": "Which?", "options": ["pr", "keep"]}
+        define(place, step("tidy", required=False), question, "ship", "tell")
+        async with self.serve(place, era, answer="pr") as agent:
+            begun = await agent.call("select_workflow", workflow_id="book", begin=True)
+            reply = await agent.call("skip_step", run_id=begun["run_id"], reason="It is tidy")
+        assert reply["step"]["id"] == "ship"
+        assert [skip.step for skip in of_type(place.events(), "StepSkipped")] == ["tidy"]
+
+    async def test_if_the_gate_is_answered_elsewhere_meanwhile(self, place, era):
+        define(place, step("review", approval="required"), "ship", "tell")
+        walk = Walk(place.open())
+        walk.to(0)
+        reject = partial(walk.answer, False, "No")
+        async with self.serve(place, era, reject, decision="approve") as agent:
+            await agent.call("get_next_step", run_id=walk.id, current_step=1)
+        assert len(of_type(place.events(), "ApprovalRequested")) == 1
+        assert not of_type(place.events(), "ApprovalGranted")

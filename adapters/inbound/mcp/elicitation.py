@@ -6,6 +6,7 @@ accepts an empty form leaves the gate pending.
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from secrets import token_hex
 from typing import Any
 
 import anyio
@@ -30,6 +31,8 @@ MAX_SHOWN = 1_000
 
 FIRST_STATELESS_REVISION = "2026-07-28"
 
+_NO_ID = (None, "")
+
 _FORMS = types.ClientCapabilities(
     elicitation=types.ElicitationCapability(form=types.FormElicitationCapability())
 )
@@ -50,11 +53,21 @@ async def with_approval(
     context: ServerRequestContext[Any, Any],
     params: types.CallToolRequestParams,
     run: Callable[[str, dict[str, Any]], Awaitable[types.CallToolResult]],
+    takes_request_id: bool,
 ) -> types.CallToolResult | types.InputRequiredResult:
-    arguments = params.arguments or {}
+    """A newer client sends the whole call again with the answer, so the call needs a request id.
+
+    One that is made up here goes round in `requestState`. It needs no seal, since the client could
+    have given any request id itself.
+    """
+    arguments, made_up_id = params.arguments or {}, None
+    takes_forms = context.session.check_client_capability(_FORMS)
+    calls_again = context.protocol_version >= FIRST_STATELESS_REVISION
+    if takes_forms and calls_again and takes_request_id and arguments.get("request_id") in _NO_ID:
+        made_up_id = params.request_state or f"dialog-{token_hex(12)}"
+        arguments = arguments | {"request_id": made_up_id}
     result = await run(params.name, arguments)
     reply = result.structured_content or {}
-    takes_forms = context.session.check_client_capability(_FORMS)
     if reply.get("waiting_for") != "approval" or not takes_forms:
         return result
     answered = _once_answered(params.name, arguments, reply)
@@ -70,12 +83,14 @@ async def with_approval(
     asked = f"{pending.run_id}:{pending.visit}:{tree_of(pending.code) or ''}"
     question, schema = screen(pending, most=MAX_SHOWN), _form(pending)
     response: object = None
-    if context.protocol_version < FIRST_STATELESS_REVISION:
+    if not calls_again:
         with anyio.move_on_after(PATIENCE_SECONDS), suppress(MCPError, ValidationError):
             response = await context.session.elicit_form(question, schema)
     elif params.input_responses is None:
         form = types.ElicitRequestFormParams(message=question, requested_schema=schema)
-        return types.InputRequiredResult(input_requests={asked: types.ElicitRequest(params=form)})
+        return types.InputRequiredResult(
+            input_requests={asked: types.ElicitRequest(params=form)}, request_state=made_up_id
+        )
     else:
         response = params.input_responses.get(asked)
     if not await to_thread.run_sync(_record, app, pending, response):
@@ -88,7 +103,7 @@ def _once_answered(
 ) -> tuple[str, dict[str, Any]]:
     """Build the call that follows the dialog. It is a new command, so it gets a new request id."""
     given = arguments.get("request_id")
-    own_id = {"request_id": None if given in (None, "") else f"{given!s:.190}/answered"}
+    own_id = {"request_id": None if given in _NO_ID else f"{given!s:.190}/answered"}
     is_by_position = tool == "get_next_step" and not arguments.get("ticket")
     if "ticket" in reply and not is_by_position:
         return "get_next_step", {"ticket": reply["ticket"]} | own_id

@@ -65,7 +65,8 @@ def build_server(
             return result
 
         if app.settings.elicit_approvals:
-            return await with_approval(call.app, context, params, run)
+            takes_request_id = toolbox.takes_request_id(params.name)
+            return await with_approval(call.app, context, params, run, takes_request_id)
         return await run(params.name, params.arguments or {})
 
     async def list_resources(context: Context, _: object) -> types.ListResourcesResult:

@@ -42,6 +42,10 @@ class Toolbox:
     def __contains__(self, name: str) -> bool:
         return name in self._tools or name in self._added
 
+    def takes_request_id(self, name: str) -> bool:
+        tool = self._tools.get(name) or self._added.get(name)
+        return tool is not None and "request_id" in tool.arguments.model_fields
+
     @cached_property
     def listing(self) -> list[types.Tool]:
         return [_describe(tool) for tool in self._tools.values() if tool.listed]
