@@ -37,7 +37,8 @@ def listing(app: App) -> list[types.Resource]:
 
 def read(app: App, uri: str) -> types.TextResourceContents:
     path, paged, before = uri.removeprefix("waypost://").partition("?before=")
-    content = _content(app, [unquote(part) for part in path.split("/")], before if paged else None)
+    parts = [unquote(part) for part in path.split("/")] if uri.startswith("waypost://") else []
+    content = _content(app, parts, before if paged else None)
     return types.TextResourceContents(
         uri=uri, mime_type=JSON, text=msgspec.json.encode(content).decode()
     )

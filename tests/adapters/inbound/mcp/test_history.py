@@ -90,4 +90,6 @@ async def test_pages_of_runs_give_each_once_while_new_ones_start(place):
             take(app, [])
         with pytest.raises(MCPError, match="`earlier`"):
             await agent.client.read_resource("waypost://runs?before=today")
+        with pytest.raises(MCPError, match="No such resource"):
+            await agent.client.read_resource("runs")
     assert read == expected
