@@ -34,10 +34,12 @@ BARE = """
 import sys
 from mcp.server.mcpserver import MCPServer
 server = MCPServer("bare", log_level="ERROR")
-@server.tool()
+@server.tool(structured_output=False)
 def get_next_step(workflow_id: str, current_step: int) -> str: return "ok"
 server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]), stateless_http=True)
 """
+"""Like waypost it keeps no session, runs the tool in a thread, and declares no output schema,
+which the clients would spend time on. Unlike waypost it checks no token and logs no call."""
 
 
 class Round(NamedTuple):
