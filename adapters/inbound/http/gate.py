@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.diagnostics import logger
 from waypost.adapters.inbound.http.rate import RateLimit
-from waypost.adapters.inbound.http.refusals import refusal
+from waypost.adapters.inbound.http.refusals import refusal, unauthorized
 from waypost.adapters.inbound.http.token_lookup import TokenLookup
 from waypost.adapters.project import Project
 from waypost.application.caller import Caller
@@ -63,7 +63,7 @@ class Gate:
             self._wrong_tokens.allows(address)
             if self._warnings.allows(""):
                 logger().warning("no valid token", client=address)
-            return refusal(401, _token_advice(secret))
+            return unauthorized(_token_advice(secret), has_token=bool(secret))
         self._admitted[key] = caller.actor
         if not self._rate.allows(caller.actor):
             return self._too_fast(caller.actor)

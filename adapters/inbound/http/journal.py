@@ -8,8 +8,10 @@ from time import perf_counter
 from typing import Any
 
 from mcp import types
+from mcp.server import transport_security
 
 from waypost.adapters.inbound.diagnostics import logger
+from waypost.adapters.inbound.http.rate import RateLimit
 from waypost.application.caller import Caller
 
 MAX_LENGTH = 100
@@ -72,3 +74,6 @@ class _AsJson(logging.Handler):
 def adopt_library_logs() -> None:
     """Have the warnings of uvicorn and the SDK come out in the same form as ours."""
     logging.basicConfig(level=logging.WARNING, handlers=[_AsJson()], force=True)
+    # Anyone can cause these without a token, and must not flood the log.
+    rate = RateLimit(1)
+    logging.getLogger(transport_security.__name__).addFilter(lambda line: rate.allows(line.msg))

@@ -1,5 +1,6 @@
 """The routes, and the process that serves them until it is told to stop."""
 
+import gc
 import os
 import signal
 import socket
@@ -24,7 +25,7 @@ from waypost.adapters.inbound.http.exposure import Exposure, listen
 from waypost.adapters.inbound.http.gate import CALLER, Gate
 from waypost.adapters.inbound.http.health import Health
 from waypost.adapters.inbound.http.journal import Journal, adopt_library_logs
-from waypost.adapters.inbound.http.refusals import explaining
+from waypost.adapters.inbound.http.refusals import Explaining, OriginCheck
 from waypost.adapters.inbound.mcp.server import THREADS, Context, build_server
 from waypost.adapters.inbound.ticking import ticking
 
@@ -36,6 +37,9 @@ ENVELOPE_BYTES = 4_096
 
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection, so none is closed as they reuse it."""
+
+YOUNG_OBJECTS = 10_000
+"""New objects between collections. At Python's 700, calls under way are examined over and over."""
 
 
 class _Server(uvicorn.Server):
@@ -83,12 +87,19 @@ def serve_http(app: App, exposure: Exposure) -> None:
             store=app.project.store.database.where,
             needs_token=needs_token,
         )
+        _spare_the_collector()
         server.run([listener])
     unfinished = journal.under_way()
     app.close()
     logger().info("stopped", unfinished=unfinished)
     if unfinished:
         os._exit(0)  # a thread cannot be stopped, and Python's own exit would wait for it
+
+
+def _spare_the_collector() -> None:
+    """A full collection stops every call, and would spend most of its time on imported modules."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 def _routes(app: App, exposure: Exposure, journal: Journal, console: Site) -> Starlette:
@@ -98,7 +109,7 @@ def _routes(app: App, exposure: Exposure, journal: Journal, console: Site) -> St
     protocol = StreamableHTTPSessionManager(
         build_server(app, _caller_of, journal.log_call),
         stateless=True,
-        security_settings=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
+        security_settings=TransportSecuritySettings(allowed_hosts=hosts, validate_origin=False),
         max_request_body_size=call_bytes + ENVELOPE_BYTES,
     )
 
@@ -110,10 +121,10 @@ def _routes(app: App, exposure: Exposure, journal: Journal, console: Site) -> St
         async with protocol.run():
             yield
 
-    served = explaining(Cancellation(protocol.handle_request), call_bytes)
-    gate = Gate(served, app.project, exposure.is_shared)
+    gate = Gate(Cancellation(protocol.handle_request), app.project, exposure.is_shared)
+    served = Explaining(OriginCheck(gate, origins), call_bytes)
     # Behind a TLS proxy, a redirect from "/mcp/" would send the client to plain http://.
-    routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
+    routes = [Route("/mcp", served), Route("/mcp/", served), Route("/health", health)]
     return Starlette(routes=[*routes, *console.routes()], lifespan=lifespan)
 
 

@@ -30,9 +30,31 @@ def test_only_a_live_token_with_a_known_host_and_origin_gets_in(team):
         assert refusal.status_code == 401
         assert "waypost token add" in refusal.json()["error"]["message"]
         assert ("revoked" in refusal.text) == bool(wrong)
+        fault = ', error="invalid_token"' * bool(wrong)
+        assert refusal.headers["WWW-Authenticate"] == f'Bearer realm="waypost"{fault}'
     assert HTTP.get(team.one.url.replace("/mcp", "/health")).json() == {"status": "ok"}
     assert any(line.get("client") == "192.0.2.7" for line in team.two.log())
     assert any("other.example.com" in line["event"] for line in team.one.log())
+
+
+def test_a_foreign_origin_gets_403_whatever_else_is_wrong_and_uses_up_no_wrong_tokens(team):
+    here = {"X-Forwarded-For": "192.0.2.10"}
+    foreign = here | {"Origin": "https://page.example.com"}
+    token = team.token("browser")
+    assert post(team.two, token, foreign | {"Host": "page.example.com"}).status_code == 403
+    assert {post(team.two, None, foreign).status_code for _ in range(40)} == {403}
+    assert post(team.two, token, here | {"Origin": "https://waypost.example.com"}).is_success
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", "2026-07-28"])
+def test_there_is_no_stream_to_get_and_no_session_to_delete(team, revision):
+    headers = {
+        "Authorization": f"Bearer {team.token(revision)}",
+        "Accept": "text/event-stream",
+        "MCP-Protocol-Version": revision,
+    }
+    for method in ("GET", "DELETE"):
+        assert HTTP.request(method, team.one.url, headers=headers).status_code == 405
 
 
 async def test_a_body_past_the_limit_is_refused_by_name_and_a_bad_one_is_no_crash(team):
