@@ -25,9 +25,9 @@ NO_KIND = (
     "A bot is a folder."
 )
 NO_PROCESS = (
-    "This is no process. In Markdown, that is an Agent SOP (`.sop.md`), a list of tasks such as "
-    "`- [ ] T001`, or a SKILL.md that is mostly headings `Step 1`, `Step 2` and so on, or has a "
-    "numbered list under `Checklist`."
+    "This is no process. A Markdown process is an Agent SOP (`.sop.md`), a list of two or more "
+    "checkboxes (`- [ ]`), or a SKILL.md that is mostly headings `Step 1`, `Step 2` and so on, or "
+    "has a numbered list under `Checklist`."
 )
 
 

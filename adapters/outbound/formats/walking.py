@@ -16,6 +16,8 @@ SOP = ".sop.md"
 SKILL = "skill.md"
 TASK = r"[ \t]*[-*+][ \t]+\[([ xX])\][ \t]+[*`]*(T(?:[0-9]+[a-z]?|XXX))\b[*`]*"
 """How a line of a task list starts."""
+BOX = r"[ \t]*(?:[-*+]|[0-9]+[.)])[ \t]+\[([ xX])\][ \t]+(?=\S)"
+"""How an item of a checklist starts. It has no id."""
 
 NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages", "venv"}
 _TOOLS_FOLDERS = {".archon": ("workflows",), ".specify": ("templates", "workflows")}
@@ -45,8 +47,9 @@ def may_be_a_process(path: str, most: int) -> bool:
     name = path.rpartition(os.sep)[2].lower()
     if not name.endswith(MARKDOWN) or name.endswith(SOP) or name == SKILL:
         return True
+    item = BOX if _is_a_checklists(name) else TASK
     with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
-        lines = re.findall(rb"(?:^|[\r\n]|\xef\xbb\xbf)" + TASK.encode(), file.read(most))
+        lines = re.findall(rb"(?:^|[\r\n]|\xef\xbb\xbf)" + item.encode(), file.read(most))
         return len(lines) > 1
     return False
 
@@ -72,5 +75,11 @@ def _is_opened(name: str, is_wide: bool) -> bool:
     """Whether to read a file. In a whole project, Markdown needs a name that suggests a process."""
     lower = name.lower()
     if lower.endswith(MARKDOWN) and is_wide:
-        return is_visible(name) and (lower.endswith(SOP) or lower == SKILL or "task" in lower)
+        is_a_list = "task" in lower or _is_a_checklists(lower)
+        return is_visible(name) and (lower.endswith(SOP) or lower == SKILL or is_a_list)
     return is_visible(name) and lower.endswith(ALL_SUFFIXES)
+
+
+def _is_a_checklists(name: str) -> bool:
+    """Checkboxes are in all sorts of pages, so a search goes by the file's name."""
+    return "checklist" in name and "template" not in name

@@ -1,4 +1,4 @@
-"""A list of tasks, such as Spec Kit writes for a feature."""
+"""A list of tasks, such as Spec Kit writes for a feature, or a plain checklist."""
 
 import re
 from bisect import bisect_right
@@ -10,12 +10,16 @@ from waypost.adapters.outbound.formats.expressions.building import FALSE, paragr
 from waypost.adapters.outbound.formats.translation.draft import Marked, playbook, unique
 from waypost.adapters.outbound.formats.translators.markdown.page import Page, Section
 from waypost.adapters.outbound.formats.translators.markdown.steps import as_background, slug
-from waypost.adapters.outbound.formats.walking import TASK
+from waypost.adapters.outbound.formats.walking import BOX, TASK
 
 _TASK = re.compile(rf"{TASK}:?((?: *\[[^]\n]*\])*)")
+_BOX = re.compile(BOX)
+_LINK_TARGET = re.compile(r"\]\([^)]*\)")
 _PHASE = re.compile(r"\W*phase\b *[\w.]*(.*)", re.IGNORECASE)
 _DEPENDS = re.compile(r"\(depends on:? ([^)]*)\)", re.IGNORECASE)
 _SPAN = re.compile(r"\b(T\w+)(?: *(?:-|\u2013|\.\.|to|through) *(T\w+))?")
+
+MAX_ID_WORDS = 5
 
 
 class Task(NamedTuple):
@@ -60,17 +64,21 @@ def task_list(page: Page) -> Marked | None:
 def _tasks(page: Page) -> Iterator[Task]:
     starts, chains = _chains(page)
     taken, end = set[str](), 0
+    has_ids = any(map(_TASK.match, page.lines))
     for item in page.items:
         line = page.lines[item.lines.start]
         if item.lines.start < end:
             continue
-        if found := _TASK.match(line):
+        if found := (_TASK if has_ids else _BOX).match(line):
             end, text = item.lines.stop, page.item_text(item).partition("]")[2].strip()
             around = chains[bisect_right(starts, item.lines.start)]
-            is_parallel = "[P]" in found[3].upper()
-            yield Task(
-                unique(found[2], taken), item.lines, text, found[1] != " ", is_parallel, around
-            )
+            name = found[2] if has_ids else _id_from(line[found.end() :])
+            is_parallel = has_ids and "[P]" in found[3].upper()
+            yield Task(unique(name, taken), item.lines, text, found[1] != " ", is_parallel, around)
+
+
+def _id_from(text: str) -> str:
+    return "-".join(slug(_LINK_TARGET.sub("", text)).split("-")[:MAX_ID_WORDS]) or "item"
 
 
 def _chains(page: Page) -> tuple[list[int], list[tuple[Section, ...]]]:

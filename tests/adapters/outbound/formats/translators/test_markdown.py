@@ -182,3 +182,37 @@ def test_markdown_becomes_a_task_list_without_a_restart(place):
     assert library.survey().found == {}
     place.define("notes/todo.md", "- [ ] T001 One\n- [ ] T002 Two\n")
     assert [step.name for step in library.get("todo").steps] == ["T001", "T002"]
+
+
+CHECKLIST = """
+# Releasing
+
+Work on a clean tree.
+
+## Before
+
+- [x] Install the tools
+- [ ] Update [the changelog](CHANGELOG.md) with every change since the last tag
+  - [ ] Thank the authors
+
+## After
+
+1. [ ] Run `make test`
+2. [ ] Run `make test`
+3. [ ] ✅
+"""
+
+
+def test_a_plain_checklist_is_a_playbook_of_its_boxes(place):
+    process = read(save(place, "RELEASE.md", CHECKLIST))
+    assert (
+        Played(process).path == "update-the-changelog-with-every run-make-test run-make-test-2 item"
+    )
+    first = process.steps[1].prompt
+    assert all(words in first for words in ("Thank the authors", "Before", "a clean tree"))
+
+
+def test_a_search_takes_plain_boxes_only_from_a_file_that_is_named_as_a_checklist(place):
+    for name in ("docs/Release-Checklist.md", "docs/checklist-template.md", "docs/tasks.md"):
+        save(place, name, CHECKLIST)
+    assert list(survey_of(place.folder).found) == ["Release-Checklist"]
