@@ -41,15 +41,16 @@ class Plan:
         """The steps that only the user can take."""
         self.test_command = ""
         """What the starters run the tests with, if any are added."""
+        self.could_add_starters = False
         self._settings = settings
         self._project = self.draft.project
         self._given = {name: getattr(settings, name) for name in given if name != "project"}
 
-    def configure(self) -> None:
+    def configure(self, with_starters: bool = False) -> None:
         """Find or add definitions, keep the shared settings, and hide the store from git."""
         file = self.draft.file(CONFIG)
         values = {name: value for name, value in self._given.items() if name in SHARED}
-        self._keep(values | self._find_definitions(first_time=not file.before))
+        self._keep(values | self._find_definitions(not file.before, with_starters))
         self.warnings += [
             f"{variable} is set here, but a client may not pass it on to the server. "
             f"To keep it, give init --{name.replace('_', '-')}."
@@ -131,7 +132,7 @@ class Plan:
         self.warnings += [f"{file}: the hook `{line}` was left as it is." for line in left]
         self.first_uses += filter(None, [client.hooks.first_use])
 
-    def _find_definitions(self, first_time: bool) -> dict[str, object]:
+    def _find_definitions(self, first_time: bool, with_starters: bool) -> dict[str, object]:
         settings, values = self._settings, dict[str, object]()
         survey = finding.survey(settings)
         chosen = "definitions" in self._given or settings.definitions != (self._own_folder(),)
@@ -145,13 +146,19 @@ class Plan:
         errors = [problem for problem in survey.problems if problem.severity == "error"]
         self.warnings += [f"{e.path}:{e.line}: {e.message}" for e in errors]
         self.warnings += finding.left_out(settings, survey)
-        if not (chosen or self.definitions or errors):
+        if with_starters or not (chosen or self.definitions or errors):
             self._add_starters()
+        if with_starters and self._own_folder() not in settings.definitions:
+            values["definitions"] = (self._own_folder(), *settings.definitions)
+        self.could_add_starters = first_time and not self.test_command
         return values
 
     def _add_starters(self) -> None:
         self.test_command = command_for_tests(self._project)
+        taken = {definition.name for definition in self.definitions}
         for starter in starters(self._settings, self.test_command):
+            if starter.definition.name in taken:
+                continue
             self.definitions.append(starter.definition)
             for path, text in starter.texts.items():
                 file = self.draft.file(f"{HOME}/{path}")

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     help="Register the server with this client. Repeatable.",
 )
 @click.option("--hooks", is_flag=True, help="Install each client's hooks.")
+@click.option("--starters", is_flag=True, help="Add the starter playbooks beside your own.")
 @click.option("--remove", is_flag=True, help="Take waypost out of the clients' files.")
 @click.option(
     "--instructions/--no-instructions",
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 def command(
     clients: tuple[str, ...],
     hooks: bool,
+    starters: bool,
     remove: bool,
     instructions: bool | None,
     portable: bool | None,
@@ -74,7 +76,7 @@ def command(
     if remove:
         _remove(plan.draft, clients or tuple(CLIENTS), dry_run, as_json)
         return
-    plan.configure()
+    plan.configure(starters)
     may_ask = sys.stdin.isatty() and not (dry_run or as_json)
     found = [] if clients else plan.unregistered()
     accepted = [
@@ -134,6 +136,8 @@ def _report(plan: Plan, dry_run: bool) -> None:
         say(effect)
     if plan.test_command:
         say(f"The starters run your tests with `{plan.test_command}`. If that is wrong, edit them.")
+    elif plan.could_add_starters:
+        say("`waypost init --starters` also adds the starter playbooks, such as `feature`.")
 
 
 def _remove(draft: Draft, clients: tuple[str, ...], dry_run: bool, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import waypost
-from tests.fixtures.init import init, write
+from tests.fixtures.init import definitions, init, write
 from tests.fixtures.playbooks import Lead
 from tests.fixtures.project import Place
 
@@ -86,3 +86,13 @@ def test_a_release_is_tagged_and_pushed_once(app, here):
     assert "no commit since" in release("1.5.0").run.reason
     write("CHANGELOG.md", "Unsaved")
     assert "Commit or stash" in release("1.5.0").run.reason
+
+
+@pytest.mark.parametrize("flags", [[], ["--definitions", "agent-sops"]])
+def test_they_can_be_added_beside_a_projects_own_processes_and_replace_none(here, flags):
+    write("agent-sops/release.sop.md", "## Steps\n### 1. Ship\nShip it.")
+    assert "init --starters" in init(*flags)
+    init("--starters")
+    assert sorted(definitions()) == NAMES
+    assert not (here / ".waypost/definitions/release.yml").exists()
+    assert "Nothing to change" in init("--starters")
