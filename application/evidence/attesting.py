@@ -12,9 +12,11 @@ from waypost.application.evidence.policy import last_gate, shortcomings, way_bac
 from waypost.application.evidence.ports import AttestationFiles, Signatures
 from waypost.application.evidence.statement import Statement
 from waypost.application.evidence.telling import statement_of
+from waypost.application.evidence.work_folders import is_here
 from waypost.application.workspace import Workspace
-from waypost.domain.code import tree_of
+from waypost.domain.code import CodeVersion
 from waypost.domain.core.run import Run
+from waypost.domain.workflow.state import Workflow
 
 
 class Attested(Struct, frozen=True):
@@ -48,7 +50,10 @@ class Attester:
         if content and (written := _if_alike(content, statement)):
             statement, signature = written, self._files.read(folder, f"{name}.sig")
         else:
-            untracked = self._folders.trees.untracked(folder, statement.tree)
+            is_committed = bool(_own_branch(run))
+            untracked = (
+                [] if is_committed else self._folders.trees.untracked(folder, statement.tree)
+            )
             statement, signature = with_untracked(statement, untracked), None
         # Encode it again, since a checkout may have changed the file's line endings.
         content = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
@@ -68,16 +73,29 @@ class Attester:
         refused = [*shortcomings(statement, playbook, needs_approval=False)]
         for each in shortcomings(statement, playbook, bool(last_gate(statement))):
             yield f"`check-commit{' --approved' * (each not in refused)}` will refuse it. {each}"
-        if tree_of(self._folders.code(run, self._caller)) not in (None, statement.tree):
-            yield (
-                "The files have changed since the run finished, so a commit of them will be "
-                f"refused. Put them back, or {way_back(statement)}."
-            )
+        here, branch = self._folders.code(run, self._caller), _own_branch(run)
+        if isinstance(here, CodeVersion) and here.tree != statement.tree:
+            if branch not in ("", here.branch):
+                yield (
+                    f"The run's files are on the branch {branch}, and this checkout has others. "
+                    f"Run `git switch {branch}`, and commit the attestation there. If you have "
+                    f"merged that branch here, {way_back(statement)}."
+                )
+            else:
+                yield (
+                    "The files have changed since the run finished, so a commit of them will be "
+                    f"refused. Put them back, or {way_back(statement)}."
+                )
         if store := self._folders.trees.unignored_store(self._folders.of(run)):
             yield (
                 f"Git does not ignore the store, {store}, which holds every run's tasks and "
                 "notes. Keep it out of the commit. `waypost init` has git ignore it."
             )
+
+
+def _own_branch(run: Run) -> str:
+    """Return the branch that holds a run's work, once the driver has removed its worktree."""
+    return run.branch if isinstance(run, Workflow) and not is_here(run) else ""
 
 
 def with_untracked(statement: Statement, untracked: list[str]) -> Statement:

@@ -24,7 +24,9 @@ def run(folder, *arguments, **variables):
     )
 
 
-@pytest.mark.parametrize("command", [["serve"], ["chat"], ["run", "errand"]])
+@pytest.mark.parametrize(
+    "command", [["serve"], ["chat"], ["run", "errand"], ["run", "errand", "--task", "x"]]
+)
 def test_a_command_that_needs_definitions_makes_no_project(tmp_path, command):
     assert "There is no project" in run(tmp_path, *command).stderr
     assert list(tmp_path.iterdir()) == []

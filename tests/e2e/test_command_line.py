@@ -63,7 +63,7 @@ def test_check_names_a_file_that_it_passed_over_and_says_what_each_kind_needs(pl
 
 def test_a_wrong_name_is_reported_as_one(place):
     place.define("bad.yml", "steps:\n  - prompt: No id\n")
-    assert "no routine named 'nothing'" in place.cli("run", "nothing", code=1).stderr
+    assert "no playbook named 'nothing'" in place.cli("run", "nothing", code=1).stderr
     assert "`waypost check` says why" in place.cli("priors", "bad", code=1).stderr
 
 

@@ -23,8 +23,7 @@ def test_the_first_example_ends_on_a_branch_that_can_be_merged_and_attested(driv
     done = subprocess.run(command, shell=True, cwd=driven.folder, capture_output=True, text=True)
     assert done.returncode == 1 and driven.repo.git("status", "-s") == ""
     driven.quick("approve", "--yes")
-    assert driven.resume()["success"]
-    driven.repo.git(*done.stdout.split()[-2:])
+    driven.repo.git(*driven.quick("run", "--resume", driven.run_id).stdout.split()[-2:])
     assert driven.repo.git("diff", "--name-only", base).split() == ["cart.py", "tax.py"]
     driven.quick("attest", driven.run_id)
     driven.repo.commit()

@@ -125,7 +125,7 @@ def opened(
         absent = f"There is no project in {given.project} or above it"
         has_work = given.bridge or given.definitions != (str(given.home / "definitions"),)
         if needs_definitions and not has_work:
-            warn([f"{absent}. Run `waypost init` or give --project, then start this again."])
+            warn([f"{absent}. Run `waypost init` or give --project, and try again."])
             given, create = replace(given, definitions=()), False
         else:
             warn([f"{absent}, so one is started there."])

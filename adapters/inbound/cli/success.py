@@ -36,11 +36,10 @@ def cells(of: Success) -> tuple[object, ...]:
 
 def sources(of: Success) -> str:
     parts = [
-        f"{n:,} on {words}" for who, words in _SOURCES.items() if (n := of.outcome_sources.get(who))
+        f"{words} ({n:,})" for who, words in _SOURCES.items() if (n := of.outcome_sources.get(who))
     ]
-    known = (
-        f"Success: {percent(of.success_rate, of.success_interval)}, resting {', '.join(parts)}. "
-    )
+    rate = percent(of.success_rate, of.success_interval)
+    known = f"Success: {rate}, as judged by {', '.join(parts)}. "
     unknown = f"Outcomes unknown: {of.unknown_outcomes:,}." if of.unknown_outcomes else ""
     return (known * bool(parts) + unknown).strip()
 

@@ -280,3 +280,18 @@ def test_the_outcome_command_judges_the_run_in_its_worktree(driven, file):
     report = driven.drive("--worktree", code=int(file == "y.txt"))
     assert report["outcome"] == ("success" if file == "x.txt" else "failure")
     assert ("No such file" in report["message"]) == (file == "y.txt")
+
+
+def test_the_last_lines_say_what_each_wait_asks_of_a_person(driven):
+    driven.book("""
+        steps:
+          - id: both
+            parallel: true
+            steps:
+              - {id: pick, ask: Which way?, options: [left, right]}
+              - {id: again, prompt: "Try {{ run.task }}.", until: "false", max: 1}
+    """)
+    said = driven.quick("run", "book", "--task", "harder", code=1).stdout
+    assert "'pick' asks: Which way?\nThe options are: left, right\n" in said
+    assert "To allow 'again' more rounds" in said
+    assert "> Try harder." in driven.quick("approve", "--step", "again", "--yes").stdout

@@ -31,16 +31,16 @@ def test_a_worktree_leaves_the_checkout_alone_and_the_last_line_merges_its_work(
     head, status = driven.repo.git("rev-parse", "HEAD"), driven.repo.git("status", "--porcelain")
     done = driven.quick("run", "book", "--worktree", "--task", "Add a file", code=1)
     assert "without your changes" in done.stderr
-    merge = done.stdout.splitlines()[-1].partition(": ")[2].split()
-    assert driven.repo.git("show", f"{merge[-1]}:new.txt") == "key\nmade\none\ntwo\nthree"
-    assert driven.repo.git("log", "-1", "--format=%s", merge[-1]) == "Add a file"
+    branch = done.stdout.split()[-1]
+    assert "git merge" not in done.stdout
+    assert driven.repo.git("show", f"{branch}:new.txt") == "key\nmade\none\ntwo\nthree"
+    assert driven.repo.git("log", "-1", "--format=%s", branch) == "Add a file"
     assert "added    new.txt" in driven.quick("approve", "--yes").output
-    assert driven.resume()["branch"] == merge[-1] and driven.worktrees() == []
+    assert driven.resume()["branch"] == branch and driven.worktrees() == []
     assert (head, status) == (driven.repo.git("rev-parse", "HEAD"), driven.repo.git("status", "-s"))
     attic = driven.folder / ".waypost/runs" / driven.run_id / "ignored" / driven.run_id
     assert [file.name for file in attic.iterdir()] == ["notes.log"]
-    assert driven.resume()["success"]
-    driven.repo.git(*merge[1:])
+    driven.repo.git(*driven.quick("run", "--resume", driven.run_id).stdout.split()[-2:])
     assert (driven.folder / "new.txt").exists()
 
 
@@ -192,3 +192,14 @@ def test_an_agent_over_mcp_is_told_the_worktree_that_a_driver_made_and_its_work_
         reply = playbooks.next_step(ticket=reply.ticket)
     assert reply.outcome == "success" and until(lambda: not driven.worktrees(), 10)
     assert driven.repo.git("status", "-s").splitlines() == ["?? 1.txt", "?? 2.txt"]
+
+
+def test_attesting_a_worktrees_run_from_the_checkout_names_the_branch_to_commit_on(driven):
+    driven.book("steps: [{id: a, prompt: write new.txt}]")
+    branch = driven.drive("--worktree")["branch"]
+    said = driven.quick("attest", driven.run_id).output
+    assert f"git switch {branch}" in said and "new.txt" not in said and "have changed" not in said
+    driven.repo.git("switch", "-q", branch)
+    driven.repo.commit()
+    driven.quick("check-commit", "--playbook", "book")
+    assert "warning" not in driven.quick("attest", driven.run_id).output

@@ -72,7 +72,7 @@ def test_without_permission_the_outcome_is_unknown_until_the_agent_gives_its_wor
     assert stats(place)["unknown_outcomes"] == 1
     agent.app.runs.finish(agent.id, "success")
     assert stats(place)["outcome_sources"] == {"agent": 1}
-    assert "1 on the agent's word alone" in in_process(place, "stats").stdout
+    assert "the agent's word alone (1)" in in_process(place, "stats").stdout
 
 
 def test_a_server_judges_a_run_that_a_person_ended_unless_the_files_have_changed(tied):

@@ -52,6 +52,7 @@ def start(name: str, variant: str, settle: timedelta, dry_run: bool, as_json: bo
         say(f"Weakened: {weakening}", "yellow")
     if not proposal.weakenings:
         say("The variant weakens no gate or check.")
+    say("Both arms are judged by the current playbook's `outcome`, if it has one.")
     begun = (
         f"Experiment {proposal.number} has begun. Read it with `waypost experiment show {name}`."
     )

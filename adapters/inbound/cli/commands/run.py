@@ -121,7 +121,7 @@ def command(
     """Drive agents through a playbook, run a routine, or have a model work through a catalog."""
     if not (name or resume):
         raise click.UsageError("Give a NAME, or --resume RUN.")
-    app = opened(create=True, needs_definitions=not task)
+    app = opened(create=True, needs_definitions=True)
     runs = app.workspace.runs
     found = runs.definition_of(runs.resolve(resume)) if resume else app.workspace.library.get(name)
     kind = found.kind if found else _kind_meant(app, task)
@@ -185,7 +185,7 @@ def _kind_meant(app: App, task: str) -> str:
         for kind, flags in _FLAGS.items()
         if all(flag in flags for others in _FLAGS.values() for flag in others if _given(flag))
     ]
-    if "playbook" in fitting and ("playbook" in kinds or len(fitting) == 1):
+    if "playbook" in fitting and ("playbook" in kinds or not kinds or len(fitting) == 1):
         return "playbook"
     return "catalog" if task else "routine"
 

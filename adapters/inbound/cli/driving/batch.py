@@ -49,6 +49,7 @@ def run_batch(
 
 
 def last_words(batch: Batch) -> str:
-    spent = f"{several(batch.runs, 'run')} of these tasks, at a cost of {money(batch.cost_usd)}."
+    cost = "" if batch.cost_usd is None else f", at a cost of {money(batch.cost_usd)}"
+    spent = f"{several(batch.runs, 'run')} of these tasks{cost}."
     fault = batch.message if batch.stopped_by == "fault" else ""
     return " ".join(filter(None, [spent, fault, _STOPS[batch.stopped_by]]))

@@ -14,7 +14,8 @@ from waypost.adapters.inbound.cli.stopping import cancelled_by_signals
 from waypost.application.driving.drive import Terms
 from waypost.application.driving.report import Report
 from waypost.application.wording import money, one_line, several
-from waypost.domain.workflow.moves.answering import is_question
+from waypost.domain.workflow.moves.answering import is_question, options_of
+from waypost.domain.workflow.progress import Visit
 
 _ENDS = {"success": "succeeded", "failure": "failed", "abandoned": "was abandoned"}
 
@@ -84,16 +85,29 @@ def _show(app: App, report: Report, max_cost: float | None) -> None:
         say(f"Unmerged work is kept in {several(len(report.unmerged), 'worktree')}:")
         say("\n".join(f"  {near(folder)}" for folder in report.unmerged))
     for key in report.waiting:
-        which = f" --step {shlex.quote(key)}" * (len(report.waiting) > 1)
-        if is_question(run.active[key]):
-            say(f"To answer '{key}': waypost answer {run_id} VALUE{which}")
-        else:
-            say(f"To review '{key}': waypost approve {run_id}{which} --diff")
+        _show_wait(
+            run_id, run.active[key], f" --step {shlex.quote(key)}" * (len(report.waiting) > 1)
+        )
     has_room = max_cost is not None and (spent or 0) < max_cost
     resume = f"waypost run --resume {run_id}" + (f" --max-cost {max_cost:g}" if has_room else "")
     if report.status != "finished":
         say(f"To go on: {resume}")
     elif report.outcome == "failure":
         say(f"To try again: waypost retry {run_id} && {resume}")
-    if report.branch:
+    if report.branch and report.success:
         say(f"To merge the work: git merge {shlex.quote(report.branch)}")
+    elif report.branch:
+        say(f"The work so far is on the branch {report.branch}")
+
+
+def _show_wait(run_id: str, visit: Visit, which: str) -> None:
+    key = visit.instance.key
+    if is_question(visit):
+        say(f"'{key}' asks: {one_line(visit.prompt, 300)}")
+        if options := options_of(visit):
+            say(f"The options are: {one_line(', '.join(options), 300)}")
+        say(f"To answer '{key}': waypost answer {run_id} VALUE{which}")
+    elif visit.capped:
+        say(f"To allow '{key}' more rounds: waypost approve {run_id}{which} --diff")
+    else:
+        say(f"To review '{key}': waypost approve {run_id}{which} --diff")

@@ -18,6 +18,7 @@ from waypost.domain.core import events
 from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.core.record import Record
 from waypost.domain.core.vocabulary import Outcome
+from waypost.domain.workflow.events import DriverJoined, DriverLeft
 from waypost.projections.runs.timeline import Segment
 
 T = TypeVar("T")
@@ -82,11 +83,21 @@ def _frame(call: Call) -> tuple[RunDetail, dict[str, object]]:
         "at": run.state.version if run.is_past else None,
         "latest": phrase_of(moment.event, moment.actor).what,
         "waits": [] if run.is_past else inbox.waiting_at(call.app.workspace, run.state.run_id),
+        "lacks_driver": _lacks_driver(call, run),
         "did": call.choice("did", ("nothing", "changed", "retried")),
         "then": what_follows(call.app, run.state.run_id)
         if call.query.get("did") == "retried"
         else "",
     }
+
+
+def _lacks_driver(call: Call, run: RunDetail) -> bool:
+    """Whether an open run was driven, and all of its drivers have stopped."""
+    if run.is_past or run.state.status not in ("running", "stalled"):
+        return False
+    drivers = {r.event.driver for r in run.records if isinstance(r.event, DriverJoined)}
+    left = {r.event.driver for r in run.records if isinstance(r.event, DriverLeft)}
+    return bool(drivers) and all(map(call.app.project.scheduler.shell.is_dead, drivers - left))
 
 
 def _page(call: Call, things: Sequence[T], size: int) -> tuple[Sequence[T], dict[str, int]]:

@@ -170,3 +170,13 @@ def test_a_run_of_the_first_release_is_answered_in_words_that_the_release_can_re
         assert list(app.workspace.runs.events(wait.run_id))[-1].event == ApprovalGranted(
             wait.step, "api"
         )
+
+
+def test_a_run_that_was_answered_after_its_driver_left_says_how_to_go_on(driven):
+    driven.book("steps: [{id: q, ask: Go?}, {id: b, prompt: Go.}]")
+    run_id, person = driven.drive(code=1)["run_id"], Visitor(driven.open())
+    assert "driver has stopped" not in person.read(f"runs/{run_id}")
+    driven.quick("approve", "--yes")
+    assert f"waypost run --resume {run_id}" in person.read(f"runs/{run_id}")
+    driven.resume()
+    assert "driver has stopped" not in person.read(f"runs/{run_id}")
