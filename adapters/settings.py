@@ -200,7 +200,7 @@ def _config(project: Path) -> dict[str, Any]:
     try:
         config = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        from waypost.adapters.lookalikes import toml_advice
+        from waypost.adapters.outbound.formats.lookalikes import toml_advice
 
         message = f"{path}: {error}.{toml_advice(text, error)}"
         raise InvalidInput("Invalid settings", message) from error

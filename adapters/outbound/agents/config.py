@@ -12,9 +12,9 @@ from typing import Any, cast
 import tomlkit
 from tomlkit.items import InlineTable
 
-from waypost.adapters.lookalikes import advice_at, lines_of, toml_advice
 from waypost.adapters.outbound.agents import jsonc
 from waypost.adapters.outbound.agents.clients import SERVER
+from waypost.adapters.outbound.formats.lookalikes import advice_at, lines_of, toml_advice
 from waypost.domain.core.errors import InvalidInput
 
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from pydantic import ValidationError
 
-from waypost.adapters.lookalikes import SPACES, advice, lines_of
 from waypost.adapters.outbound.formats import syntax
+from waypost.adapters.outbound.formats.lookalikes import SPACES, advice, lines_of
 from waypost.adapters.outbound.formats.shapes import Shape, unknown_keys
 from waypost.adapters.outbound.formats.syntax import Key, plain_key
 from waypost.application.ports import Problem

@@ -4,7 +4,7 @@ import re
 
 from ruamel.yaml.error import YAMLError
 
-from waypost.adapters.lookalikes import lines_of, lookalike
+from waypost.adapters.outbound.formats.lookalikes import lines_of, lookalike
 from waypost.domain.core.errors import LimitExceeded
 from waypost.domain.core.limits import Limits
 

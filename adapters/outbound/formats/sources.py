@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from waypost.adapters.lookalikes import lines_of
 from waypost.adapters.outbound.formats import syntax
 from waypost.adapters.outbound.formats.document import Broken, Document
+from waypost.adapters.outbound.formats.lookalikes import lines_of
 from waypost.adapters.outbound.formats.malformed import Malformed, not_utf_8
 from waypost.adapters.outbound.formats.stamps import Stamp, stamp
 from waypost.adapters.outbound.formats.walking import MARKDOWN

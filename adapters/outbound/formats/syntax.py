@@ -10,8 +10,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.parser import ParserError
 from ruamel.yaml.scanner import ScannerError
 
-from waypost.adapters.lookalikes import lines_of
 from waypost.adapters.outbound.formats.loader import loader, measure
+from waypost.adapters.outbound.formats.lookalikes import lines_of
 from waypost.adapters.outbound.formats.malformed import (
     Malformed,
     bad_yaml,

@@ -5,11 +5,11 @@ from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from waypost.adapters.lookalikes import lines_of
 from waypost.adapters.outbound.formats.derived import Derived
 from waypost.adapters.outbound.formats.document import Broken, Document, Place
 from waypost.adapters.outbound.formats.expansion import Expansion
 from waypost.adapters.outbound.formats.expressions.writing import condition, source, template
+from waypost.adapters.outbound.formats.lookalikes import lines_of
 from waypost.adapters.outbound.formats.shapes import Shape, suggestion
 from waypost.adapters.outbound.formats.sources import Sources
 from waypost.adapters.outbound.formats.syntax import Key

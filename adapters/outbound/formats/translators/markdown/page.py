@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from waypost.adapters.lookalikes import SPACES
 from waypost.adapters.outbound.formats.document import Place, lookup
+from waypost.adapters.outbound.formats.lookalikes import SPACES
 from waypost.adapters.outbound.formats.malformed import Malformed
 from waypost.adapters.outbound.formats.syntax import parse_yaml
 from waypost.adapters.outbound.formats.translation import front_matter
