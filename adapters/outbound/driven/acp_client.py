@@ -56,12 +56,18 @@ class ToolCall:
 class Client:
     def __init__(self, assignment: Assignment, listener: Listener, transcript: Transcript) -> None:
         self.usd: float | None = None
+        self.is_cancelled = False
         self._assignment = assignment
         self._listener = listener
         self._transcript = transcript
         self._calls: dict[str, ToolCall] = {}
         self._said: list[str] = []
+        self._message_id: str | None = None
         self._refusals: list[Refusal] = []
+
+    def begin_turn(self) -> None:
+        """Forget what the agent said unasked, such as a greeting."""
+        self._said = []
 
     def end_turn(self) -> tuple[str, tuple[Refusal, ...]]:
         """Return the answer and the refusals. The answer is the text after the last tool call.
@@ -76,6 +82,8 @@ class Client:
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
+                if update.message_id not in (None, self._message_id):
+                    self._message_id, text = update.message_id, "\n\n" * bool(self._said) + text
                 self._said.append(text)
                 self._transcript.write("agent", text)
                 self._listener.doing("answering")
@@ -96,15 +104,16 @@ class Client:
     ) -> schema.RequestPermissionResponse:
         """Allow or reject one call. `allow_always` would outlast the step, or hide later calls."""
         call = self._merge(tool_call)
+        cancelled = schema.DeniedOutcome(outcome="cancelled")
+        if self.is_cancelled:
+            return schema.RequestPermissionResponse(outcome=cancelled)
         why = permissions.objection(self._assignment, call.kind, call.paths)
         wanted = "reject_once" if why else "allow_once"
         option = next((option for option in options if option.kind == wanted), None)
         if why or not option:
             self._refuse(call, why or "it could not be allowed just once")
         if not option:
-            return schema.RequestPermissionResponse(
-                outcome=schema.DeniedOutcome(outcome="cancelled")
-            )
+            return schema.RequestPermissionResponse(outcome=cancelled)
         chosen = schema.AllowedOutcome(option_id=option.option_id, outcome="selected")
         return schema.RequestPermissionResponse(outcome=chosen)
 

@@ -86,17 +86,28 @@ class Session:
         turn = Turn("answered")  # with no prompt, it only opens a session
         try:
             me = schema.Implementation(name="waypost", version=version("waypost"))
-            await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=me)
-            session = await agent.new_session(cwd=self._assignment.folder, mcp_servers=[])
+            peer = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=me)
+            if peer.protocol_version != acp.PROTOCOL_VERSION:
+                spoken = f"It speaks version {peer.protocol_version} of ACP"
+                return Turn(
+                    "fault", f"{spoken}, and waypost speaks version {acp.PROTOCOL_VERSION}."
+                )
+            session = await agent.new_session(
+                cwd=self._assignment.folder,
+                additional_directories=[self._assignment.run_dir] if _takes_folders(peer) else None,
+                mcp_servers=[],
+            )
             self._id = session.session_id
             while prompt:
+                self._client.begin_turn()
                 self._transcript.write("prompt", f"{prompt}\n")
                 self._listener.doing("thinking")
                 text = schema.TextContentBlock(type="text", text=prompt)
                 reply = await agent.prompt(session_id=self._id, prompt=[text])
                 self._tokens = added(self._tokens, _tokens(pipes.last_result))
                 turn = self._turn(reply.stop_reason)
-                prompt = self._listener.follow_up(turn) if turn.ending == "answered" else None
+                goes_on = turn.ending == "answered" and not self._client.is_cancelled
+                prompt = self._listener.follow_up(turn) if goes_on else None
         except acp.RequestError as error:
             detail = one_line(f"{error} {error.data or ''}", 1_000)
             what = "It needs a login" if error.code in LOGIN_REQUIRED else "It reported an error"
@@ -115,6 +126,9 @@ class Session:
             return Turn("answered", answer, refusals)
         if stop_reason in _STOPS:
             return Turn("failed", f"{_STOPS[stop_reason]} {one_line(answer, 500)}".strip())
+        if refusals:  # with no way to reject just once, a refusal reads to it as a cancellation
+            last = refusals[-1]
+            return Turn("failed", f"It stopped when it was refused: {last.what} ({last.why}).")
         return Turn("fault", f"It ended its turn as '{stop_reason}'.")
 
     def _cut_short(self, cancel: Event) -> Turn | None:
@@ -127,6 +141,7 @@ class Session:
 
     async def _cancel(self, agent: acp.Agent, talk: asyncio.Task[Turn]) -> None:
         """Cancel the session, giving the agent a moment to end its commands and report its cost."""
+        self._client.is_cancelled = True
         with suppress(ConnectionError, TimeoutError):
             async with asyncio.timeout(PARTING_SECONDS):
                 if self._id:
@@ -148,8 +163,14 @@ class Session:
         return f"It exited with {self._process.wait()} before it had answered. {said}".strip()
 
 
+def _takes_folders(peer: schema.InitializeResponse) -> bool:
+    session = peer.agent_capabilities and peer.agent_capabilities.session_capabilities
+    return bool(session and session.additional_directories is not None)
+
+
 def _tokens(reply: object) -> Cost | None:
-    match reply:
-        case {"usage": {"inputTokens": int(read), "outputTokens": int(written)}}:
-            return Cost(None, max(read, 0), max(written, 0))
-    return None
+    """Read the token counts of a reply. Each of them is optional."""
+    usage = reply.get("usage") if isinstance(reply, dict) else None
+    counts = map(usage.get, ("inputTokens", "outputTokens")) if isinstance(usage, dict) else ()
+    known = [max(count, 0) if isinstance(count, int) else None for count in counts]
+    return Cost(None, *known) if any(count is not None for count in known) else None

@@ -96,6 +96,39 @@ def test_an_acp_agent_is_held_to_its_permissions(driven, terms, refused):
     assert not (driven.folder.parent / "out.txt").exists()
 
 
+def acp(driven, flag, prompt, **terms):
+    driven.configure(entry("a", "acp", flag), None)
+    return work(driven, None, prompt, **terms)
+
+
+def test_an_agent_that_speaks_another_version_of_acp_gets_no_prompt(driven):
+    turn = acp(driven, "--newer", "write new.txt")
+    assert turn.ending == "fault" and "version 2 of ACP" in turn.text
+    assert not (driven.folder / "new.txt").exists()
+
+
+def test_the_runs_folder_is_offered_only_to_an_agent_that_takes_more_folders(driven):
+    assert acp(driven, "--roots", "$ echo [$ROOTS]").text == f"[{driven.out}]"
+    assert acp(driven, "--plain", "$ echo [$ROOTS]").text == "[]"
+
+
+def test_an_answer_has_its_messages_apart_and_nothing_from_before_the_prompt(driven):
+    assert work(driven, "acp", "say I cannot.¶RESULT: failed").text == "I cannot.\n\nRESULT: failed"
+
+
+def test_an_agent_that_stops_at_a_refusal_has_failed_and_is_not_at_fault(driven):
+    turn = acp(driven, "--for-good", "write new.txt", permissions="read")
+    assert turn.ending == "failed" and "permissions is 'read'" in turn.text
+
+
+def test_nothing_is_permitted_once_the_turn_is_cancelled(driven):
+    cancel, prompt = Event(), "$ true\nawait-cancel\nwrite late.txt"
+    heard = Heard("Again.")
+    heard.used = lambda *_: cancel.set()
+    assert work(driven, "acp", prompt, heard, cancel).ending == "cancelled"
+    assert not (driven.folder / "late.txt").exists() and heard.follow_ups == ["Again."]
+
+
 def test_half_a_character_does_not_lose_a_message(driven):
     """The stand-in sends JSON in ASCII, and reads the escape that it is given."""
     assert work(driven, "acp", r"say 😀 \ud83d!").text == "😀 \ufffd!"
