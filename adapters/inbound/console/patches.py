@@ -64,9 +64,7 @@ class Patch(NamedTuple):
 def parse(patch: str) -> Patch:
     whole = patch[:MAX_CHARACTERS].rpartition("\n")[0] + "\n" if patch[MAX_CHARACTERS:] else patch
     lines = whole.removesuffix("\n").split("\n")[:MAX_LINES] if whole.strip() else []
-    starts = [
-        n for n, line in enumerate(lines) if not n or line.startswith(("diff ", "Submodule "))
-    ]
+    starts = [n for n, line in enumerate(lines) if not n or line.startswith("diff ")]
     files = [_file(lines[a:b]) for a, b in zip(starts, [*starts[1:], len(lines)], strict=False)]
     return Patch(files, max(patch.count("\n") - len(lines), 0))
 

@@ -29,8 +29,10 @@ def commit_files(worktree: Repository, store: str | None, message: str) -> str:
 
 def _as_author(git: Git) -> Git:
     """Return a `Git` with a fallback author, since a machine in CI often has none set."""
-    is_known = not git.attempt("var", "GIT_COMMITTER_IDENT", codes=(0, 128))[0]
-    env = {} if is_known else {name: os.environ.get(name) or NOBODY[name] for name in NOBODY}
+    env: dict[str, str] = {}
+    for role in ("GIT_AUTHOR", "GIT_COMMITTER"):
+        if git.attempt("var", f"{role}_IDENT", codes=(0, 128))[0]:
+            env |= {n: os.environ.get(n) or NOBODY[n] for n in NOBODY if n.startswith(role)}
     return Git(git.folder, ("i18n.commitEncoding=UTF-8",), env)
 
 

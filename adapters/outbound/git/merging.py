@@ -17,6 +17,8 @@ ABSENT = b"000000"
 class Difference(Struct, frozen=True):
     old_mode: bytes
     new_mode: bytes
+    old_id: bytes
+    new_id: bytes
 
 
 def require_merge_tree(repository: Repository) -> None:
@@ -29,7 +31,7 @@ def differences(repository: Repository, old: str, new: str) -> dict[bytes, Diffe
     output = repository.git.run("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new, "--")
     fields = records(output)
     return {
-        path: Difference(*line[1:].split()[:2])
+        path: Difference(*line[1:].split()[:4])
         for line, path in zip(fields[::2], fields[1::2], strict=True)
     }
 
@@ -50,7 +52,8 @@ def with_files(repository: Repository, tree: str, paths: Iterable[bytes]) -> str
     found = {path: is_file(repository.root, path) for path in paths}
     with scratch_index(repository) as index:
         index.git.run("read-tree", tree)
-        index.remove(found)
+        # git takes a file's mode and line endings from its old entry, so that must stay
+        index.remove([path for path, is_there in found.items() if not is_there])
         index.read_files([path for path, is_there in found.items() if is_there])
         return index.tree()
 

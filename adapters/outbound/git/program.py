@@ -27,6 +27,7 @@ _UNSET = frozenset(
         "DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE",
         "ALTERNATE_OBJECT_DIRECTORIES", "IMPLICIT_WORK_TREE", "DIFF_OPTS", "EXTERNAL_DIFF",
         "LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS",
+        "CONFIG", "GRAFT_FILE", "SHALLOW_FILE", "ATTR_SOURCE",
     )
 )  # fmt: skip
 """Git sets some of these for its hooks, and waypost may be called from one."""

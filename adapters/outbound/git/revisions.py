@@ -1,6 +1,7 @@
 """Finding commits and reading what they hold, for a check that trusts no checkout."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from waypost.adapters.outbound.git import stored_files
 from waypost.adapters.outbound.git.program import shown
 from waypost.adapters.outbound.git.repository import Repository, opened
 from waypost.adapters.outbound.git.working_tree import committed_tree
-from waypost.domain.core.errors import NotFound
+from waypost.domain.core.errors import InvalidInput, NotFound
 
 _USUAL_BRANCHES = ("main", "master", "trunk")
 _DEEPEN = (
@@ -34,6 +35,7 @@ class GitRevisions:
             remotes = git.line("remote").split()
             remote = f"refs/remotes/{remotes[0] if len(remotes) == 1 else 'origin'}"
             names = [*_USUAL_BRANCHES, *filter(None, [git.find("config", "init.defaultBranch")])]
+            names = list(dict.fromkeys(names))
             candidates = [
                 git.find("symbolic-ref", "-q", f"{remote}/HEAD"),
                 *(f"{space}/{name}" for space in (remote, "refs/heads") for name in names),
@@ -91,11 +93,25 @@ def _resolve(repository: Repository, name: str) -> str:
     if name and not name.startswith(("-", "^")) and "\0" not in name:
         found = git.find("rev-parse", "-q", "--verify", name)
     if found and (commit := git.find("rev-parse", "-q", "--verify", f"{found}^{{commit}}")):
+        _require_one_meaning(repository, re.split(r"[~^@:]", name)[0])
         return commit
     raise NotFound(
         "No such commit",
         f"The repository at {shown(repository.root)} has no commit {name!r}.{_advice(repository)}",
     )
+
+
+def _require_one_meaning(repository: Repository, name: str) -> None:
+    """Git prefers a tag to a branch, so a tag named `origin/main` would replace the base."""
+    refs = (f"refs/{space}/{name}" for space in ("tags", "heads", "remotes"))
+    found = {
+        ref: commit
+        for ref in refs
+        if name and (commit := repository.git.find("rev-parse", "-q", "--verify", f"{ref}^{{}}"))
+    }
+    if len(set(found.values())) > 1:
+        message = f"{name!r} could mean any of {', '.join(found)}. Give the name in full."
+        raise InvalidInput("Ambiguous name", message)
 
 
 def _may_hide_a_later_base(repository: Repository, commits: list[str], base: str) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from waypost.adapters.outbound.git import keeping
+from waypost.adapters.outbound.git import keeping, patches
 from waypost.adapters.outbound.git.own_files import store_in
 from waypost.adapters.outbound.git.program import records, shown
 from waypost.adapters.outbound.git.repository import may_be_in_repository, opened, require_visible
@@ -31,11 +31,18 @@ class GitTrees:
             return Untied(error.message)
 
     def changes(self, folder: str, old_tree: str, new_tree: str) -> list[Change]:
-        output = _diff(folder, old_tree, new_tree, "-z", "--raw", "--numstat")
+        with opened(folder) as repository:
+            trees = map(repository.require_tree, (old_tree, new_tree))
+            output = repository.git.run(
+                "diff-tree", "-r", "-z", "--raw", "--numstat", "--find-renames",
+                "--ignore-submodules=none", *trees, "--",
+            )  # fmt: skip
         return list(_changes(records(output)))
 
     def patch(self, folder: str, old_tree: str, new_tree: str) -> str:
-        return shown(_diff(folder, old_tree, new_tree, "--patch", "--submodule=diff", "--no-color"))
+        with opened(folder) as repository:
+            old, new = map(repository.require_tree, (old_tree, new_tree))
+            return shown(patches.patch(repository, old, new))
 
     def untracked(self, folder: str, tree: str) -> list[str]:
         with opened(folder) as repository:
@@ -74,14 +81,6 @@ class GitTrees:
             keeping.keep_nested(files.nested, files.tree)
             code = CodeVersion(files.tree, commit, branch, str(repository.folder))
             return Taken(code, repository, files.shows_in_status)
-
-
-def _diff(folder: str, old_tree: str, new_tree: str, *options: str) -> bytes:
-    with opened(folder) as repository:
-        trees = map(repository.require_tree, (old_tree, new_tree))
-        return repository.git.run(
-            "diff-tree", "-r", "--find-renames", "--ignore-submodules=none", *options, *trees, "--"
-        )
 
 
 def _changes(output: list[bytes]) -> Iterator[Change]:

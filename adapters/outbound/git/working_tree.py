@@ -65,7 +65,7 @@ def working_tree(repository: Repository, store: str | None, to_commit: bool = Fa
         nested = [
             _nested(path, place)
             for path in sorted(filter(counts, linked))
-            if (place := _checkout(repository, path))
+            if (place := nested_checkout(repository, path))
         ]
         paths = {path.removesuffix(b"/") for path in (*changed, *hidden, *new)}
         index.enter(list(hidden.values()))
@@ -107,7 +107,7 @@ def _hidden(repository: Repository, listing: bytes) -> dict[bytes, bytes]:
     }
 
 
-def _checkout(repository: Repository, path: bytes) -> Path | None:
+def nested_checkout(repository: Repository, path: bytes) -> Path | None:
     place = repository.root / os.fsdecode(path)
     is_there = os.path.lexists(place / ".git")
     return place if is_there and not is_beyond_link(repository.root, path + b"/.git") else None

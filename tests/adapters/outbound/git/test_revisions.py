@@ -148,3 +148,14 @@ def test_an_export_holds_the_revision_and_nothing_of_the_checkout(repo):
     assert revisions.read(project, old, "books/loop") is None
     with revisions.export(repo.folder, old) as folder:
         assert Repo(folder).read("unasked") == "x"
+
+
+def test_a_name_that_a_tag_and_a_branch_give_to_different_commits_is_refused(repo):
+    base, other = fork(repo), clone(repo)
+    other.git("tag", "origin/main", "refs/remotes/origin/main")
+    tip = revisions.resolve(other.folder, "origin/main")
+    other.git("tag", "-f", "origin/main", base)
+    for name in ("origin/main", "origin/main~1"):
+        with pytest.raises(InvalidInput, match="refs/tags/origin/main, refs/remotes/origin/main"):
+            revisions.resolve(other.folder, name)
+    assert revisions.resolve(other.folder, "refs/remotes/origin/main") == tip != base

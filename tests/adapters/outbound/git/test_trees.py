@@ -359,3 +359,22 @@ def test_without_git_or_a_repository_that_sees_the_folder_nothing_is_tied(
     assert "is not there" in trees.snapshot(f"{tmp_path}/absent").reason
     monkeypatch.setenv("PATH", str(tmp_path))
     assert trees.snapshot(repo.folder) == Untied("Git is not installed, or is not on the PATH.")
+
+
+@pytest.mark.parametrize("setting", ["suppressBlankEmpty = true", "external = true", "context = 0"])
+def test_the_users_settings_do_not_change_a_patch(repo, tmp_path, git_settings, setting):
+    inner = repo.add_submodule("lib", Repo.create(tmp_path / "lib", {"f": "a\n\nb\n"}))
+    repo.commit({"f": "a\n\nb\n"})
+    before = tree(repo)
+    repo.write({"f": "a\n\nb\nouter\n"})
+    inner.write({"f": "a\n\nb\ninner\n"})
+    git_settings.write_text(f"[diff]\n{setting}\n")
+    patch = GitTrees().patch(repo.folder, before, tree(repo))
+    assert "+++ b/f\n@@ -1,3 +1,4 @@\n a\n \n b\n+outer" in patch
+    assert "+++ b/lib/f\n@@ -1,3 +1,4 @@\n a\n \n b\n+inner" in patch
+
+
+def test_a_file_that_is_only_intended_to_be_added_counts(repo):
+    repo.write({"empty": "", "full": "x"})
+    repo.git("add", "-N", ".")
+    assert tree(repo) == repo.committed_tree()

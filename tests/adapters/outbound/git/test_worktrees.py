@@ -371,3 +371,22 @@ def test_making_committing_and_removing_survive_a_kill_at_any_move(repo, worktre
         if not was_killed:
             break
     assert moment > 8 and users_state(repo) == before
+
+
+@pytest.mark.parametrize("setting", ["core.autocrlf=input", "core.fileMode=false"])
+def test_what_git_keeps_only_for_a_tracked_file_is_no_conflict(repo, worktrees, isolate, setting):
+    repo.write({"go.sh": "a\r\nb\r\n"})
+    (repo.path / "go.sh").chmod(0o755)
+    repo.commit()
+    repo.git("config", *setting.split("="))
+    isolate().write({"go.sh": "a\r\nb\r\nc\r\n"})
+    assert worktrees.merge("one") == []
+    assert (repo.path / "go.sh").read_bytes() == b"a\r\nb\r\nc\r\n"
+    assert os.access(repo.path / "go.sh", os.X_OK)
+
+
+def test_a_commit_needs_no_author_where_only_the_committer_is_known(repo, worktrees, git_settings):
+    git_settings.write_text("[user]\nuseConfigOnly = true\n[committer]\nname = CI\nemail = ci@x\n")
+    Repo(worktrees.create("one", "run").folder).write({"x": "x"})
+    worktrees.commit("one", "Work")
+    assert repo.git("log", "-1", "--format=%an %cn", "run") == "waypost CI"
