@@ -5,6 +5,7 @@ and every save swaps it, so processes that share a store never count an event tw
 own tracking records refuse only a position that fails to advance, which lets two batches overlap.
 """
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from os import urandom
@@ -88,6 +89,8 @@ class SavedProjection(Generic[P]):
         self._interval = SAVE_EVERY
         self._polls = 0
         """How many polls of the log have begun."""
+        self._commits: deque[list[Record]] = deque()
+        """This process's latest commits, left here for whoever holds the lock next."""
 
     @property
     def position(self) -> int:
@@ -106,6 +109,7 @@ class SavedProjection(Generic[P]):
                 try:
                     if not self._open:
                         self._reset(trust)
+                    self._take_commits()
                     if self._noticed:
                         self._fold_noticed()
                     if self._behind or (poll and polls == self._polls):
@@ -131,23 +135,22 @@ class SavedProjection(Generic[P]):
         """Take this process's own events, which are already durable, without reading them back.
 
         They are folded at the next read or save. A batch costs much less than folding after each
-        disk sync, which leaves the processor's caches cold.
+        disk sync, which leaves the processor's caches cold. A writer never waits for a reader.
         """
-        with self._lock:
-            try:
-                if not self._open:
-                    self._reset(trust=True)
-                last = self._noticed[-1].position if self._noticed else self._position
-                if records[0].position == last + 1:
-                    self._noticed += records
-                    for record in records:
-                        self._unsaved_bytes += len(record.call)
-                elif records[-1].position > last:  # or else a poll has found them already
-                    self._behind = True
-                if self._is_save_due(records[-1].position):
-                    self.read(lambda _: None)
-            except StoreError:
-                self._open = False
+        self._commits.append(records)
+        if not self._lock.acquire(blocking=False):
+            return
+        try:
+            if not self._open:
+                self._reset(trust=True)
+            self._take_commits()
+            if self._is_save_due(records[-1].position):
+                self.read(lambda _: None)
+        except StoreError:
+            self._open = False
+            self._commits.clear()
+        finally:
+            self._lock.release()
 
     def save_sooner(self, events: int) -> None:
         """For a process that lives for one call: the next one would fold the same events again."""
@@ -264,6 +267,17 @@ class SavedProjection(Generic[P]):
         self._save_at, self._unsaved_bytes = self._position + self._interval, 0
         with suppress(StoreError):  # a store that cannot be written can still be read
             self._save()
+
+    def _take_commits(self) -> None:
+        while self._commits:
+            records = self._commits.popleft()
+            last = self._noticed[-1].position if self._noticed else self._position
+            if records[0].position == last + 1:
+                self._noticed += records
+                for record in records:
+                    self._unsaved_bytes += len(record.call)
+            elif records[-1].position > last:  # or else a poll has found them already
+                self._behind = True
 
     def _fold_noticed(self) -> None:
         self._fold(self._noticed)

@@ -172,6 +172,19 @@ def test_readers_that_wait_share_a_poll_but_never_one_that_began_before_they_cam
     assert len(polls) == 2
 
 
+def test_a_step_does_not_wait_for_a_reader_and_the_next_reader_sees_it(place):
+    define(place, "a", "b", "c")
+    app = place.open()
+    walk, overview = Walk(app), app.workspace.overview
+    walk.to(0)
+    with ThreadPoolExecutor(1) as pool:
+        overview.read(lambda _: pool.submit(app.playbooks.next_step, walk.id, 1).result(60))
+    sizes = count_reads(app)
+    assert overview.read(lambda o: o.runs.get(walk.id).step, poll=False) == "b"
+    assert sizes == []
+    assert_true_to_the_log(app)
+
+
 def test_a_scan_of_saved_rows_is_not_repeated_until_they_are_saved_again(place):
     define(place, "a", "b", "c")
     app = place.open()
