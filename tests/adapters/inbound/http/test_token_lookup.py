@@ -63,6 +63,17 @@ async def test_a_request_after_a_revocation_never_gets_the_answer_of_a_query_bef
     assert ((await before).name, await after) == ("ada", None)
 
 
+async def test_requests_that_arrive_one_by_one_during_a_query_share_the_next(tokens):
+    lookup, secret = TokenLookup(tokens), tokens.add("ada")
+    requests = []
+    for _ in range(5):
+        requests.append(asyncio.create_task(lookup.find(secret)))
+        await to_thread.run_sync(tokens.answered.wait)
+    tokens.release.set()
+    assert [token.name for token in await asyncio.gather(*requests)] == ["ada"] * 5
+    assert tokens.queries == 2
+
+
 async def test_a_request_that_is_cancelled_leaves_the_query_to_the_others(tokens):
     lookup, secret = TokenLookup(tokens), tokens.add("ada")
     leaving, staying = (asyncio.create_task(lookup.find(secret)) for _ in range(2))
