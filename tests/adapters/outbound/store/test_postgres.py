@@ -21,7 +21,7 @@ from tests.fixtures.stores import format_of
 from waypost.adapters.outbound.store.opening import open_store
 from waypost.adapters.outbound.store.postgres.recorder import PostgresRecorder
 from waypost.adapters.outbound.store.schema import TABLES
-from waypost.application.eventstore.ports import StoredEvent
+from waypost.application.eventstore.ports import Conflict, StoredEvent
 
 
 def test_projects_get_a_schema_each_and_a_copy_at_any_path_finds_its_own(postgres, tmp_path):
@@ -199,6 +199,37 @@ def test_an_append_of_many_runs_and_a_poll_that_finds_nothing_are_one_round_trip
             assert log.sizes_in_log(head + 100, None, 10) == []
             connection.pgconn.untrace()
     assert (tmp_path / "trace").read_text().count("ReadyForQuery") == 2
+
+
+def test_a_conflict_in_one_run_stores_no_row_of_the_others_which_can_be_sent_again(
+    postgres, tmp_path
+):
+    taken, *free = [StoredEvent(run, 1, "t", b"{}") for run in "abc"]
+    with closing(open_store(postgres.fresh(), tmp_path)) as store:
+        store.log.insert_events([taken])
+        with pytest.raises(Conflict):
+            store.log.insert_events([free[0], taken, free[1]])
+        store.log.insert_events(free)
+        assert [row.originator_id for row in store.log.select_notifications(1, 10)] == list("abc")
+
+
+def test_a_reader_that_follows_racing_writers_misses_no_position(postgres, tmp_path):
+    """It would if a row could get its position before its statement had the lock."""
+    url, seen = postgres.fresh(), []
+
+    def write(run):
+        with closing(open_store(url, tmp_path)) as own:
+            for version in range(0, 200, 2):
+                own.log.insert_events([StoredEvent(run, version + n, "t", b"{}") for n in (1, 2)])
+
+    with closing(open_store(url, tmp_path)) as store, ThreadPoolExecutor(4) as pool:
+        writers, is_over = [pool.submit(write, run) for run in "abcd"], False
+        while not is_over:
+            is_over = all(writer.done() for writer in writers)
+            rows = store.log.select_notifications(seen[-1] + 1 if seen else 1, 1_000)
+            seen += [row.id for row in rows]
+    assert [writer.exception() for writer in writers] == [None] * 4
+    assert seen == list(range(1, 801))
 
 
 def test_an_append_wakes_those_who_listen_as_the_librarys_subscriptions_do(postgres, tmp_path):
