@@ -1,5 +1,6 @@
 """The entry point. Installed scripts and clients' configs name it, so it stays at this path."""
 
+import atexit
 import gc
 import os
 import sys
@@ -29,4 +30,5 @@ def main() -> None:
 def _command_line() -> None:
     from waypost.adapters.inbound.cli.root import waypost
 
+    atexit.register(gc.freeze)  # the last collections would take a fifth of a short server's time
     waypost(prog_name="waypost")
