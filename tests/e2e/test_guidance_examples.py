@@ -7,13 +7,13 @@ def test_the_examples_of_the_catalog_engine_and_import_pages_run(place, monkeypa
     monkeypatch.chdir(place.folder)
     place.define("triage.yml", blocks("docs/catalogs.md", "yaml")[0])
     assert not place.open().workspace.library.survey().problems
-    for page in ("docs/catalogs.md", "docs/engine.md"):
-        exec(blocks(page, "python")[0], {})
     (place.folder / "tickets.csv").write_text(blocks("docs/importing.md", "csv")[0])
     commands = blocks("docs/importing.md", "sh")[0] + blocks("docs/priors.md", "sh")[0]
     printed = [place.cli(*shlex.split(c, comments=True)[1:]).stdout for c in commands.splitlines()]
     assert "2 runs, 5 steps" in printed[0]
     assert printed[-2] == blocks("docs/priors.md", "text")[0]
+    for page in ("docs/catalogs.md", "docs/engine.md"):
+        exec(blocks(page, "python")[0], {})
 
 
 def test_the_manuals_csv_is_imported_by_the_columns_that_it_names(place):
