@@ -10,6 +10,7 @@ from waypost.application.hooks.briefing import quoted
 from waypost.application.workspace import Workspace
 from waypost.domain.workflow.graph import Node
 from waypost.domain.workflow.process import Process
+from waypost.domain.workflow.steps import Step
 from waypost.projections.runs.summary import RunSummary
 
 MAX_NAMED = 8
@@ -20,14 +21,20 @@ def objection(workspace: Workspace, run: RunSummary) -> str | None:
     process = workspace.pinned.get(run.digest)
     if not isinstance(process, Process):
         return None
-    if not (left := surely_left(process, run)):
+    left = surely_left(process, run)
+    is_whole = not left or names_all(process)
+    if not left:
         from waypost.application.hooks.replaying import steps_left
 
         if not (left := steps_left(workspace, run.run_id)):
             return None
     names = ", ".join(quoted(name) for name in left[:MAX_NAMED])
+    if len(left) > MAX_NAMED:
+        names += f" and {len(left) - MAX_NAMED:,} more"
+    if not is_whole:
+        names += ", and perhaps others"
     return (
-        f"Waypost run {run.run_id} is under enforce, and required steps remain, including {names}. "
+        f"Waypost run {run.run_id} is under enforce, and required steps remain: {names}. "
         "Call get_status with that run_id and go on. If you need the person first, say what for "
         "and stop again. If the work is dropped, call finish_run with outcome 'abandoned'."
     )
@@ -43,6 +50,11 @@ def surely_left(process: Process, run: RunSummary) -> list[str]:
     return list(dict.fromkeys(node.step.name for node in ahead if node.step.required))
 
 
+def names_all(process: Process) -> bool:
+    """Whether `surely_left` finds every required step that a replay would."""
+    return process.is_linear and not any(map(_is_conditional, process.steps))
+
+
 def _from(current: Node) -> Iterator[Node]:
     """A step, and the unconditional steps that must wait for it or for a group around it."""
     if not current.children:
@@ -54,9 +66,12 @@ def _from(current: Node) -> Iterator[Node]:
 
 
 def _unconditional(node: Node) -> Iterator[Node]:
-    step = node.step
-    if not (step.when or step.needs or step.skip_flags or step.servers):
+    if not _is_conditional(node.step):
         if not node.children:
             yield node
         for child in node.children:
             yield from _unconditional(child)
+
+
+def _is_conditional(step: Step) -> bool:
+    return bool(step.when or step.needs or step.skip_flags or step.servers)

@@ -13,7 +13,7 @@ from tests.fixtures.hooks import begin
 from tests.fixtures.playbooks import define
 from tests.fixtures.project import Place
 from waypost.application.hooks import replaying
-from waypost.application.hooks.stopping import surely_left
+from waypost.application.hooks.stopping import names_all, surely_left
 
 
 def test_enforce_holds_a_stop_once_and_only_for_the_session_on_the_run(hook_app, ann, bob):
@@ -21,7 +21,7 @@ def test_enforce_holds_a_stop_once_and_only_for_the_session_on_the_run(hook_app,
     hook_app.playbooks.next_step(run_id, 1)
     held = ann.stops()
     assert held["decision"] == "block"
-    assert run_id in held["reason"] and 'remain, including "mend", "review".' in held["reason"]
+    assert run_id in held["reason"] and 'remain: "mend", "review".' in held["reason"]
     assert ann.stops(again=True) is None
     assert bob.stops() is None
 
@@ -59,11 +59,20 @@ def test_a_required_step_that_will_be_skipped_holds_no_stop(place, ann, has_flag
     assert (ann.stops() is None) == has_flag
 
 
+def test_a_held_stop_says_when_its_list_may_be_incomplete(place, ann):
+    steps = [{"id": "look"}, {"id": "mend", "skipConditions": ["done"]}]
+    place.define("fix.json", {"steps": [step | {"prompt": "Do."} for step in steps]})
+    ann.takes_up(place.open().playbooks.select("fix", mode="enforce", begin=True).run_id)
+    assert 'remain: "look", and perhaps others.' in ann.stops()["reason"]
+
+
 def agrees_with_a_replay(workspace, run_id):
     """Check that the summary names no step that a replay does not. True if it names any."""
     run = workspace.overview.read(lambda overview: overview.runs.get(run_id))
-    named = [] if run.waiting_for else surely_left(workspace.pinned.get(run.digest), run)
-    assert not named or set(named) <= set(replaying.steps_left(workspace, run_id))
+    process = workspace.pinned.get(run.digest)
+    if named := [] if run.waiting_for else surely_left(process, run):
+        left = replaying.steps_left(workspace, run_id)
+        assert named == left if names_all(process) else set(named) <= set(left)
     return bool(named)
 
 
