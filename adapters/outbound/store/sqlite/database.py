@@ -41,7 +41,10 @@ class SqliteDatabase:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                path or ":memory:",
+                timeout=LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
             self._prepare(path)
             self._files = files.Files(path, self._connection) if path else None
