@@ -113,7 +113,11 @@ def promised():
     return {part: set(lines) for part, lines in json.loads(SNAPSHOT.read_text("utf-8")).items()}
 
 
-if __name__ == "__main__":
+def add_to_snapshot():
     kept = promised()
     merged = {part: sorted(lines | kept.get(part, set())) for part, lines in current().items()}
     SNAPSHOT.write_text(json.dumps(merged, indent=0) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    add_to_snapshot()

@@ -14,9 +14,11 @@ import pytest
 from tests.fixtures.project import ROOT
 
 COMMITS = {"0.1.0": "f4067431364d5eb9fe338271f397a2a3d2ab1472"}
-"""Each release and its commit, oldest first."""
+"""Each published release and its commit, oldest first. These are never recorded again."""
 
 FIRST = next(iter(COMMITS))
+VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+IS_FINAL = "dev" not in VERSION
 
 
 class Unavailable(Exception):
@@ -70,6 +72,8 @@ def _git(*arguments):
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
     """The first release."""
+    if sys.version_info >= (3, 15):
+        pytest.skip(f"{FIRST} cannot open a SQLite store on Python 3.15 or later")
     try:
         return unpack(FIRST, tmp_path_factory.mktemp("released"))
     except Unavailable as why:

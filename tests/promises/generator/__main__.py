@@ -1,23 +1,18 @@
-"""Freeze a release: `python -m tests.promises.generator VERSION [FOLDER]`."""
+"""Freeze the checkout as the version in pyproject.toml: `python -m tests.promises.generator`."""
 
-import subprocess
+import os
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tests.promises.recordings.frozen import RELEASES
-from tests.promises.released import COMMITS, Unavailable, unpack
+from tests.promises import interface
+from tests.promises.generator.freezing import freeze
+from tests.promises.recordings.frozen import RELEASES, Frozen
+from tests.promises.released import COMMITS, IS_FINAL, VERSION
 
-if len(sys.argv) not in (2, 3) or sys.argv[1] not in COMMITS:
-    sys.exit(f"{__doc__} The versions are {', '.join(COMMITS)}.")
-target = Path(sys.argv[2]) if sys.argv[2:] else RELEASES / sys.argv[1]
-if target.exists():
-    sys.exit(f"{target} exists, and a frozen release is never replaced. Name another folder.")
-with TemporaryDirectory() as folder:
-    try:
-        release = unpack(sys.argv[1], folder)
-    except Unavailable as why:
-        sys.exit(f"Freezing {why}.")
-    env = {k: v for k, v in release.env.items() if not k.startswith(("WAYPOST_", "CLAUDE_"))}
-    command = [*release.python, "-m", "tests.promises.generator.freezing", target]
-    sys.exit(subprocess.run(command, env=env).returncode)
+if sys.argv[1:]:
+    sys.exit(__doc__)
+if VERSION in COMMITS or not IS_FINAL:
+    sys.exit(f"{VERSION} is released already, or is no release. Set the version in pyproject.toml.")
+for name in [name for name in os.environ if name.startswith(("WAYPOST_", "CLAUDE_"))]:
+    del os.environ[name]
+freeze(Frozen(RELEASES / VERSION))
+interface.add_to_snapshot()

@@ -72,6 +72,12 @@ def run_a_model(recorder):
     recorder.call("engine", catalog=recorder.name, run_id=trace["run_id"], replies=replies)
 
 
+def pay_for_no_answer(recorder):
+    recorder.open(catalog_files(recorder.name))
+    replies = [{"action_type": "read"}]
+    recorder.call("engine", catalog=recorder.name, task="Read", replies=replies, fails_at_usd=0.5)
+
+
 def go_on(recorder, status):
     for action_type in (*status["details"]["recommended"][:1], "try", "label"):
         recorder.call("guidance.report", run_id=status["run_id"], action_type=action_type)

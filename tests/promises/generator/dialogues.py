@@ -113,6 +113,15 @@ def digress_and_correct_too_late(recorder):
         _turn(recorder, [command])
 
 
+def ask_for_two_things_and_a_person(recorder):
+    recorder.open({f"{recorder.name}.yml": FLOWS})
+    _turn(recorder, [{"type": "hire", "slots": {"size": "large", "days": 2}}])
+    _turn(recorder, [{"type": "action_result", "outputs": {"price": 24}}])
+    _turn(recorder, [{"type": "affirm"}, {"type": "start_flow", "flow_name": "repair"}])
+    _turn(recorder, [{"type": "action_result", "outputs": {"reference": "B-1"}}])
+    _turn(recorder, [{"type": "handoff", "reason": "Upset"}])
+
+
 def _turn(recorder, commands):
     return recorder.change("dialogues.turn", conversation_id=recorder.name, commands=commands)
 

@@ -1,6 +1,8 @@
 """Makes one scenario's seeded choices, and keeps its calls with their replies."""
 
 import json
+import subprocess
+from pathlib import Path
 from random import Random
 
 from tests.promises.recordings.player import DEFINITIONS, Player
@@ -14,6 +16,8 @@ class Recorder:
 
     def __init__(self, scenario, part, folder, store):
         self.scenario, self.name, self.player = scenario, scenario["name"], None
+        self.family, _, number = self.name.rpartition("-")
+        self.number = int(number)
         self.random = Random(f"{self.name} {part}")
         self._part, self._places = part, (folder, store)
         self._calls = scenario[part]
@@ -27,7 +31,7 @@ class Recorder:
     @classmethod
     def resuming(cls, scenario, folder, store):
         recorder = cls(scenario, "resumed", folder, store)
-        recorder.player = Player(scenario, folder, store, scenario["run_ids"])
+        recorder.player = Player(scenario, folder, store, resumed=True)
         return recorder
 
     def __enter__(self):
@@ -59,7 +63,12 @@ class Recorder:
         return keys if self.chance(probability) else {}
 
     def call(self, name, /, **arguments):
-        reply = self.player.normalise(self.player.call(name, arguments))
+        return self.glance(None, name, **arguments)
+
+    def glance(self, keys, name, /, **arguments):
+        """Keep only these keys of a reply, since others differ from one recording to the next."""
+        reply = self.player.call(name, arguments)
+        reply = self.player.normalise({key: reply[key] for key in keys} if keys else reply)
         self._calls.append({"call": name, "arguments": arguments, "reply": reply})
         return reply
 
@@ -67,6 +76,14 @@ class Recorder:
         """A call that changes a run, and so sometimes has a request id."""
         request_id = f"{self.name}-{self._part}-{len(self._calls) + 1}"
         return self.call(name, **arguments, **self.maybe(0.3, request_id=request_id))
+
+    def remember_files(self, folder="<project>"):
+        """A function that makes another project a checkout of these files. It is for later."""
+        folder = self.player.real(folder).replace("<project>", str(self.player.folder))
+        listed = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        names = subprocess.check_output(listed, cwd=folder, text=True).split("\0")[:-1]
+        files = {name: Path(folder, name).read_text("utf-8") for name in names}
+        return lambda later: later.call("commit", files=files)
 
     def status(self, run_id):
         return self.call("runs.status", run_id=run_id)["runs"][0]

@@ -61,6 +61,8 @@ def leave_a_command_in_doubt(recorder):
     recorder.open({f"{recorder.name}.json": {"steps": steps}}, **BRIDGE)
     run_id = recorder.call("execute_routine", routine=recorder.name)["run_id"]
     assert recorder.call("execute_routine", run_id=run_id)["in_doubt"]
+    if recorder.number:
+        go_on(recorder, recorder.status(run_id))
 
 
 def send_by_hand(recorder):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 import msgspec
 
 import waypost
 
 RUN_ID = re.compile(r"\b[0-9a-f]{16}\b")
+TICKET = re.compile(r"\b[0-9a-f]{16}\.[a-z][0-9a-z]+(\.[\w-]+)?\.[0-9a-f]{3}\b")
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)?")
 FROM_THE_CLOCK = re.compile(r".*_ms|duration|by_day|findings")
 """Keys whose values depend on how long steps took, or on when they were taken."""
@@ -31,13 +33,13 @@ def refusal(error):
     return {"raised": public, "error": error.error, "message": error.message, "details": details}
 
 
-def normalise(reply, run_ids, folder):
-    """Number the run ids by their place in `run_ids`, which gains those that it has not seen."""
+def normalise(reply, run_ids, tickets, folder):
+    """Number run ids and tickets by their place in these lists, which gain what they lack."""
 
-    def numbered(found):
-        if found[0] not in run_ids:
-            run_ids.append(found[0])
-        return f"<run {run_ids.index(found[0]) + 1}>"
+    def numbered(what, known, found):
+        if found[0] not in known:
+            known.append(found[0])
+        return f"<{what} {known.index(found[0]) + 1}>"
 
     def visit(value, key=""):
         if value is not None and FROM_THE_CLOCK.fullmatch(key):
@@ -50,8 +52,12 @@ def normalise(reply, run_ids, folder):
             case "stalled" if key == "status":  # what a running run becomes after a day
                 return "running"
             case str():
-                text = value.replace(str(folder), "<project>")
-                return RUN_ID.sub(numbered, TIME.sub("<time>", text))
+                text = TIME.sub("<time>", value.replace(str(folder), "<project>"))
+                text = TICKET.sub(partial(numbered, "ticket", tickets), text)
+                text = RUN_ID.sub(partial(numbered, "run", run_ids), text)
+                for number, run_id in enumerate(run_ids, 1):
+                    text = text.replace(run_id[:8], f"<start of run {number}>")
+                return text
         return value
 
     return visit(reply)
