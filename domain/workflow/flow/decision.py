@@ -31,6 +31,7 @@ class Decision:
 
     __slots__ = (
         "agenda",
+        "computed",
         "events",
         "expected",
         "feedback",
@@ -45,6 +46,8 @@ class Decision:
         self.run = run
         self.waived = waived
         self.events: list[Event] = []
+        self.computed = 0
+        """The size as JSON of the values that expressions have given to the events."""
         self.agenda: list[tuple[Task, Instance]] = []
         self.finish: RunFinished | None = None
         """Held back until the verdict on the move has been given."""

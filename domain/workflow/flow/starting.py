@@ -6,6 +6,7 @@ from waypost.domain.core.events import ActionOpened, TimerSet
 from waypost.domain.expressions.evaluate import ExpressionError, evaluate, render
 from waypost.domain.expressions.schemas import Misfit, bind
 from waypost.domain.expressions.tree import Expression, Json
+from waypost.domain.expressions.values import as_json
 from waypost.domain.workflow.events import GroupStarted, GroupStopped, StepReady
 from waypost.domain.workflow.flow.closing import close, conclude
 from waypost.domain.workflow.flow.conditions import Fault
@@ -47,7 +48,8 @@ def start(decision: Decision, instance: Instance) -> None:
             decision.record(TimerSet(step.name, key, min(seconds, step.timeout or seconds), True))
         case Compute(expression):
             try:
-                value = accepted(run, step, value_of("value", expression, Names(run, instance)))
+                value = value_of(decision, "value", expression, Names(run, instance))
+                value = accepted(run, step, value)
             except Misfit as misfit:
                 raise Fault("value", misfit) from None
             _open(decision, instance)
@@ -76,11 +78,14 @@ def set_timer(decision: Decision, instance: Instance) -> None:
         decision.record(TimerSet(instance.step.name, instance.key, seconds))
 
 
-def value_of(key: str, expression: Expression, names: Names) -> Json:
+def value_of(decision: Decision, key: str, expression: Expression, names: Names) -> Json:
+    """Evaluate a value that will be stored, and count its size."""
     try:
-        return evaluate(expression, names)
+        value = evaluate(expression, names)
+        decision.computed += len(as_json(value))
     except ExpressionError as error:
         raise Fault(key, error) from None
+    return value
 
 
 def _open(decision: Decision, instance: Instance) -> None:
@@ -101,7 +106,7 @@ def _inputs(decision: Decision, instance: Instance) -> dict[str, Json] | None:
     if not isinstance(use := instance.step.action, Use):
         return None
     names = Names(decision.run, instance)
-    given = {name: value_of("with", value, names) for name, value in use.given.items()}
+    given = {name: value_of(decision, "with", value, names) for name, value in use.given.items()}
     try:
         return bind(use.inputs, given)
     except Misfit as misfit:

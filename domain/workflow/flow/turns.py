@@ -17,16 +17,20 @@ from waypost.domain.workflow.progress import Scope, Visit, Work, has
 from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import MAX_AT_ONCE
 
-MAX_EVENTS = 200_000
-"""Of one command. Only loops of steps that need nobody come near it."""
+MAX_EVENTS = 100_000
+MAX_COMPUTED_BYTES = 25_000_000
+"""Both are for one command. Only loops of steps that need nobody come near them."""
 
 
 def settle(decision: Decision) -> None:
     agenda = decision.agenda
     while not decision.finish and (agenda or _take_up_deferred(decision)):
         task, instance = agenda.pop()
-        if len(decision.events) > MAX_EVENTS:
-            reason = f"It recorded {MAX_EVENTS:,} events without once waiting for anyone."
+        if len(decision.events) > MAX_EVENTS or decision.computed > MAX_COMPUTED_BYTES:
+            most = f"{MAX_EVENTS:,} events"
+            if decision.computed > MAX_COMPUTED_BYTES:
+                most = f"{MAX_COMPUTED_BYTES:,} bytes of values"
+            reason = f"It recorded {most} without once waiting for anyone."
             decision.finish = RunFinished("failure", reason, by_rule=True)
         elif task is Task.WAKE:
             _wake(decision, instance)
@@ -111,7 +115,7 @@ def _skip(decision: Decision, instance: Instance, task: Task | None) -> StepSkip
 def _start_loop(decision: Decision, loop: Instance) -> None:
     run, step = decision.run, loop.step
     assert step.for_each
-    items = value_of("for_each", step.for_each, Names(run, loop, before=True))
+    items = value_of(decision, "for_each", step.for_each, Names(run, loop, before=True))
     if not isinstance(items, list):
         raise Fault("for_each", f"it is {brief(items)}, not a list")
     if len(items) > (limit := run.setting.max_items):
