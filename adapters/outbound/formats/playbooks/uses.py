@@ -58,6 +58,11 @@ class Uses:
         except Unusable as why:
             document.error(str(why), *where)
             return None
+        except LimitExceeded as too_deep:
+            if len(self._open) > 1:  # the files on the way down are sound by themselves
+                raise
+            document.error(too_deep.message, *where)
+            return None
         user = next(reversed(self._open))
         self._open[user] = max(self._open[user], levels + 1)
         if lost := [key for key, value in _settings(process).items() if value]:
@@ -88,7 +93,7 @@ class Uses:
 
     def _allow(self, levels: int) -> None:
         if levels > (most := self.sources.limits.uses_depth):
-            raise Unusable(LimitExceeded("uses_depth", most, "The depth of `uses`").message)
+            raise LimitExceeded("uses_depth", most, "The depth of `uses`")
 
 
 def _settings(process: Process) -> dict[str, object]:

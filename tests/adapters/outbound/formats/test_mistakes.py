@@ -272,5 +272,6 @@ def test_uses_may_be_eight_levels_deep(place):
     for n in range(1, 10):
         place.define(f"level{n}.yml", f"steps: [{{id: a, uses: level{n - 1}}}]")
     assert set(survey(place).found) == {f"level{n}" for n in range(9)}
-    assert any("'uses_depth'" in message for *_, message in problems(place))
+    [problem] = survey(place).problems
+    assert problem.path.endswith("level9.yml") and "'uses_depth'" in problem.message
     assert "level9" in survey(place, uses_depth=9).found
