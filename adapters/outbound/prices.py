@@ -3,6 +3,8 @@
 from contextlib import suppress
 from datetime import datetime
 
+from waypost.domain.core.events import is_amount
+
 _SMALL_REQUEST = 100_000
 """A request size below every model's higher price tier for long contexts."""
 
@@ -18,6 +20,8 @@ def price(
 ) -> float | None:
     """In dollars, or None if the table lacks the model. `input_tokens` includes the cached ones."""
     if not model or input_tokens is None or output_tokens is None:
+        return None
+    if not all(map(is_amount, (input_tokens, output_tokens, cache_read, cache_write))):
         return None
     from genai_prices import Usage, calc_price
 

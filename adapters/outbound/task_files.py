@@ -93,7 +93,7 @@ class TaskFile:
                 (own.get("task") or "", own.get("commit") or "", given),
                 tuple[str, str, dict[str, Any]],
             )
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             self._fail(line, "`task` and `commit` are text, and `inputs` is a JSON object.")
         if not text.strip():
             self._fail(line, "It has no task.")

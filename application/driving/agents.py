@@ -4,8 +4,9 @@ from threading import Event
 from typing import Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from waypost.domain.core.events import Cost
+from waypost.domain.core.events import Cost, is_amount
 
 Permissions = Literal["read", "edit", "run"]
 """The most that an agent may do in the work folder. Each includes those before it."""
@@ -81,6 +82,8 @@ class Agents(Protocol):
         """Return the named or default agent. Raises `NotFound` if its program is not installed."""
 
 
-def added(one: Cost | None, other: Cost | None) -> Cost | None:
-    """Add two costs. The result is unknown only if both are."""
-    return one + other if one else other
+def added(total: Cost | None, reported: Cost | None) -> Cost | None:
+    """Add what an agent reported to a total. An amount that cannot be true counts as unknown."""
+    if reported:
+        reported = Cost(*(n if n is None or is_amount(n) else None for n in astuple(reported)))
+    return total + reported if total else reported

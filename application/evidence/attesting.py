@@ -107,7 +107,7 @@ def _if_alike(content: bytes, statement: Statement) -> Statement | None:
 
     The lists of untracked files are not compared, since those may have been committed since.
     """
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         written = msgspec.json.decode(content, type=Statement)
         return written if with_untracked(written, []) == statement else None
     return None

@@ -1,16 +1,13 @@
 """Checking what a caller passes to a playbook's use cases."""
 
 from collections.abc import Sequence
-from math import isfinite
 
 import msgspec
 
 from waypost.application.workflows.scheduler import MAX_WAIT_SECONDS
 from waypost.domain.core.errors import InvalidInput
-from waypost.domain.core.events import Cost
+from waypost.domain.core.events import Cost, is_amount
 from waypost.domain.expressions.tree import Json
-
-MAX_TOKENS = 2**53
 
 
 def names(given: Sequence[str]) -> tuple[str, ...]:
@@ -31,7 +28,7 @@ def cost(usd: float | None, input_tokens: int | None, output_tokens: int | None)
         return None
     given = {"cost_usd": usd, "input_tokens": input_tokens, "output_tokens": output_tokens}
     for name, amount in given.items():
-        if amount is not None and not (0 <= amount < MAX_TOKENS and isfinite(amount)):
+        if amount is not None and not is_amount(amount):
             raise InvalidInput("Invalid arguments", f"{name} is a number, 0 or more.")
     return Cost(usd, input_tokens, output_tokens)
 

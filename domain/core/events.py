@@ -21,6 +21,11 @@ class Bookkeeping(Event, frozen=True):
     """An event that only the rules need. Readers can tell which steps were done without it."""
 
 
+def is_amount(number: float) -> bool:
+    """Whether a number can be a cost or a count of tokens. NaN and infinity cannot."""
+    return 0 <= number < 2**53
+
+
 class Cost(Struct, frozen=True, omit_defaults=True):
     """What a step cost. None means unknown, which is not zero."""
 

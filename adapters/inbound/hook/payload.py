@@ -75,7 +75,7 @@ def parse(raw: bytes, client: str | None) -> tuple[Payload, Dialect]:
         event = msgspec.convert(_loaded(raw), dict)
         dialect = dialect_of(event, client)
         return msgspec.convert(dialect.translated(event), Payload), dialect
-    except (ValueError, msgspec.ValidationError) as error:
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise ValueError(f"standard input is not a hook event: {error}") from error
 
 
@@ -86,7 +86,8 @@ def _loaded(raw: bytes) -> object:
         # JavaScript may cut a long output in the middle of an emoji, which only msgspec refuses.
         import json
 
-        return json.loads(raw)
+        whole = json.dumps(json.loads(raw), ensure_ascii=False).encode(errors="replace")
+        return json.loads(whole)
 
 
 def _reply(response: object) -> object:
@@ -97,6 +98,6 @@ def _reply(response: object) -> object:
         case {"content": part} | {"text": part} | [part, *_]:
             return _reply(part)
         case str(text):
-            with suppress(msgspec.DecodeError):
+            with suppress(msgspec.DecodeError, RecursionError):
                 return _reply(msgspec.json.decode(text))
     return response

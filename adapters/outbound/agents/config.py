@@ -15,7 +15,10 @@ from tomlkit.items import InlineTable
 from waypost.adapters.outbound.agents import jsonc
 from waypost.adapters.outbound.agents.clients import SERVER
 from waypost.adapters.outbound.formats.lookalikes import advice_at, lines_of, toml_advice
+from waypost.adapters.outbound.formats.nesting import is_deeper
 from waypost.domain.core.errors import InvalidInput
+
+MAX_DEPTH = 64
 
 
 def read_text(path: Path) -> str:
@@ -63,11 +66,15 @@ class Config:
             cause = advice_at(self.text, error.lineno)
             message = f"{where}: This is not valid JSON at column {error.colno}.{cause}"
             raise unreadable(message.removesuffix(".")) from error
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except tomllib.TOMLDecodeError as error:
             message = (
                 f"{self.path}: This is not valid TOML: {error}.{toml_advice(self.text, error)}"
             )
             raise unreadable(message.removesuffix(".")) from error
+        except (ValueError, RecursionError) as error:  # such as a number with too many digits
+            raise unreadable(f"{self.path} cannot be read: {error}") from error
+        if is_deeper(found, MAX_DEPTH):
+            raise unreadable(f"{self.path}: It is nested more than {MAX_DEPTH} levels deep")
         for depth in range(len(keys) + 1):
             if not isinstance(found, dict):
                 what = f"'{'.'.join(keys[:depth])}'" if depth else "The file"

@@ -32,7 +32,7 @@ def installed(config: Config, hooks: Hooks) -> dict[str, str]:
 def words(command: str, config: Config) -> list[str]:
     try:
         return shlex.split(command)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise unreadable(f"{config.path}: {error} in the hook `{command}`") from error
 
 
@@ -93,7 +93,7 @@ def _in_plugin(config: Config) -> list[str]:
             if (found := _IN_PLUGIN.search(config.text))
             else []
         )
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise unreadable(f"{config.path}: HOOK must be a JSON list of words") from error
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,9 @@ def _gemini(project: Path) -> bool:
     rules = _table(home / "trustedFolders.json")
     for folder in sorted(rules, key=len, reverse=True):
         covered = Path(folder).parent if rules[folder] == "TRUST_PARENT" else Path(folder)
-        if project.is_relative_to(covered.resolve()):
-            return bool(rules[folder] != "DO_NOT_TRUST")
+        with suppress(OSError, ValueError):  # a name that no folder can have
+            if project.is_relative_to(covered.resolve()):
+                return bool(rules[folder] != "DO_NOT_TRUST")
     return False
 
 

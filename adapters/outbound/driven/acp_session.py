@@ -172,5 +172,5 @@ def _tokens(reply: object) -> Cost | None:
     """Read the token counts of a reply. Each of them is optional."""
     usage = reply.get("usage") if isinstance(reply, dict) else None
     counts = map(usage.get, ("inputTokens", "outputTokens")) if isinstance(usage, dict) else ()
-    known = [max(count, 0) if isinstance(count, int) else None for count in counts]
+    known = [count if isinstance(count, int) else None for count in counts]
     return Cost(None, *known) if any(count is not None for count in known) else None

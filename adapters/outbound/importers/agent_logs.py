@@ -60,7 +60,7 @@ def _gemini(folder: Path, project: Path) -> Iterator[Path]:
     it."""
     hashed = sha256(os.fsencode(project)).hexdigest()
     roots: dict[str, str] = {}
-    with suppress(OSError, ValueError, AttributeError, LookupError, TypeError):
+    with suppress(OSError, ValueError, AttributeError, LookupError, TypeError, RecursionError):
         listed = json.loads((folder.parent / "projects.json").read_bytes())["projects"]
         roots = {str(name): path for path, name in listed.items()}
     for own in folder.glob("*"):

@@ -54,7 +54,7 @@ def read_database(source: Source) -> list[PastRun]:
                     source.passed_over["sessions of other projects"] += 1
                 else:
                     runs += _session(source, 1, {"id": name, "parentID": parent}, _rows(db, name))
-    except (sqlite3.Error, ValueError, TypeError) as error:
+    except (sqlite3.Error, ValueError, TypeError, RecursionError) as error:
         source.fail(
             1,
             f"This cannot be read as opencode's database: {error}. "

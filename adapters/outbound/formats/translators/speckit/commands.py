@@ -50,7 +50,7 @@ def _files(name: str, root: Path) -> Iterator[Path]:
 def _toml_prompt(path: Path, draft: Draft) -> str:
     try:
         prompt = tomllib.loads(draft.text(path)).get("prompt")
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         draft.sources.fail(path, int(line[1]) if line else 1, f"Not valid TOML: {error}.")
     if not isinstance(prompt, str):
