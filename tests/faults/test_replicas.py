@@ -6,8 +6,7 @@ from types import SimpleNamespace
 
 import httpx2
 
-from tests.faults.campaign.callers import when
-from tests.faults.campaign.victims import StdioServer
+from tests.faults.campaign.victims import StdioServer, when
 from tests.fixtures.servers import HTTP, LONG, assert_each_once, calling, post, replica, until
 
 

@@ -55,7 +55,7 @@ def main():
                 keep.mkdir(parents=True)
             result = run_batch(store, kills, fills_disk, f"{given.seed} {number}", keep)
             totals[store].update(result.counts, problems=len(result.problems))
-            print(f"{kills} kills on {store}: {len(result.problems)} problems", flush=True)
+            print(f"{kills} kills on {store}: {len(result.problems)} problems")
             if fills_disk and not result.counts["full disk"]:
                 print("The disk was not filled, because no tmpfs could be mounted.")
             sys.stdout.writelines(f"  {problem}\n" for problem in result.problems[:20])

@@ -1,4 +1,4 @@
-"""One store's life: four victims work on it and are killed, and then every run is finished."""
+"""One store's life: its victims are killed at work, and then every run is finished."""
 
 import asyncio
 import json
@@ -6,21 +6,18 @@ import signal
 from collections import Counter
 from dataclasses import dataclass
 from itertools import count
-from math import ceil
 
 import httpx2
 
 from tests.faults.campaign import disks
-from tests.faults.campaign.callers import Callers, when
-from tests.faults.campaign.victims import Console, Driver, HttpServer, StdioServer
+from tests.faults.campaign.callers import Callers
+from tests.faults.campaign.victims import Console, Driver, HttpServer, StdioServer, when
 
-LEADS, TALLIES, PEOPLE = 10, 4, 2
+LEADS, PEOPLE, DRIVERS = 8, 2, 5
+TALLIES = [*["stdio server"] * 8, *["HTTP server"] * 4]
 STALL_SECONDS = 90
-MOST_DONE = {"stdio server": 24, "HTTP server": 12, "driver": 3, "console": 3}
+MOST_DONE = {"stdio server": 24, "HTTP server": 12, "driver": 2, "console": 4}
 """A victim is killed once it has done a random number of calls or steps, up to this many."""
-
-LARGEST_SHARE = 0.28
-"""Of the kills, for one victim, so that the slowest gets some too."""
 
 
 @dataclass
@@ -52,10 +49,10 @@ class Batch:
                 *(callers.person() for _ in range(PEOPLE)),
             ]
             ending = [
-                self._drive(),
+                *(self._drive(n) for n in range(min(DRIVERS, self._kills // 4 + 1))),
                 self._cause_outages(),
-                *(callers.lead() for _ in range(min(LEADS, self._kills))),
-                *(callers.tally() for _ in range(TALLIES)),
+                *(callers.lead() for _ in range(min(LEADS, self._kills // 2 + 1))),
+                *(callers.tally(kind) for kind in TALLIES),
             ]
             endless = [tasks.create_task(each) for each in endless]
             await asyncio.wait([tasks.create_task(each) for each in ending])
@@ -69,9 +66,9 @@ class Batch:
             code = await self._one_life(kind, start(self._site))
             assert code, f"the {kind} ended by itself"
 
-    async def _drive(self):
+    async def _drive(self, driver):
         for number in count():
-            run = DrivenRun(f"driven-{number}")
+            run = DrivenRun(f"driven-{driver}-{number}")
             while await self._one_life("driver", Driver(self._site, run)):
                 run.id = run.id or self._run_of(run.task)
             self._site.receipts.runs[run.task] = run.id
@@ -92,6 +89,8 @@ class Batch:
             code = await victim.live()
         finally:
             killing.cancel()
+        if victim.was_killed and code != -signal.SIGKILL:  # it had just ended by itself
+            self._killed[kind] -= 1
         if code == -signal.SIGKILL:
             await when(lambda: kind == "driver" or not victim.under_way)
             self.counts.update(
@@ -111,9 +110,10 @@ class Batch:
             await asyncio.sleep(self._chance.uniform(0, 0.02))
             if victim.under_way and not victim.is_over:
                 break
-        is_spared = self._killed[kind] >= ceil(self._kills * LARGEST_SHARE)
-        if self._killed.total() < self._kills and not is_spared:
+        untouched = MOST_DONE.keys() - {kind, *self._killed}  # each keeps a kill for itself
+        if self._killed.total() + len(untouched) * (kind in self._killed) < self._kills:
             self._killed[kind] += 1
+            victim.was_killed = True
             victim.kill()
 
     async def _cause_outages(self):
@@ -127,7 +127,7 @@ class Batch:
                 await asyncio.to_thread(self._postgres.start)
             self.counts[outage] += 1
             await self._after_answers(10)
-        await self._after_kills(self._kills)
+        await when(lambda: sum(self.counts[kind, "kills"] for kind in MOST_DONE) == self._kills)
         self._callers.is_ending = True
 
     async def _fill_the_disk(self):

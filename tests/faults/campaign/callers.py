@@ -7,16 +7,14 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
+from time import monotonic
 from urllib.parse import parse_qs, urlsplit
 
 from tests.faults.campaign.site import GATES, TALLY_STEPS
-from tests.faults.campaign.victims import Unanswered
+from tests.faults.campaign.victims import Unanswered, when
 
-
-async def when(condition, pause=0.02):
-    while not (result := condition()):
-        await asyncio.sleep(pause)
-    return result
+BEAT_SECONDS = 1
+"""Skips are sent together on this beat, so that they share commits."""
 
 
 class Callers:
@@ -45,7 +43,7 @@ class Callers:
                     reply = await self._go_on(reply)
             assert reply["outcome"] == "success", reply
 
-    async def tally(self):
+    async def tally(self, kind):
         """Skip steps of runs that all share. A skip names no step, so a doubled one would show."""
         while True:
             number, step = divmod(next(self._tallies), TALLY_STEPS)
@@ -54,9 +52,9 @@ class Callers:
             if number not in self._tally_runs:
                 return
             run_id, reason = await self._tally_runs[number], self._name("skip")
-            await self._call("skip_step", reason, run_id=run_id, reason=reason)
+            await self._call("skip_step", reason, kind, run_id=run_id, reason=reason)
             self._receipts.skips.append((run_id, reason))
-            await asyncio.sleep(self._chance.uniform(0, 0.1))
+            await asyncio.sleep(-monotonic() % BEAT_SECONDS)
 
     async def person(self):
         """Answer one of the oldest questions in the inbox. Two people may choose the same one."""
@@ -99,9 +97,9 @@ class Callers:
         await asyncio.sleep(0.1)
         return await self._call("get_next_step", self._name("ask"), ticket=ticket)
 
-    async def _call(self, tool, request_id, **arguments):
+    async def _call(self, tool, request_id, kind=None, **arguments):
         """A repeat goes the same way, since over HTTP a request id belongs to its caller."""
-        kind = self._chance.choice(["stdio server", "HTTP server"])
+        kind = kind or self._chance.choice(["stdio server", "HTTP server"])
         while True:
             server = await self._ready(kind)
             try:

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+import traceback
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,9 +50,10 @@ def run_batch(store, kills, fills_disk, seed, keep=None):
         batch = Batch(site, kills, (outages * number)[:number], random.Random(seed), postgres, disk)
         try:
             asyncio.run(batch.run())
-        except Exception as error:
-            error.add_note(f"The victims' last errors:\n{site.errors.read_text()[-3_000:]}")
-            raise
+        except ExceptionGroup:  # a caller was told something wrong, or the runs stalled
+            said = [line for line in site.errors.read_text().splitlines() if '"info"' not in line]
+            problems = [traceback.format_exc(), *dict.fromkeys(said[-40:])]
+            return Result(batch.counts, problems, [], site.receipts)
         log = checks.read_log(site.store, postgres)
         problems = checks.problems(log, site.receipts) + checks.audit_problems(site)
         problems += re.findall(r"Traceback.{,4000}", site.errors.read_text(), re.DOTALL)

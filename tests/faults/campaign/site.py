@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from tests.fixtures.project import Place
 from tests.fixtures.servers import in_process, playbook
 
-TALLY_STEPS = 40
+TALLY_STEPS = 24
 PAUSE_SECONDS = 0.05
-GATES = ("review", "ask[1]", "ask[2]", "ask[3]")
+GATES = ("review", "ask[1]", "ask[2]")
 
 WORK = """
 steps:
@@ -20,7 +20,7 @@ steps:
     timeout: 1h
   - {id: test, run: "true"}
   - {id: pause, wait: 50ms}
-  - {id: ask, for_each: "['a', 'b', 'c']", parallel: true, ask: "Keep {{ item }}?"}
+  - {id: ask, for_each: "['a', 'b']", parallel: true, ask: "Keep {{ item }}?"}
   - {id: review, prompt: Review in the ARM arm., approval: required, needs: [pause]}
   - {id: ship, prompt: Ship in the ARM arm., needs: [ask, review]}
 """

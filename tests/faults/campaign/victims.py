@@ -22,6 +22,11 @@ class Unanswered(Exception):
     """The call may or may not have been recorded."""
 
 
+async def when(condition, pause=0.02):
+    while not condition():
+        await asyncio.sleep(pause)
+
+
 def _become_waypost(arguments, folder, pipe, errors):
     os.chdir(folder)
     os.dup2(pipe.fileno(), 0)
@@ -44,7 +49,7 @@ class Victim:
         with theirs:
             self._process.start()
         self.site, self.began, self.under_way, self.cut_off = site, 0, 0, 0
-        self.is_ready = self.is_over = False
+        self.is_ready = self.is_over = self.was_killed = False
 
     async def live(self):
         """Read what it prints until it ends, and give its exit code."""
@@ -55,7 +60,7 @@ class Victim:
                 while (line := await self._lines.readline()).endswith(b"\n"):
                     self.printed(line.decode())
             self._input.close()
-            await asyncio.to_thread(self._process.join)
+            await when(lambda: not self._process.is_alive(), 0.004)
             return self._process.exitcode
         finally:
             self.kill()
