@@ -1,177 +1,28 @@
-"""Good files, mangled. Whatever a reader is given, only a result or a clear error comes out.
-
-WAYPOST_TEST_FULL=1 tries twenty times as many.
-"""
+"""Mangled histories, settings, tasks, attestations and stores: a result or a clear error."""
 
 import json
-from contextlib import suppress
-from functools import reduce
-from operator import getitem
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from ruamel.yaml import YAML
 
 import waypost
-from tests.fixtures.bots import write_bot, write_state
-from tests.fixtures.project import ROOT, Place
-from tests.fixtures.scenarios import play
-from tests.fixtures.servers import FULL, in_process
+from tests.faults.fuzzing import MARKS, assert_sound, fuzz
+from tests.fixtures import sessions
+from tests.fixtures.documents import DOCUMENTS
+from tests.fixtures.init import EVERYTHING
+from tests.fixtures.project import Place
+from tests.fixtures.servers import in_process
+from waypost.adapters.outbound.agents.clients import CLIENTS
+from waypost.adapters.outbound.agents.trust import TRUSTS
+from waypost.adapters.outbound.task_files import TaskFile
+from waypost.application.evidence.attesting import with_untracked
+from waypost.application.evidence.statement import Statement
+from waypost.application.experiments.tasks import shuffled
 
-pytestmark = pytest.mark.timeout(1_800 if FULL else 180)
-fuzzing = settings(max_examples=400 if FULL else 20)
-
-STARTERS = sorted(
-    path for path in (ROOT / "adapters/starters").glob("*/*.yml") if path.parent.name != "scenarios"
-)
-SPLICES = [
-    *(b"\0", b"\xff", b"\xef\xbb\xbf", b"\r", b"\n", b"\t", b"\n---\n", b'"', b"'", b"{", b"["),
-    *(b": ", b"- ", b"? ", b"&a ", b"*a", b"<<: ", b"%YAML 9.9\n", b"\\ud800", b"9" * 5_000),
-    *(b"!!binary ", b"!!set ", b"!!int ", b"!!bool ", b"!!omap ", b"!!python/name:os.getcwd "),
-]  # fmt: skip
-ODD = [
-    *("", " ", "\0", "\ud800", "..", "../x", "/", "{", "{x}", "${x}", "END", "a.b", "é" * 300),
-    *(None, True, 0, -1, 1.5, 10**30, float("nan"), float("inf"), "0001-01-01T00:00+23:00"),
-]
-values = st.recursive(
-    st.sampled_from(ODD),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text("a", max_size=1), inner),
-    max_leaves=3,
-)
-
-
-def paths_in(tree, path=()):
-    if isinstance(tree, dict | list):
-        for key in tree if isinstance(tree, dict) else range(len(tree)):
-            yield (*path, key)
-            yield from paths_in(tree[key], (*path, key))
-
-
-def spliced(draw, content):
-    start = draw(st.integers(0, len(content)))
-    end = start + draw(st.sampled_from([0, 1, 10, len(content)]))
-    return content[:start] + draw(st.sampled_from(SPLICES) | st.binary(max_size=3)) + content[end:]
-
-
-def reshaped(draw, tree):
-    """Drop a part, rename it, or put an odd value or another part of the file in its place."""
-    for _ in range(draw(st.integers(1, 2))):
-        if paths := list(paths_in(tree)):
-            *above, key = draw(st.sampled_from(paths))
-            parent = reduce(getitem, above, tree)
-            other = json.loads(json.dumps(reduce(getitem, draw(st.sampled_from(paths)), tree)))
-            how = draw(st.sampled_from(["odd", "other", "drop", "rename"]))
-            old = parent[key]
-            if how in ("odd", "other"):
-                parent[key] = draw(values) if how == "odd" else other
-            else:
-                del parent[key]
-            if how == "rename" and isinstance(parent, dict):
-                parent[str(draw(st.sampled_from(ODD)))] = old
-    return json.dumps(tree).encode()
-
-
-def mangle(draw, files):
-    file = draw(st.sampled_from(sorted(files)))
-    if file.suffix in (".yml", ".json") and draw(st.integers(0, 3)):
-        file.write_bytes(reshaped(draw, YAML(typ="safe").load(file)))
-    else:
-        file.write_bytes(spliced(draw, file.read_bytes()))
-
-
-def starters(place, draw):
-    starter = draw(st.sampled_from(STARTERS))
-    place.define(starter.name, starter.read_text("utf-8"))
-
-
-def bot(place, draw):
-    layout = draw(st.sampled_from("ABC"))
-    write_bot(place.definitions, layout, actions=["initialize_project", "gather_context"])
-    write_state(place, layout, "shape.gather_context", ["shape.initialize_project"])
-    (place.folder / "execution_settings.json").write_text('{"shape.gather_context": "skip"}')
-
-
-def phased_playbook(place, draw):
-    place.define("mini-prompts/plan.md", "---\ncontext: [goal]\nskip_conditions: tiny\n---\n# Plan")
-    first = {"id": "a", "miniPrompt": "plan", "outputs": ["plan"], "required": False}
-    needs = {"requiredContext": ["plan"], "mcpServers": ["git"]}
-    second = {"id": "b", "miniPrompt": "plan", "dependencies": ["a"], "prerequisites": needs}
-    phases = [{"phase": "p", "steps": [first]}, {"phase": "q", "steps": [second]}]
-    place.define(
-        "workflows/book.json",
-        {"name": "Book", "tags": ["x"], "execution": {"allowSkipping": False}, "phases": phases},
-    )
-
-
-def rasa_dialogue(place, draw):
-    choice = [{"if": "slots.size > 2", "then": [{"call": "pay", "next": "END"}]}, {"else": "ask"}]
-    order = [{"id": "ask", "collect": "size", "next": choice}]
-    pay = [{"set_slots": [{"size": None}]}, {"action": "utter_thanks"}, {"link": "order"}]
-    flows = {"order": {"description": "Order", "steps": order}, "pay": {"steps": pay}}
-    place.define("shop/data/flows.yml", {"flows": flows})
-    responses = {"utter_ask_size": [{"text": "Size?"}], "utter_thanks": [{"text": "Thanks"}]}
-    place.define("shop/domain.yml", {"slots": {"size": {"type": "float"}}, "responses": responses})
-
-
-def begin(app, definition):
-    """What a reader accepts must also run."""
-    name = definition.name
-    app.priors(name)
-    match definition.kind:
-        case "playbook":
-            run_id = app.playbooks.select(name).run_id
-            for position in range(3):
-                app.playbooks.next_step(run_id, position)
-        case "bot":
-            app.bots.action(name)
-            app.bots.close_current_action(name)
-        case "catalog":
-            app.guidance.report(
-                app.guidance.start(name).run_id, next(iter(definition.outline.stages))
-            )
-        case "dialogue":
-            for flow in app.dialogues.turn("talk", [], name).available_actions:
-                app.dialogues.turn("talk", [{"type": flow}], name)
-    app.runs.status()
-
-
-@pytest.mark.parametrize("write", [starters, bot, phased_playbook, rasa_dialogue])
-@fuzzing
-@given(st.data())
-def test_a_mangled_definition_is_read_or_reported_with_its_file_and_line(write, data):
-    with TemporaryDirectory() as folder, Place(folder) as place:
-        write(place, data.draw)
-        mangle(data.draw, [file for file in place.folder.rglob("*") if file.is_file()])
-        app = place.open()
-        survey = app.workspace.library.survey()
-        for problem in survey.problems:
-            assert Path(problem.path).resolve().is_relative_to(place.folder.resolve())
-            assert problem.line >= 1
-            assert problem.message.strip()
-        for found in survey.found.values():
-            with suppress(waypost.InvalidInput, waypost.NotFound, waypost.Refused):
-                begin(app, found.definition)
-
-
-@fuzzing
-@given(st.data())
-def test_mangled_scenarios_are_played_or_reported_with_their_line(data):
-    source = data.draw(st.sampled_from(sorted((ROOT / "adapters/starters/scenarios").iterdir())))
-    with TemporaryDirectory() as folder, Place(folder) as place:
-        place.define(
-            source.name, (source.parents[1] / "definitions" / source.name).read_text("utf-8")
-        )
-        mangle(data.draw, [file := place.define("../cases.yml", source.read_text("utf-8"))])
-        suite = play(place, file)
-        problems = [*suite.problems, *(p for result in suite.results for p in result.problems)]
-        assert suite.ok == all(problem.severity == "warning" for problem in problems)
-        assert all(problem.line >= 1 and problem.message.strip() for problem in problems)
-        assert msgspec.json.encode([suite.results, problems])
-
+pytestmark = MARKS
 
 TOOL_USE = {"type": "tool_use", "id": "t", "name": "Read", "input": {}}
 TOOL_CALL = {"id": "t", "type": "function", "function": {"name": "read", "arguments": "{}"}}
@@ -201,6 +52,19 @@ HISTORIES = {
     },
     "spans.json": {"resourceSpans": [{"scopeSpans": [{"spans": [SPAN]}]}]},
 }
+USAGE = ("token_usage_record", {"usage": {"input_tokens": 1000, "output_tokens": 100}})
+RAN = {"type": "CommandExecution", "id": "1", "exit_code": 1, "duration": {"secs": 9}}
+CODEX = [*sessions.codex_call("1", "ls"), ("event_msg", {"type": "item_completed", "item": RAN})]
+HISTORIES |= {
+    "claude.jsonl": sessions.claude("s", [sessions.sh("pytest", True), sessions.edit()]),
+    "codex.jsonl": sessions.codex("s", [*CODEX, USAGE]),
+    "gemini.jsonl": sessions.gemini("s", ("make", "Exit Code: 2")),
+    "opencode.json": {"info": {"id": "s"}, "messages": [sessions.opencode_reply(0, "ls")]},
+    "log.xes": '<?xml version="1.0"?><log><trace><string key="concept:name" value="1"/><event>'
+    '<string key="concept:name" value="a"/>'
+    '<date key="time:timestamp" value="2026-01-02T09:00:00Z"/></event></trace></log>',
+    **{f"{name}.json": document for name, (document, _) in DOCUMENTS.items()},
+}
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -208,33 +72,141 @@ def test_a_mangled_history_is_imported_or_refused_naming_the_file(name, place):
     file, good = place.define(name, HISTORIES[name]), HISTORIES[name]
     assert in_process(place, "import", file, "--name", "past").exit_code == 0
 
-    @fuzzing
-    @given(st.data())
-    def check(data):
-        mangle(data.draw, [place.define(name, good)])
-        done = in_process(place, "import", file, "--name", "past")
-        assert done.exit_code == 0 or name in done.stderr
+    def check(dice):
+        dice.mangle([place.define(name, good)])
+        done = in_process(place, "import", file, "--name", f"past-{dice.getrandbits(32)}")
+        assert done.exit_code == 0 or name in done.stderr, done.stderr
 
-    check()
-    assert in_process(place, "audit").exit_code == 0
+    fuzz(check, 5)
+    assert_sound(place)
 
 
-CONFIG = b"""mode = "enforce"
+CONFIG = """mode = "enforce"
 store = "events.db"
 definitions = ["."]
 actor = "ada"
-[limits]
-steps = 10
+agent = "mine"
+permissions = "edit"
+notify_on = ["failed"]
+limits = {steps = 10, lease_seconds = 5, nesting = 9}
+worktree = {copy = [".env"], setup = "true"}
+shell_commands = {test = ["./check.sh", "just c*"]}
+agents.mine = {command = ["true"], env = {A = "b"}, model = "gpt-5"}
+agents.quick = {base = "claude", args = ["--model"]}
 """
 
 
-@fuzzing
-@given(st.data())
-def test_mangled_settings_are_read_or_refused_naming_the_file(data):
-    with TemporaryDirectory() as folder, Place(folder) as place:
-        (place.folder / ".waypost/config.toml").write_bytes(spliced(data.draw, CONFIG))
-        done = in_process(place, "runs")
-        assert done.exit_code == 0 or str(place.folder.resolve()) in done.stderr
+def test_mangled_settings_are_read_or_refused_naming_the_file(place):
+    history = place.define("claude.jsonl", HISTORIES["claude.jsonl"])
+
+    def check(dice):
+        (place.folder / ".waypost/config.toml").write_bytes(dice.mangled(CONFIG, ".toml"))
+        done = in_process(place, "import", history, "--name", "past", "--store", place.store)
+        assert done.exit_code == 0 or str(place.folder.resolve()) in done.stderr, done.stderr
+
+    fuzz(check, 25)
+
+
+def test_a_clients_mangled_settings_are_edited_or_refused_naming_the_file(place, monkeypatch):
+    monkeypatch.chdir(place.folder)
+    assert in_process(place, "init", *EVERYTHING).exit_code == 0
+    names = {
+        name for c in CLIENTS.values() for name in (c.file, c.hooks.file) if name[-3:] != ".js"
+    }
+    good = {place.folder / name: (place.folder / name).read_bytes() for name in names}
+
+    def check(dice):
+        for file, content in good.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        dice.mangle([file := dice.choice(sorted(good))])
+        done = in_process(place, "init", *dice.choice([EVERYTHING, ["--remove"]]))
+        assert done.exit_code == 0 or file.name in done.stderr, done.stderr
+
+    fuzz(check, 15)
+
+
+def test_a_mangled_trust_file_gives_an_answer_or_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    (tmp_path / ".gemini").mkdir()
+    good = {
+        "config.toml": f'[projects."{tmp_path}"]\ntrust_level = "trusted"\n',
+        ".gemini/settings.json": '{"security": {"folderTrust": {"enabled": true}}}',
+        ".gemini/trustedFolders.json": json.dumps({str(tmp_path / "a"): "TRUST_PARENT"}),
+    }
+
+    def check(dice):
+        for name, text in good.items():
+            (tmp_path / name).write_text(text)
+        assert all(trusts(tmp_path) for trusts in TRUSTS.values())
+        dice.mangle([file := tmp_path / dice.choice(sorted(good))])
+        try:
+            assert {trusts(tmp_path) for trusts in TRUSTS.values()} <= {True, False}
+        except waypost.InvalidInput as error:
+            assert str(file) in error.message
+
+    fuzz(check, 50)
+
+
+def test_a_clients_file_that_python_cannot_hold_is_refused_by_name(place, tmp_path, monkeypatch):
+    for value in ("[" * 400 + "]" * 400, "9" * 5_000):
+        (place.folder / ".mcp.json").write_text(f'{{"other": {value}}}')
+        assert ".mcp.json" in in_process(place, "init", "--client=claude").stderr
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    (tmp_path / ".gemini").mkdir()
+    rules = dict.fromkeys([str(tmp_path), f"{tmp_path}\0", f"{tmp_path}\ud800"], "TRUST_FOLDER")
+    (tmp_path / ".gemini/trustedFolders.json").write_text(json.dumps(rules))
+    assert TRUSTS["gemini"](tmp_path)
+
+
+TASKS = {
+    "tasks.csv": 'task,commit,slug,inputs\nMend it,4be1a07,a,"{""b"": [1]}"\n"Test, then",,,\n',
+    "tasks.jsonl": sessions.lines({"task": "Mend", "inputs": '{"b": 1}'}, {"task": "T", "slug": 1}),
+}
+
+
+def test_a_mangled_list_of_tasks_is_read_or_refused_with_its_line(tmp_path):
+    def check(dice):
+        file = tmp_path / dice.choice(sorted(TASKS))
+        file.write_bytes(dice.mangled(TASKS[file.name], file.suffix))
+        try:
+            tasks = TaskFile(file, ["slug"], 1_000_000).read()
+        except waypost.InvalidInput as error:
+            assert re.match(rf"{re.escape(str(file))}:\d+: ", error.message)
+        else:
+            assert len(list(shuffled(tasks, "seed", 1))) == len(tasks)
+
+    fuzz(check, 100)
+
+
+def test_a_mangled_attestation_passes_only_if_it_says_the_same_and_can_be_written_again(tied):
+    place = tied.place
+    tied.commit({".gitignore": "*.log\nevents.db*\nparsed.cache\n"})
+    tied.git("switch", "-qc", "work")
+    agent = tied.begin()
+    while agent.walk() is not None and agent.at == "waiting":
+        agent.answer()
+    file = Path(json.loads(in_process(place, "attest", agent.id, "--json").stdout)["path"])
+    good, asking = file.read_bytes(), ["check-commit", "--playbook", "book", "--approved"]
+
+    def said():
+        statement = msgspec.json.decode(file.read_text("utf-8-sig"), type=Statement)
+        return with_untracked(statement, [])
+
+    truth = said()
+    tied.commit()
+    assert in_process(place, *asking).exit_code == 0
+
+    def check(dice):
+        file.write_bytes(dice.mangled(good))
+        tied.commit()
+        done = in_process(place, *asking)
+        assert "refused: " in done.stdout if done.exit_code else said() == truth, done.output
+        assert in_process(place, "attest", agent.id).exit_code == 0
+        assert said() == truth
+
+    fuzz(check, 6)
 
 
 @pytest.fixture(scope="module")
@@ -246,17 +218,17 @@ def backup(tmp_path_factory):
         return place.folder / "backup.db"
 
 
-@fuzzing
-@given(st.data())
-def test_a_damaged_store_file_is_read_or_refused_and_never_restored_as_damage(backup, data):
-    damaged = bytearray(backup.read_bytes())
-    used = [n for n, byte in enumerate(damaged) if byte]
-    for _ in range(3):
-        damaged[data.draw(st.sampled_from(used))] = data.draw(st.integers(0, 255))
-    with TemporaryDirectory() as folder, Place(folder) as place:
-        file = place.folder / "backup.db"
-        file.write_bytes(damaged)
-        for command in ("audit", "runs", "log"):
-            assert in_process(place, command, "--store", file).exit_code in (0, 1)
-        assert in_process(place, "restore", file).exit_code in (0, 1)
-        assert "match its hash" not in in_process(place, "audit").output
+def test_a_damaged_store_file_is_read_or_refused_and_never_restored_as_damage(backup):
+    def check(dice):
+        damaged = bytearray(backup.read_bytes())
+        for position in dice.sample([n for n, byte in enumerate(damaged) if byte], 3):
+            damaged[position] = dice.randrange(256)
+        with TemporaryDirectory() as folder, Place(folder) as place:
+            file = place.folder / "backup.db"
+            file.write_bytes(damaged)
+            for command in ("audit", "runs", "log"):
+                assert in_process(place, command, "--store", file).exit_code in (0, 1)
+            assert in_process(place, "restore", file).exit_code in (0, 1)
+            assert "match its hash" not in in_process(place, "audit").output
+
+    fuzz(check, 15)

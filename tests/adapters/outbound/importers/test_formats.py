@@ -5,14 +5,13 @@ import pytest
 
 from tests.fixtures import sessions
 from tests.fixtures.catalogs import read
+from tests.fixtures.documents import DOCUMENTS, fenced, says
 from tests.fixtures.project import shared
 from tests.fixtures.sessions import at, claude, codex, codex_call, lines, otlp, sh, span, told
 from waypost import InvalidInput
 from waypost.adapters.outbound.importers import json_values, source
 from waypost.adapters.outbound.importers.reading import read_history
 from waypost.adapters.outbound.importers.source import Options
-
-ASK = {"role": "user", "content": "Go"}
 
 
 @pytest.fixture
@@ -23,139 +22,6 @@ def file(tmp_path):
 def history(file, text, **options):
     file.write_text(text)
     return read_history([file], Options(**options))
-
-
-def says(*parts, key="content", role="assistant"):
-    return {"role": role, key: list(parts)}
-
-
-def fenced(command):
-    return {"role": "assistant", "content": f"Next.\n```bash\n{command}\n```"}
-
-
-DOCUMENTS = {
-    "cursor": ([{"role": "assistant", "message": says({"type": "tool_use", "name": "a"})}], "a"),
-    "bedrock": (
-        [
-            says({"toolUse": {"toolUseId": "1", "name": "a"}}),
-            says({"toolResult": {"toolUseId": "1", "status": "error"}}, role="user"),
-        ],
-        "a!",
-    ),
-    "ai sdk": (
-        [
-            says({"type": "tool-call", "toolCallId": "1", "toolName": "a"}),
-            says({"type": "tool-error", "toolCallId": "1"}, role="tool"),
-            says({"type": "tool-b", "toolCallId": "2"}, key="parts"),
-        ],
-        "a! b",
-    ),
-    "gemini api": (
-        {"contents": [says({"functionCall": {"name": "a"}}, key="parts", role="model")]},
-        "a",
-    ),
-    "responses": (
-        [
-            {"role": "assistant", "content": "Looking"},
-            {"type": "file_search_call", "status": "failed"},
-            {"type": "shell_call", "call_id": "1"},
-            {
-                "type": "shell_call_output",
-                "call_id": "1",
-                "output": [{"outcome": {"exit_code": 2}}],
-            },
-            {"type": "mcp_call", "name": "a", "error": "no"},
-            {"type": "custom_tool_call", "name": "b"},
-        ],
-        "file_search! shell! a! b",
-    ),
-    "a request and its answer": (
-        {"input": [ASK], "output": [{"type": "function_call", "name": "a"}]},
-        "a",
-    ),
-    "a server's tool": (
-        [
-            says(
-                {"type": "server_tool_use", "id": "1", "name": "a"},
-                {"type": "x_result", "tool_use_id": "1", "content": {"type": "x_result_error"}},
-            )
-        ],
-        "a!",
-    ),
-    "mini-swe-agent": (
-        {
-            "trajectory_format": "mini-swe-agent-1",
-            "messages": [
-                fenced("ls"),
-                ASK | {"content": "<returncode>2</returncode>"},
-                fenced("w"),
-            ],
-        },
-        "shell! shell",
-    ),
-    "swe-agent": (
-        {"trajectory": [{"action": "open a.py"}, {"action": "KEY=hunter2 make"}], "history": [ASK]},
-        "open bash",
-    ),
-    "openhands": (
-        [
-            {"id": 1, "source": "user", "action": "message", "args": {}},
-            {"id": 2, "source": "agent", "action": "run", "args": {"command": "ls"}},
-            {"source": "agent", "observation": "run", "cause": 2, "extras": {"exit_code": 1}},
-        ],
-        "run!",
-    ),
-    "tempo": (
-        {
-            "batches": [
-                {"instrumentationLibrarySpans": [{"spans": [span("execute_tool a", "1", 0)]}]}
-            ]
-        },
-        "a",
-    ),
-    "jaeger": (
-        {"data": [{"traceID": "t", "spans": [{"spanID": "1", "operationName": "execute_tool a"}]}]},
-        "a",
-    ),
-    "langfuse": (
-        [{"traceId": "t", "type": "TOOL", "name": "a", "startTime": at(0), "level": "ERROR"}],
-        "a!",
-    ),
-    "langsmith": (
-        {
-            "id": "t",
-            "name": "x",
-            "run_type": "chain",
-            "child_runs": [{"name": "a", "run_type": "tool"}],
-        },
-        "a",
-    ),
-    "other instrumentations": (
-        json.loads(
-            otlp(
-                span("a", "1", 1, openinference__span__kind="TOOL"),
-                span("b.tool", "2", 2, traceloop__span__kind="tool", traceloop__entity__name="b"),
-                span("claude_code.tool", "3", 3, tool_name="c"),
-                span("ai.toolCall", "4", 4, ai__toolCall__name="d"),
-                span("chat", "5", 5, openinference__span__kind="LLM"),
-            )
-        ),
-        "a b c d",
-    ),
-    "layers of one call": (
-        json.loads(
-            otlp(
-                span("execute_tool hub_get", "1", 1),
-                span("tools/call get", "2", 2, "1"),
-                span("POST", "3", 3, "2"),
-                span("tools/call get", "4", 4, "3") | {"status": {"code": 2}},
-                span("execute_tool delegate", "5", 5),
-                span("execute_tool find", "6", 6, "5"),
-            )
-        ),
-        "hub_get! delegate find",
-    ),
-}
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
