@@ -97,10 +97,11 @@ def test_a_count_of_tokens_that_cannot_be_true_is_unknown(driven, tokens):
     assert price("gpt-5", 10, tokens) is None
 
 
-def test_a_hook_event_with_half_a_character_is_recorded_and_one_too_deep_is_named(place, hook_app):
+def test_a_hook_event_with_half_a_character_is_recorded_and_other_faults_are_named(place, hook_app):
     assert hook(tool_use("s\ud800", place.folder, "Read\ud800")) == (None, "")
     assert list(everyday(hook_app).values()) == [["Read?"]]
     assert "not a hook event" in hook(b"[" * 3_000, "--project", place.folder)[1]
+    assert "is not a path" in hook(tool_use("s", "a\0"), "--project", place.folder)[1]
 
 
 def test_a_mangled_hook_event_is_answered_or_refused_in_words(place, hook_app):

@@ -31,6 +31,8 @@ def answer(flags: dict[str, str], raw: bytes) -> bytes | None:
     event, dialect = parse(raw, client)
     if event.hook_event_name == "PreToolUse":
         reply = _guard(event, dialect)
+    elif "\0" in (event.cwd or ""):
+        raise ValueError(f"the event's cwd, {event.cwd!r}, is not a path")
     elif client is None and _has_its_own_hook(dialect, event):
         return None
     else:
