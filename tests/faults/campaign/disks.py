@@ -10,7 +10,7 @@ ROOMY = "size=1g"
 @contextmanager
 def small_disk(folder):
     """Mount a tmpfs on an empty folder, and say whether that worked. It takes root on Linux."""
-    is_mounted = _mount("-t", "tmpfs", "-o", ROOMY, "tmpfs", folder)
+    is_mounted = shutil.which("mount") and _mount("-t", "tmpfs", "-o", ROOMY, "tmpfs", folder)
     try:
         yield is_mounted
     finally:
