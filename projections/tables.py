@@ -29,7 +29,7 @@ class Tables(Protocol):
     def __call__(
         self, name: str, row: type[T], tag: Callable[[T], str | None] | None = None
     ) -> Table[T]:
-        """Give a table whose rows can later be found by their `tag`."""
+        """Return a table whose rows can later be found by their `tag`."""
 
 
 class Projection(Protocol):

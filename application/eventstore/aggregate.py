@@ -1,4 +1,4 @@
-"""A run in memory: its state, and where its chain of events ends."""
+"""A run in memory: its state, and the end of its hash chain."""
 
 from __future__ import annotations
 

@@ -59,7 +59,8 @@ class ChainedEventStore(EventStore[str]):
 class RunRepository(Repository[str]):
     """A cached run is not fast-forwarded when it is fetched, so that a step reads nothing.
 
-    Whoever decides from it calls `fast_forward` on a conflict, and before trusting a refusal.
+    A caller that decides from it must call `fast_forward` on a conflict, and before trusting a
+    refusal.
     """
 
     event_store: ChainedEventStore

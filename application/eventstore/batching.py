@@ -1,4 +1,4 @@
-"""A queue in which the first thread serves everyone who is waiting, so that work can be shared."""
+"""A queue in which the first waiting thread processes everyone's items as one batch."""
 
 from collections.abc import Callable, Hashable
 from threading import Lock
@@ -8,8 +8,11 @@ T = TypeVar("T", bound=Hashable)
 
 
 class BatchQueue(Generic[T]):
-    """It has no thread and no delay of its own. A caller that is alone is served at once, and a
-    batch is whatever arrived while the one before it was being served."""
+    """Batches concurrent work, with no thread or delay of its own.
+
+    A lone caller is served at once. A batch is whatever arrived while the previous batch was being
+    served.
+    """
 
     def __init__(self, serve: Callable[[list[T]], None]) -> None:
         self._serve = serve
@@ -32,7 +35,8 @@ class BatchQueue(Generic[T]):
             self._remove(batch)
 
     def _remove(self, batch: list[T]) -> None:
-        """The next batch is started first, so that its disk sync overlaps this one's replies."""
+        """Release a batch. The next one is started first, so its disk sync overlaps this one's
+        replies."""
         with self._mutex:
             waiting = self._waiting
             was_first = next(iter(waiting), None) is batch[0]

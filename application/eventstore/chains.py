@@ -50,7 +50,7 @@ class Tally:
 
 
 class Chains:
-    """Checks rows as they come in log order, so that nothing is computed from a changed event."""
+    """Verifies rows in log order, so that nothing is computed from a changed event."""
 
     def __init__(self, log: Recorder) -> None:
         self._log = log
@@ -85,7 +85,8 @@ class Chains:
         self._forget()
 
     def _hash_before(self, record: Record) -> str | None:
-        """None if the event before is missing or unreadable, which is damage of its own."""
+        """Return the previous event's hash. None if that is missing or unreadable, which is its own
+        fault."""
         if record.version == 1:
             return ""
         rows = self._log.select_events(record.run_id, gt=record.version - 2, limit=1)

@@ -1,7 +1,7 @@
-"""Events as stored bytes, each sealed to the one before it.
+"""Events as stored bytes, each chained by its hash to the one before it.
 
-A stored event is one JSON object whose first member is its hash. The hash covers the run's
-previous hash, the run id, the version, the topic and every stored byte after that member.
+A stored event is one JSON object whose first member is its hash. The hash covers the run's previous
+hash, the run id, the version, the topic and every stored byte after that member.
 """
 
 from collections.abc import Callable
@@ -57,7 +57,7 @@ def seal(draft: Draft) -> StoredEvent:
 
 
 def decode(stored: StoredEvent) -> Record:
-    """Never fails: a row that cannot be read holds an `Unreadable` event."""
+    """Decode a row. It never fails: an unreadable row gives an `Unreadable` event."""
     try:
         record = _decoder(stored.topic)(stored.state)
     except (msgspec.DecodeError, UnicodeDecodeError, LookupError, TypeError) as error:

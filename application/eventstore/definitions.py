@@ -31,7 +31,7 @@ class DefinitionRepository:
     def draft_unless_stored(
         self, definition: Definition, at: datetime, caller: Caller
     ) -> list[Draft]:
-        """What must be stored together with a run's start, for the run to find its definition."""
+        """The event that pins a definition, to store with a run's start, unless it is stored."""
         digest = definition.digest
         if digest in self._stored or self._log.last_event(DEFINITION_PREFIX + digest):
             self._stored.add(digest)

@@ -1,4 +1,4 @@
-"""Each playbook's experiments are one stream, so that two cannot begin at once."""
+"""Each playbook's experiments share one stream, so that two cannot start at once."""
 
 from hashlib import sha256
 

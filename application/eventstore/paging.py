@@ -1,4 +1,4 @@
-"""Reading a whole log in bounded memory, and saying how far the reading has come."""
+"""Reading a whole log in bounded memory, with progress reports."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -7,21 +7,21 @@ from itertools import accumulate, chain
 from waypost.application.eventstore.ports import Notification, Recorder
 
 PAGE = 1_000
-"""Larger pages are no faster: their rows outlive the young generation of the collector."""
+"""Larger pages are no faster, since their rows outlive the garbage collector's young generation."""
 
 PAGE_BYTES = 2_000_000
 """A page also ends with the event that takes it past this size."""
 
 Progress = Callable[[float], None]
-"""Is told the share of the work that is done."""
+"""Called with the share of the work that is done."""
 
 
 def unwatched(share: float) -> None:
-    """The progress of work that nobody watches."""
+    """Ignore progress."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of one stretch of a longer job."""
+    """Scale the progress of one part of a longer job."""
     return lambda share: progress(start + share * (end - start))
 
 

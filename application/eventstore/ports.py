@@ -11,7 +11,7 @@ from typing import Protocol
 from msgspec import Struct
 
 SavedRow = tuple[str, str, str | None, bytes | None]
-"""Table, key, tag and bytes of a projection's row. No bytes means that it is deleted."""
+"""The table, key, tag and bytes of a projection's row. If the bytes are None, it is deleted."""
 
 
 class StoredEvent(Struct, frozen=True, gc=False):
@@ -56,7 +56,7 @@ class Recorder(Protocol):
     ) -> list[Notification]: ...
 
     def sizes_in_log(self, after: int, until: int | None, limit: int) -> list[int]:
-        """The bytes of each event past a position, found without reading the events."""
+        """The size in bytes of each event past a position, found without reading the events."""
 
     def sizes_in_run(
         self, run_id: str, after: int | None, until: int | None, limit: int
@@ -64,7 +64,7 @@ class Recorder(Protocol):
         """The same for a run's events past a version."""
 
     def max_notification_id(self) -> int:
-        """0 while the log is empty."""
+        """The position of the last event, or 0 if the log is empty."""
 
     def last_event(self, run_id: str) -> Notification | None: ...
 
@@ -72,7 +72,7 @@ class Recorder(Protocol):
 
 
 class ProjectionStore(Protocol):
-    """Saved projections. Each read also gives the tracking position, from the same moment."""
+    """Saved projections. Each read also returns the tracking position, as of the same moment."""
 
     def load(self, projection: str, table: str, key: str) -> tuple[bytes, bytes | None]: ...
 

@@ -1,4 +1,4 @@
-"""A projection folded from the start of the log, apart from the saved one."""
+"""A projection folded from the start of the log, separately from the saved one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,8 @@ from waypost.projections.tables import Projection, T, Table, Tables
 P = TypeVar("P", bound=Projection)
 
 PACK_EVERY = 50_000
-"""Events between packings. As bytes, a finished run takes a quarter of the memory."""
+"""How many events are folded between packings. Packed, a finished run takes a quarter the
+memory."""
 
 
 class Rebuild(Generic[P]):

@@ -1,4 +1,4 @@
-"""Making run ids, and completing one that was cut short."""
+"""Making run ids, and resolving a prefix to a full id."""
 
 from hashlib import sha256
 from os import urandom
@@ -15,7 +15,7 @@ def random_id() -> str:
 
 
 def derived_id(store_id: str, *key: str) -> str:
-    """The id of the only run that may exist for a key, so that a race is a version conflict."""
+    """Derive a run id from a key, so that two racing starts become a version conflict."""
     return sha256(codec.encode([store_id, *key])).hexdigest()[:ID_LENGTH]
 
 

@@ -48,7 +48,7 @@ class TrackingPosition(Struct, frozen=True):
     position: int
     hash: str
     nonce: str = ""
-    """Tells a rebuild from the rows that it replaced, which may end with the same event."""
+    """Distinguishes a rebuild from the rows that it replaced, which may end with the same event."""
 
     @classmethod
     def parse(cls, saved: bytes) -> "TrackingPosition | None":
@@ -94,7 +94,7 @@ class SavedProjection(Generic[P]):
 
     @property
     def position(self) -> int:
-        """Within a query, the last event that the answer holds."""
+        """During a query, the position of the last event that the answer includes."""
         return self._position
 
     def read(self, query: Callable[[P], A], poll: bool = True, until: int | None = None) -> A:
@@ -153,13 +153,14 @@ class SavedProjection(Generic[P]):
             self._lock.release()
 
     def save_sooner(self, events: int) -> None:
-        """For a process that lives for one call: the next one would fold the same events again."""
+        """Save more often, for a one-call process whose successor would fold the same events
+        again."""
         self._interval = events
 
     def rebuild(self, *others: "SavedProjection[Any]", progress: Progress = unwatched) -> None:
         """Replace the saved rows of this projection and of `others`, in one pass over the log.
 
-        The fold is done aside, so servers use the old rows until the new ones are whole.
+        The fold is done separately, so servers use the old rows until the new ones are complete.
         """
         chains = Chains(self._log)
         rebuilt = [(projection, Rebuild(projection.build)) for projection in (self, *others)]
@@ -224,7 +225,8 @@ class SavedProjection(Generic[P]):
         self._open = self._behind = True
 
     def _valid(self, saved: bytes) -> TrackingPosition | None:
-        """A saved position counts only if it is of this version and its event is in the log."""
+        """Parse a saved position. It is valid only if its version matches and its event is in the
+        log."""
         tracking = TrackingPosition.parse(saved)
         return (
             tracking
@@ -260,7 +262,7 @@ class SavedProjection(Generic[P]):
         self._behind = until is not None
 
     def _is_save_due(self, position: int) -> bool:
-        """A few large events make it due, as many small ones do."""
+        """Whether to save now, after either many events or many bytes."""
         return position >= self._save_at or self._unsaved_bytes >= SAVE_EVERY_BYTES
 
     def _try_to_save(self) -> None:
@@ -285,7 +287,7 @@ class SavedProjection(Generic[P]):
         self._noticed = []
 
     def _fold(self, records: list[Record]) -> None:
-        self._open = False  # if anything cuts the fold short, its half must not be kept
+        self._open = False  # if the fold is interrupted, its partial result must not be kept
         self._projection.fold(records)
         self._position, self._hash = records[-1].position, records[-1].hash
         self._open = True

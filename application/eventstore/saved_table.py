@@ -17,7 +17,7 @@ Highest = Callable[[str, str, int], list[T]]
 
 
 class DamagedRow(Exception):
-    """A saved row is not what was saved."""
+    """A saved row does not match its checksum."""
 
 
 class Saved(Protocol):
@@ -40,7 +40,7 @@ class _Hot(dict[str, T | None]):
 
 
 class SavedTable(Generic[T]):
-    """Rows touched since the last save are hot. They stay warm for one more save, then go."""
+    """A cached table. Rows touched since the last save are hot, and are evicted two saves later."""
 
     def __init__(
         self, saved: Saved, name: str, row: type[T], tag: Callable[[T], str | None] | None

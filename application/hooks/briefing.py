@@ -9,7 +9,7 @@ from waypost.projections.runs.summary import RunSummary
 
 MAX_RUNS = 10
 MAX_CHARACTERS = 200
-"""Of a task or a name. With MAX_RUNS this keeps under the 10,000 that Claude Code takes."""
+"""The limit for a task or a name. With MAX_RUNS, it keeps under Claude Code's limit of 10,000."""
 
 
 def brief(own: RunSummary | None, runs: OpenRuns, actor: str, now: datetime) -> str | None:
@@ -35,7 +35,7 @@ def brief(own: RunSummary | None, runs: OpenRuns, actor: str, now: datetime) -> 
 
 
 def quoted(text: str, most: int = MAX_CHARACTERS) -> str:
-    """Another person's words, on one line and in quotes, so that they read as data."""
+    """Quote another person's text on one line, so that the model reads it as data."""
     words = " ".join("".join(c if c.isprintable() else " " for c in text[: most + 1]).split())
     return msgspec.json.encode(words[:most] + "…" * (len(text) > most)).decode()
 

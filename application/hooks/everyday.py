@@ -1,4 +1,5 @@
-"""Work outside any process, kept as one run a session with a step for each tool call."""
+"""Work outside any process, recorded as one run for each session and one step for each tool
+call."""
 
 from contextlib import suppress
 
@@ -18,7 +19,7 @@ _TAIL = 4 * DEPTH
 
 
 def record(workspace: Workspace, caller: Caller, session: str, use: ToolUse) -> None:
-    """A subagent has a run of its own, since its calls interleave with its parent's."""
+    """Record a tool call. A subagent has its own run, as its calls interleave with its parent's."""
     run_id = derived_id(workspace.log.store_id, EVERYDAY, session, use.subagent)
     while True:
         with suppress(Conflict):

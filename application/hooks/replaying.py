@@ -9,7 +9,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def steps_left(workspace: Workspace, run_id: str) -> list[str]:
-    """There are none while the run waits for a person, a timer or other agents."""
+    """List the steps. There are none while the run waits for a person, a timer or other agents."""
     aggregate = project(workspace.pinned, None, streams.read(workspace.log, run_id))
     run = aggregate and aggregate.state
     if not isinstance(run, Workflow) or run.finished or run.unconfirmed:

@@ -18,7 +18,7 @@ from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.summary import RunSummary
 
 WORKED_BY_AGENTS = ("bot", "playbook", "catalog")
-"""Waypost itself does the steps of the other kinds, so an agent's tools say nothing of them."""
+"""Waypost itself does the steps of the other kinds, so an agent's tool calls are not about them."""
 
 
 class AgentSession:
@@ -30,9 +30,9 @@ class AgentSession:
     def join(
         self, run_id: str, only_looked: bool = False, instance: str = "", subagent: str = ""
     ) -> None:
-        """Make a run this session's own. Looking at one never takes it off another.
+        """Attach this session to a run. Only looking at a run never detaches it from another.
 
-        `instance` is the step that it was handed, which is kept where steps overlap.
+        `instance` is the step that it was handed, which is recorded if steps overlap.
         """
         run_id = run_ids.complete(self._workspace.log, run_id)
         command = Join(self._session, instance, instance and subagent)
@@ -69,7 +69,8 @@ class AgentSession:
             everyday.record(self._workspace, self._caller, self._session, use)
 
     def observe_driven(self, use: ToolUse, run_id: str, instance: str) -> None:
-        """Record a tool against the step that the driver gave this agent, while that lasts."""
+        """Record a tool call against the step that the driver gave this agent, while that is
+        active."""
 
         def observing(overview: Overview) -> tuple[RunSummary, list[Event]] | None:
             run = overview.runs.get(run_id)

@@ -17,7 +17,8 @@ MAX_NAMED = 8
 
 
 def objection(workspace: Workspace, run: RunSummary) -> str | None:
-    """None where nothing required is left, or the run waits for a person, a timer or others."""
+    """Return why the agent must go on. None if nothing required is left, or if the run is
+    waiting."""
     process = workspace.pinned.get(run.digest)
     if not isinstance(process, Process):
         return None

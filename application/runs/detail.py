@@ -1,4 +1,4 @@
-"""One run in full, as it is or as it was at any version. A damaged run shows what is left."""
+"""One run in full, now or at any version. For a damaged run, it shows what can be read."""
 
 from collections import OrderedDict
 from datetime import datetime
@@ -43,7 +43,7 @@ class RunDetail(Struct, frozen=True):
     """All of them, also those after the version that is shown, with long texts abridged."""
 
     moment: Record
-    """The last of those that are shown."""
+    """The last record that is shown."""
 
     figures: Adherence
     worked_ms: float
@@ -53,7 +53,7 @@ class RunDetail(Struct, frozen=True):
 
     code: Code | None
     reason: str
-    """Why it ended as it did."""
+    """Why the run ended as it did."""
 
     @property
     def is_past(self) -> bool:
@@ -87,7 +87,7 @@ class RunDetails:
         return next(iter(Chains(log).read(rows)), None)
 
     def _caught_up(self, run_id: str, version: int | None) -> "_Fold":
-        """Taken out while in use, so that a fold which was cut short is not kept."""
+        """An updated fold. It leaves the cache while in use, so an interrupted one is not kept."""
         fold = self._kept.pop((run_id, version), None) or _Fold(self._workspace)
         log, after = self._workspace.log, fold.records[-1].version if fold.records else None
         chains = Chains(log)
@@ -142,7 +142,8 @@ class _Fold:
 
 
 def _abridged(record: Record) -> Record:
-    """A call holds on to all of its row's bytes, and only whether there was one matters here."""
+    """Shorten a record's long texts, and drop its call, which would keep the whole row in
+    memory."""
     event, half = record.event, MAX_TEXT // 2
     cut = {
         name: text[:half] + GAP + text[-half:]

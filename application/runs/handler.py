@@ -43,7 +43,8 @@ class Runs:
         self._writer = Writer(application, pinned, clock)
         self._lock = self._writer.lock
         self.definition_of = lru_cache(MAX_CACHED_RUNS)(self._definition_of)
-        """The definition that a run is pinned to. It never changes, and a step asks often."""
+        """The definition that a run is pinned to. It is cached, since it never changes and is often
+        read."""
 
     def id_for(self, *key: str) -> str:
         return run_ids.derived_id(self._log.store_id, *key)
@@ -52,11 +53,12 @@ class Runs:
         return self._repository.is_cached(run_id) or self._log.last_event(run_id) is not None
 
     def resolve(self, prefix: str) -> str:
-        """Complete a run id that was cut short."""
+        """Resolve a prefix to a full run id."""
         return prefix if self._repository.is_cached(prefix) else run_ids.complete(self._log, prefix)
 
     def resolve_as(self, prefix: str, kind: Kind, name: str | None = None) -> str:
-        """Complete the id of a run that must be of one kind, and perhaps of one definition."""
+        """Resolve a prefix to the id of a run that must be of one kind, and perhaps of one
+        definition."""
         run_id = self.resolve(prefix)
         definition = self.definition_of(run_id)
         if definition.kind != kind or (name and name != definition.name):
@@ -84,7 +86,7 @@ class Runs:
     ) -> RunUpdate[Any]:
         """Start a run with its first command. If `run_id` exists, the command goes to that run.
 
-        `asked` is the mode that the caller named, which a repeat must be satisfied with.
+        `asked` is the mode that the caller named, which the run must satisfy if this is a repeat.
         `folder` is the work folder, if that is not the project's.
         """
         started = registry.start(definition, mode, task)
@@ -97,7 +99,7 @@ class Runs:
         )
         start, conflicts = (Aggregate.new(run_id, definition, started), started), 0
         while not ((keyed or conflicts) and self.exists(run_id)):
-            if conflicts > 1:  # one may be over pinning the definition
+            if conflicts > 1:  # the first conflict may have been over pinning the definition
                 raise nothing_to_catch_up(run_id)
             try:
                 request = Request(run_id, command, caller, request_id, decide, start=start)

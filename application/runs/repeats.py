@@ -1,4 +1,4 @@
-"""Telling a repeated request from another one that reuses its id."""
+"""Distinguishing a repeated request from a different one that reuses its id."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -38,7 +38,8 @@ def _require_same_command(stored: msgspec.Raw, command: Command, request_id: str
 def require_same_start(
     run: Run, name: str, task: str, asked: Mode | str | None, request_id: str
 ) -> None:
-    """The owner's mode may have changed since, so only a mode that the caller asks for counts."""
+    """Refuse a reused id. Only the caller's own mode is compared, as the project's may have
+    changed."""
     is_strict_enough = not asked or stricter(run.mode, Mode(asked)) is run.mode
     if (run.definition.name, run.task) != (name, task) or not is_strict_enough:
         raise _reused(request_id)

@@ -1,4 +1,4 @@
-"""A run's state laid over the definition that it is pinned to, step by step."""
+"""A run's state for each step of the definition that it is pinned to."""
 
 from typing import Literal
 

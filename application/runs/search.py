@@ -19,7 +19,7 @@ from waypost.projections.runs.summary import STALLED_AFTER, RunSummary, Status
 
 PAGE = 40
 MIN_ID = 4
-"""The fewest characters that are taken for the start of a run's id."""
+"""The fewest characters that are treated as a prefix of a run id."""
 
 _FIRST, _LAST = datetime.fromtimestamp(0, UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -28,7 +28,7 @@ class Search(Struct, frozen=True, kw_only=True):
     """A run must meet every condition that is given."""
 
     text: str = ""
-    """The starts of words in its task or its definition's name, or the start of its id."""
+    """Prefixes of words in the run's task or its definition's name, or a prefix of its id."""
 
     definition: str = ""
     digest: str = ""
@@ -39,7 +39,7 @@ class Search(Struct, frozen=True, kw_only=True):
 
     since: datetime | None = None
     until: datetime | None = None
-    """With `since`, when it started, to a quarter of an hour."""
+    """With `since`, bounds on when the run started, accurate to a quarter of an hour."""
 
     step: str = ""
     happened: Happening = "done"
@@ -51,7 +51,7 @@ class Found(Struct, frozen=True):
 
     total: int
     passed: int
-    """How many come before this page."""
+    """How many matching runs come before this page."""
 
     older: int | None
     newer: int | None
@@ -61,7 +61,8 @@ class Found(Struct, frozen=True):
 def search(
     workspace: Workspace, wanted: Search, before: int | None = None, limit: int = PAGE
 ) -> Found:
-    """A page is named by the number of a run, so new runs do not shift it."""
+    """Return one page of matches. A run's number identifies the page, so new runs do not shift
+    it."""
     now = workspace.clock()
 
     def lines(overview: Overview) -> list[RunLine]:

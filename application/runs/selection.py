@@ -25,7 +25,8 @@ Data = Callable[[Record], dict[str, object]]
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """An event must meet every condition that is given. Both ends of the time count."""
+    """A filter. An event must meet every condition that is given. Both time bounds are
+    inclusive."""
 
     run: str | None = None
     definition: str | None = None
@@ -36,7 +37,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 def data_of(record: Record, key: bytes | None = None) -> dict[str, object]:
-    """Every field, the defaults that storage leaves out too. With no key, sealed ones are None."""
+    """Return all of an event's fields, including defaults. Without a key, sealed ones are None."""
     event = record.event
     if not _may_be_sealed(type(event)):
         return asdict(event)
@@ -51,7 +52,7 @@ def data_with_values(keys: Keys) -> Data:
 
 
 class History:
-    """A reader that goes on from where it stopped. `damaged` names changed or missing events."""
+    """A reader that continues from where it stopped. `damaged` lists changed or missing events."""
 
     def __init__(self, workspace: Workspace, selection: Selection) -> None:
         self.damaged: dict[str, int] = {}
@@ -67,21 +68,21 @@ class History:
             raise unknown_definition(workspace, name)
 
     def more(self) -> Iterator[list[Record]]:
-        """The chosen events that have not been given yet, a page at a time."""
+        """Yield the selected events that have not been returned yet, a page at a time."""
         head = self._workspace.log.max_notification_id()
         if head > self._position:
             yield from self._between(self._position, head)
             self._position = head
 
     def last(self, count: int) -> list[Record]:
-        """The latest chosen events, read from the end in stretches that grow."""
+        """Return the latest selected events, reading back from the end in growing ranges."""
         until = self._position = self._workspace.log.max_notification_id()
         found: list[Record] = []
         stretch = until if self._run_id else count
         while until and len(found) < count:
             after = max(0, until - stretch)
             earlier: list[Record] = []
-            self._versions = {}  # each stretch lies before the one read last
+            self._versions = {}  # each range comes before the one that was read last
             for page in self._between(after, until):
                 earlier = [*earlier, *page][-count:]
             found, until, stretch = [*earlier, *found][-count:], after, 4 * stretch
@@ -135,7 +136,8 @@ def _may_be_sealed(event: type[events.Event]) -> bool:
 
 
 def _type_named(name: str) -> str:
-    """The core types come first, which spares importing the aggregates."""
+    """Resolve an event type's name. Core types are tried first, to avoid importing the
+    aggregates."""
     known: list[type] = [events.Unreadable, *CORE_TOPICS.values()]
     for kind in (None, *get_args(Kind)):
         known += aggregate_for(kind).topics.values() if kind else ()

@@ -1,4 +1,4 @@
-"""Finding runs, picking one up, looking back at one, and ending one. The same for every kind."""
+"""Listing, resuming, replaying and ending runs. It is the same for every kind."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -34,7 +34,7 @@ class NextCall(Struct, frozen=True):
 
 
 class Resumption(Struct, frozen=True):
-    """What only a run's own kind can say about going on with it."""
+    """The kind-specific part of how to continue a run."""
 
     next_call: NextCall | None
     prompt: str = ""
@@ -106,13 +106,14 @@ class RunService:
         service: Callable[[Kind], KindService],
         touch: Callable[[str], None],
     ) -> None:
-        """`touch` does what a look at a run sets off, such as firing its timers."""
+        """`touch` is called when a run is looked at, for example to fire its timers."""
         self._touch = touch
         self._workspace = workspace
         self._caller = caller
         self._service = service
         self._followed: dict[str, tuple[Aggregate, StoryProjection]] = {}
-        """Open runs lately asked about. Following one for hours then reads each event once."""
+        """Recently queried open runs, cached so that following one for hours reads each event
+        once."""
 
     def listing(self, definition: str | None = None, open_only: bool = False) -> Listing:
         """Runs, the latest touched first."""
@@ -138,7 +139,7 @@ class RunService:
         return Listing([line_of(run, now) for run in runs[:limit]], list(damage.values()))
 
     def status(self, run_id: str | None = None) -> StatusReport:
-        """All that a new conversation needs to go on with one run, or with the open ones."""
+        """Return all that a new conversation needs to continue one run, or the open ones."""
         if run_id:
             run = self._status(self._workspace.runs.resolve(run_id))
             return StatusReport([run], [], "Go on with next_call." if run.next_call else "Done.")
@@ -201,7 +202,7 @@ class RunService:
         request_id: str | None = None,
         by: Literal["agent", "person"] | None = None,
     ) -> Finished:
-        """`by` is a person on the command line, and otherwise the agent."""
+        """End a run. By default `by` is a person on the command line, and otherwise the agent."""
         if outcome not in get_args(Outcome):
             raise InvalidInput(
                 "Unknown outcome", f"'{outcome}' is none of {', '.join(get_args(Outcome))}."
@@ -220,7 +221,7 @@ class RunService:
         return Finished(run_id, run.outcome, f"{message} Nothing more to call.")
 
     def finish_idle(self, idle: timedelta, outcome: Outcome, reason: str = "") -> list[Finished]:
-        """End every idle run that can be ended, and only then complain of any that cannot."""
+        """End every idle run that can be ended, and only then raise for any that cannot."""
         since = self._workspace.clock() - idle
         finished: list[Finished] = []
         left: list[str] = []

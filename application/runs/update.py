@@ -1,4 +1,4 @@
-"""What a command leaves behind, from which its reply is built."""
+"""The result of a command, from which its reply is built."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic

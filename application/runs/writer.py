@@ -36,7 +36,7 @@ from waypost.domain.core.run import Command
 
 
 class Request(Struct, eq=False):
-    """A command for a run, and then what came of it."""
+    """A command for a run, and later its outcome."""
 
     run_id: str
     command: Command
@@ -74,7 +74,7 @@ class Writer:
         self._clock = clock
         self._queue = BatchQueue(self._serve)
         self._serving: int | None = None
-        """The thread that holds the lock to write. It would wait for itself in the queue."""
+        """The thread that is writing. If it joined the queue, it would wait for itself."""
         self.lock = RLock()
         """Held by whoever reads or changes the cached runs."""
 
@@ -130,7 +130,8 @@ class Writer:
                 change.request.outcome = error
 
     def _write_alone(self, request: Request) -> None:
-        """A refusal or an empty answer writes nothing, so no conflict would show it to be stale."""
+        """Write one request. Before refusing or doing nothing, catch up: no conflict would show
+        staleness."""
         run, catch_up = self._run_of(request), self._repository.fast_forward
         while request.outcome is None:
             if request.is_repeat_in(run):

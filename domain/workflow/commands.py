@@ -1,7 +1,7 @@
-"""What a caller can ask of a workflow.
+"""The commands of a workflow.
 
-`waived` names the steps that the project's own settings skip at the time of the call.
-`visit` is the number of the stay at a step that the caller was shown.
+`waived` names the steps that the project's own settings skip at the time of the call. `visit` is
+the number of the visit that the caller was shown.
 """
 
 from waypost.domain.code import Code
@@ -13,7 +13,7 @@ from waypost.domain.workflow.events import CheckResult, Setting
 
 
 class Select(Command, frozen=True, tag="select"):
-    """Set the terms of a new run. With `begin`, also hand out its first step."""
+    """Set a new run's options and inputs. With `begin`, also hand out its first step."""
 
     context: tuple[str, ...] = ()
     servers: tuple[str, ...] | None = None
@@ -24,7 +24,7 @@ class Select(Command, frozen=True, tag="select"):
     branch: str = ""
     """The run is to have a worktree on this new branch."""
     commit: str = ""
-    """Where that starts, if not at the project's last commit."""
+    """The commit at which that branch starts, if not the project's last."""
     looked_up = ("setting",)
 
 
@@ -40,7 +40,7 @@ class Advance(Command, frozen=True, tag="advance"):
 
 
 class Submit(Command, frozen=True, tag="submit"):
-    """Say how the step of a ticket went."""
+    """Report the result of a ticket's step."""
 
     visit: int
     context: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ class Submit(Command, frozen=True, tag="submit"):
 
 
 class AskAgain(Command, frozen=True, tag="ask_again"):
-    """Go on from a wait that began at a visit. A worker that `claimed` it takes no other step."""
+    """Ask again after waiting on a visit. A worker that `claimed` it gets no other step."""
 
     visit: int
     claimed: bool = False
@@ -59,12 +59,12 @@ class AskAgain(Command, frozen=True, tag="ask_again"):
 
 
 class Claim(Command, frozen=True, tag="claim"):
-    """Take a ready step, or else one of the visits whose lease has `lapsed`."""
+    """Claim a ready step, or else one of the visits whose lease has `lapsed`."""
 
     holder: Holder
     lapsed: tuple[int, ...] = ()
     instance: str = ""
-    """The only one to take. A driver names it, since it has prepared for it."""
+    """If set, claim only this instance. A driver names the one that it has prepared for."""
     looked_up = ("lapsed",)
 
 
@@ -73,14 +73,14 @@ class Renew(Command, frozen=True, tag="renew"):
 
 
 class Skip(Command, frozen=True, tag="skip"):
-    """Pass over the step of a ticket, or else the current one."""
+    """Skip the step of a ticket, or else the current step."""
 
     reason: str
     visit: int | None = None
 
 
 class Fetch(Command, frozen=True, tag="fetch"):
-    """Take up a step, a stage's first open step, or the current step. It closes nothing."""
+    """Open a step, a stage's first open step, or the current step. It closes nothing."""
 
     step: str = ""
     stage: str = ""
@@ -100,7 +100,7 @@ class Close(Command, frozen=True, tag="close"):
 
 
 class Adopt(Command, frozen=True, tag="adopt"):
-    """Take over progress that another tool made. `current` is END if it had finished."""
+    """Import progress that another tool made. `current` is END if it had finished."""
 
     done: tuple[str, ...]
     current: str
@@ -115,7 +115,7 @@ class RecordCheck(Command, frozen=True, tag="record_check"):
 
 
 class StartCommand(Command, frozen=True, tag="start_command"):
-    """Take on a step's shell command, perhaps `replacing` a runner that was cut short."""
+    """Take a step's shell command to run, perhaps `replacing` a runner that was interrupted."""
 
     visit: int
     runner: str
@@ -152,19 +152,19 @@ class Answer(Command, frozen=True, tag="answer"):
 
 
 class Retry(Command, frozen=True, tag="retry"):
-    """Reopen a failed run at what failed, and at the instance `step` if one is named."""
+    """Reopen a failed run at the failed step, and also at the instance `step` if one is named."""
 
     step: str = ""
 
 
 class TakeOver(Command, frozen=True, tag="take_over"):
-    """A person has chosen a driver over the lead agent, whose step is then ready again."""
+    """A person started a driver in place of the lead agent, whose step becomes ready again."""
 
     driver: str
 
 
 class Proceed(Command, frozen=True, tag="proceed"):
-    """Act on the checks and answers that have come, and take no step."""
+    """Apply the check results and answers that have arrived, without taking a step."""
 
 
 class Observe(Command, frozen=True, tag="observe"):
@@ -177,7 +177,7 @@ class Observe(Command, frozen=True, tag="observe"):
 
 
 class Release(Command, frozen=True, tag="release"):
-    """Nobody is at work on these any longer. An agent's step is ready again."""
+    """Give up visits that nobody is working on any more. An agent's step becomes ready again."""
 
     visits: tuple[int, ...]
     reason: str
@@ -186,7 +186,7 @@ class Release(Command, frozen=True, tag="release"):
 
 
 class WriteOff(Command, frozen=True, tag="write_off"):
-    """A driven agent spent this on a step that it did not get to close."""
+    """Record what a driven agent spent on a step that it did not close."""
 
     step: str
     reason: str
@@ -210,7 +210,7 @@ class RecordMerge(Command, frozen=True, tag="record_merge"):
 
 
 class Move(Command, frozen=True, tag="move"):
-    """Go on in another folder, in which `found` is the code: the run's worktree, or a clone."""
+    """Move the run to another folder, its worktree or a clone. `found` is the code there."""
 
     folder: str
     run_dir: str

@@ -1,4 +1,4 @@
-"""From a command and a workflow's state to events."""
+"""A workflow's `decide`: it turns a command into events."""
 
 from msgspec.structs import replace
 

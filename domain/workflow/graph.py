@@ -11,7 +11,7 @@ from waypost.domain.workflow.steps import Ask, Group, RunCommand, Step, Use
 
 
 class Node:
-    """A step in its place. The root is a group with no name, which holds the top-level steps."""
+    """A step and its position in the tree. The root is an unnamed group of the top-level steps."""
 
     def __init__(self, step: Step, parent: Node | None, slot: int, first_leaf: int) -> None:
         self.step = step
@@ -28,7 +28,7 @@ class Node:
             self.children.append(Node(child, self, slot, leaf))
             leaf = self.children[-1].leaves.stop
         self.leaves: range = range(first_leaf, leaf if self.children else leaf + 1)
-        """The positions, among all steps that are no groups, of those that it is or holds."""
+        """The positions, among all leaf steps, of the leaves at or inside this step."""
         self.only = Instance(self, step, "", step.name)
         """Its instance outside any loop."""
 
@@ -42,7 +42,7 @@ class Node:
 
     @property
     def namespace(self) -> str:
-        """What the names of its playbook's steps start with."""
+        """The prefix of the names of its playbook's steps."""
         return f"{self.playbook.step.name}." if self.playbook.parent else ""
 
     @property
@@ -81,7 +81,8 @@ class Node:
 
     @cached_property
     def agent(self) -> str:
-        """The one that it names, or else the nearest group around it."""
+        """The agent that this step names, or else the one that the nearest enclosing group
+        names."""
         return next((node.step.agent for node in self.lineage() if node.step.agent), "")
 
     @cached_property
@@ -170,7 +171,7 @@ class Instance(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def order(self) -> tuple[int, ...]:
-        """Sorts instances as one agent would come to them."""
+        """A sort key that orders instances as a single agent would reach them."""
         return (*self.parent.order, self.slot) if self.node.parent else (self.slot,)
 
     def child(self, slot: int) -> Instance:

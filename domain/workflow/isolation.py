@@ -1,4 +1,4 @@
-"""Which instances get a worktree under a driver, and the order in which they take their turns."""
+"""Which instances get a worktree under a driver, and the order in which they run and merge."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def is_isolated(instance: Instance) -> bool:
-    """A loop hands isolation on to its items, and a parallel group to its steps."""
+    """Whether an instance gets a worktree. Loops and parallel groups pass that to their
+    children."""
     node = instance.node
     own = node.step.isolate and (instance.is_item or node.is_chain)
     return not instance.is_loop and (own or _inherits(node))
@@ -21,13 +22,13 @@ def lacking_worktree(run: Workflow, instance: Instance) -> Instance | None:
 
 
 def may_merge(run: Workflow, instance: Instance) -> bool:
-    """Isolated work is merged back in the written order."""
+    """Whether an instance may merge now. Isolated work is merged back in the written order."""
     members = [instance, instance.parent] if instance.is_item else [instance]
     return not any(other.slot < each.slot for each in members for other in _rivals(run, each))
 
 
 def has_its_turn(run: Workflow, instance: Instance) -> bool:
-    """Without a driver to make worktrees, isolated work is done one at a time."""
+    """Whether an instance may start without a driver, when isolated work is done one at a time."""
     for each in instance.lineage() if run.definition.isolates else ():
         rivals = list(_rivals(run, each))
         is_outranked = any(other.slot < each.slot or _is_held(run, other) for other in rivals)

@@ -13,7 +13,7 @@ _FIELDS = ("output", "result", "note", "exit_code")
 
 
 class Lazy(Mapping[str, Any]):
-    """A mapping that works out only what is read."""
+    """A mapping that computes only the values that are read."""
 
     def __init__(self, look_up: Callable[[str], Any], keys: Callable[[], Iterable[str]]) -> None:
         self._look_up = look_up
@@ -38,10 +38,11 @@ class Lazy(Mapping[str, Any]):
 
 
 class Names:
-    """`own` stands for the step's ending before it has one. `before` is for a step's turn.
+    """The names for one instance's expressions.
 
-    Reading what a failure or the caller's skip has touched makes the result `doubtful`, and with
-    `cautious` so does reading a step that has not ended.
+    `own` stands in for the step's ending before it has one. `before` is for conditions evaluated
+    before the step starts. Reading a value that a failure or the caller's skip affected makes the
+    result `doubtful`. With `cautious`, so does reading a step that has not ended.
     """
 
     def __init__(
@@ -162,7 +163,8 @@ class Names:
         return own or next((e for e in endings if e and e.result == "skipped"), None)
 
     def _instance_of(self, node: Node) -> Instance:
-        """Inside a loop a step is this item's. From outside, it is the last item's."""
+        """Choose a step's instance: the same item's inside its loop, and the last item's from
+        outside."""
         shared = {each.node: each.suffix for each in self._instance.lineage() if each.is_item}
         suffix = ""
         for loop in reversed([each for each in node.lineage() if each.step.for_each]):
@@ -173,7 +175,8 @@ class Names:
         return Instance.of(node, suffix)
 
     def _is_unsound(self, ending: Ending, depth: int = 8) -> bool:
-        """Whether an output comes of a failure or the caller's skip, also by way of other steps."""
+        """Whether an output results from a failure or the caller's skip, even through other
+        steps."""
         if ending.result == "failed" or ending.by_caller:
             return True
         instance = ending.instance

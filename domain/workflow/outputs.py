@@ -1,4 +1,4 @@
-"""What a step gives to the steps after it."""
+"""A step's output, which later steps can read."""
 
 from contextlib import suppress
 
@@ -15,7 +15,7 @@ from waypost.domain.workflow.steps import Step
 
 
 def accepted(run: Workflow, step: Step, output: Json, result: Result = "passed") -> Json:
-    """The output as it is kept. That of a failed step need not fit. Raises `Misfit`."""
+    """Validate an output. A failed step's need not match its schema. Raises `Misfit`."""
     limit = run.setting.max_output_bytes
     if output is not None and len(msgspec.json.encode(output)) > limit + 2:
         raise Misfit(f"it is past the limit 'output_bytes' of {limit:,}")
@@ -33,12 +33,12 @@ def parsed(step: Step, stdout: str) -> Json:
 
 
 def or_note(step: Step, output: Json, note: str) -> Json:
-    """An agent's step that declares no output gives its note."""
+    """Return the output, or the note for an agent's step that declares no output."""
     return note if output is None and step.action is None and step.returns is None else output
 
 
 def group_output(run: Workflow, group: Instance) -> Json:
-    """A loop gives its items' outputs, and a group that of its last step that ran."""
+    """Return a loop's list of item outputs, or the output of a group's last step that ran."""
     ended = run.scopes[group.key].ended
     endings = [run.endings[c.key] if has(ended, c.slot) else None for c in run.children(group)]
     if group.is_loop:

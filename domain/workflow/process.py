@@ -1,4 +1,4 @@
-"""The definition of a workflow, free of any file's syntax."""
+"""The definition of a workflow, independent of any file format."""
 
 import re
 from functools import cached_property
@@ -41,7 +41,7 @@ class Process(Definition, frozen=True, kw_only=True, dict=True):
     steps: tuple[Step, ...]
     stages: tuple[Stage, ...] = ()
     asides: tuple[Step, ...] = ()
-    """Steps that can be asked for but stand outside the order."""
+    """Steps that can be requested but are not part of the ordered sequence."""
 
     title: str = ""
     category: str = ""

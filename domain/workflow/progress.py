@@ -1,4 +1,4 @@
-"""How far a run has come with one instance of a step: under way, or ended."""
+"""A run's progress on one instance of a step: active, or ended."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ Trail = tuple[str, ...]
 
 
 class Work(Struct, frozen=True):
-    """What came of a step, before any check or gate has had its say."""
+    """The result of a step's work, before any check or gate."""
 
     result: Result = "passed"
     note: str = ""
@@ -24,24 +24,24 @@ class Work(Struct, frozen=True):
     cost: Cost | None = None
     exit_code: int | None = None
     code: Code | None = None
-    """What its command began on."""
+    """The version of the code when its command started."""
 
 
 class Visit(Struct, frozen=True):
-    """One stay at one instance. A ticket, a check or an approval counts for this stay only."""
+    """One attempt at one instance. A ticket, a check or an approval counts for this visit only."""
 
     instance: Instance
     number: int = 0
     ready: bool = False
-    """It waits for an agent to take it."""
+    """Whether it is waiting for an agent to take it."""
     feedback: str = ""
     prompt: str = ""
     turn: int = 0
-    """How many steps agents had been handed, this one included. 0 if it is not an agent's."""
+    """Its number among the steps handed to agents, from 1. It is 0 if no agent has it."""
     holder: Holder | None = None
     """Who claimed it. A step that nobody claimed is held by the run's lead agent."""
     runner: str = ""
-    """The process that has taken on its command or its check."""
+    """The process that is running its command or its check."""
     paused: bool = False
     """Its command is waiting for a process that may run it."""
     fetched: bool = False
@@ -53,11 +53,11 @@ class Visit(Struct, frozen=True):
     rechecks: int = 0
     """How often it has been checked again since a person was last asked."""
     unsettled: bool = False
-    """The files changed under every check, so a person decides."""
+    """The files changed during every check, so a person decides."""
     kept: bool = False
-    """Its step has ended, and this is only its kept check."""
+    """Its step has ended, and this visit only repeats the kept check."""
     deferred: bool = False
-    """It waits for the kept checks of earlier steps."""
+    """Whether it is waiting for the kept checks of earlier steps."""
     approval: Literal["pending", "granted", "rejected", "stale"] | None = None
     approved: Code | None = None
     merge: Literal["pending", "merged"] | None = None
@@ -91,7 +91,7 @@ class Visit(Struct, frozen=True):
 
     @property
     def decided(self) -> bool:
-        """Whether what it waited for has come."""
+        """Whether the check, answer or merge that it waited for has arrived."""
         return self.submitted and not self.held_up
 
     @property
@@ -100,7 +100,7 @@ class Visit(Struct, frozen=True):
 
 
 class Scope(Struct, frozen=True):
-    """A group's steps or a loop's items under way. Sets of them are the bits of an integer."""
+    """The progress of an active group's steps or a loop's items. Sets of them are bitmasks."""
 
     number: int = 0
     started: int = 0
@@ -109,7 +109,7 @@ class Scope(Struct, frozen=True):
     inputs: dict[str, Json] | None = None
     stops: tuple[GroupStopped, ...] = ()
     bypassed: int = 0
-    """The steps that a forward route passes over, for `bypass_reason`."""
+    """The steps that a forward route skips, because of `bypass_reason`."""
     bypass_reason: str = ""
     trail: Trail = (START,)
 
@@ -130,12 +130,12 @@ class Ending(Struct, frozen=True):
     by_caller: bool = False
     """The caller skipped it."""
     visit: Visit | None = None
-    """Its last stay, kept if it failed or went through a check or a gate."""
+    """Its last visit, kept if it failed or went through a check or a gate."""
     scope: Scope | None = None
     trail: Trail = ()
     number: int = 0
     code: Code | None = None
-    """What its command or its check last began on."""
+    """The version of the code when its command or its check last started."""
 
 
 class Isolated(Struct, frozen=True):
@@ -147,7 +147,7 @@ class Isolated(Struct, frozen=True):
 
 
 class Arrival(Struct, frozen=True):
-    """How the run came to an instance other than by way of the steps that it needs."""
+    """How the run reached an instance, if not through the steps that it needs."""
 
     feedback: str
     trail: Trail

@@ -16,7 +16,8 @@ _NOTHING = Compute(Expression("none", Constant(None)))
 
 
 def refresh_of(run: Workflow, link: Refreshed, last_gate: str | None) -> Process:
-    """Each kept check under its instance's name and with the values that it had, then the gate."""
+    """Build the refresh: each kept check, with its instance's name and values, and then the
+    gate."""
     steps = [_repeat(run, ending) for ending in kept(run, lapsed=True)]
     if last_gate:
         name = f"{last_gate}.approval" if any(s.name == last_gate for s in steps) else last_gate
@@ -47,7 +48,7 @@ def _repeat(run: Workflow, ending: Ending) -> Step:
 
 
 def _with_values(expression: Expression, names: Names) -> Expression:
-    """A template keeps its author's text apart, since only that may hold wildcards."""
+    """Fix an expression's values. The author's text stays separate, since only it has wildcards."""
 
     def value(node: Node) -> Constant:
         return Constant(evaluate(replace(expression, tree=node), names))

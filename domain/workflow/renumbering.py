@@ -1,7 +1,7 @@
-"""Addressing a recorded command to the same run under an edited definition.
+"""Adapting a recorded command to the same run under an edited definition.
 
-Visits, timers and turns are numbered as they come, so an edit may shift their numbers without
-changing where the run goes.
+Visits, timers and turns are numbered in order, so an edit may shift their numbers without changing
+where the run goes.
 """
 
 from msgspec.structs import replace

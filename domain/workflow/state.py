@@ -1,4 +1,4 @@
-"""Where a workflow stands."""
+"""The state of a workflow's run."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from waypost.domain.workflow.steps import Ask, Step
 class Workflow(core.Run, frozen=True, kw_only=True):
     """A graph of step instances, keyed by name.
 
-    What is under way is in small dicts, which an event copies. What grows with the run is in
+    Active work is in small dicts, which each event copies. Whatever grows with the run is in
     persistent maps, so that a step costs the same at any length. The lead agent is the one that
-    walks the run without claiming steps, and `step` is the one that it holds.
+    follows the run without claiming steps, and `step` is the step that it holds.
     """
 
     definition: Process
@@ -34,7 +34,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     timers: dict[str, tuple[int, Instance]] = field(default_factory=dict)
     endings: HashTrieMap[str, Ending] = HashTrieMap()
     sizes: HashTrieMap[str, int] = HashTrieMap()
-    """How many items each loop has, or had when it ended or was called off."""
+    """How many items each loop has, or had when it ended or was cancelled."""
     rounds: HashTrieMap[str, int] = HashTrieMap()
     attempts: HashTrieMap[str, int] = HashTrieMap()
     failures: HashTrieMap[str, int] = HashTrieMap()
@@ -52,9 +52,9 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     """The visit that the lead agent holds, or held last."""
     lead_turn: int = 0
     position: int = 0
-    """In a linear workflow, the current step or else the place from which to look for the next."""
+    """In a linear workflow, the current step's position, or else where to look for the next."""
     closed: int = 0
-    """This and the next three are sets of the definition's `leaves`, as bits."""
+    """This and the next three are bitmasks over the definition's `leaves`."""
     skipped: int = 0
     missed: int = 0
     """The required steps that the caller skipped."""
@@ -69,29 +69,29 @@ class Workflow(core.Run, frozen=True, kw_only=True):
     confirmed: bool = False
     failed_by_rule: bool = False
     reason: str = ""
-    """Why it finished."""
+    """Why the run finished."""
     ended_on: Code | None = None
     kept_check: Visit | None = None
-    """The one that is being run again."""
+    """The kept check that is running again."""
     rechecks: dict[str, int] = field(default_factory=dict)
     """How often each kept check has passed since a step last closed or a person was asked."""
     outcome_check: Visit | None = None
-    """Under way after the run has finished."""
+    """The outcome command, which runs after the run has finished."""
     claimed: Outcome | None = None
-    """The agent's own word, which counts if the outcome command cannot be run."""
+    """The outcome that the agent reported, which counts if the outcome command cannot be run."""
     driven: bool = False
-    """A driver has had it."""
+    """Whether a driver has ever driven the run."""
     left: frozenset[str] = frozenset()
-    """The drivers that have stopped, which is then known on any host."""
+    """The drivers that have stopped. Recording them lets any host know that they have."""
     start_commit: str = ""
     branch: str = ""
-    """That of the run's own worktree, which it has once it has `moved`."""
+    """The branch of the run's own worktree, which exists once the run has `moved`."""
     moved: bool = False
     worktrees: dict[str, Isolated] = field(default_factory=dict)
-    """Those of isolated instances that have not been merged."""
+    """The worktrees of isolated instances that have not been merged."""
     given_isolated_code: dict[str, Code] = field(default_factory=dict)
     given_code: Code | None = None
-    """That of the command being decided. No event sets it."""
+    """The code that came with the command being decided. No event sets it."""
 
     def worktree_of(self, instance: Instance | None) -> str:
         """The folder of the isolated work that an instance is part of, if it is part of any."""
@@ -99,7 +99,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
         return next((own.folder for each in around if (own := self.worktrees.get(each.key))), "")
 
     def code_now(self, instance: Instance | None = None) -> Code | None:
-        """Taking a tree is slow, so a command comes without one until this is called."""
+        """The current code, or raise `CodeWanted`. A tree is slow, so is taken only on demand."""
         if worktree := self.worktree_of(instance):
             if worktree not in self.given_isolated_code:
                 raise CodeWanted(worktree)
@@ -144,7 +144,7 @@ class Workflow(core.Run, frozen=True, kw_only=True):
         return self.scopes[""].ended.bit_count() == len(self.definition.steps)
 
     def visits(self) -> list[Visit]:
-        """What is ready or under way, in the written order. A finished run has nothing."""
+        """Return the ready and active visits, in the written order. A finished run has none."""
         return self._in_order(list(self.active.values()))
 
     def ready(self) -> list[Visit]:

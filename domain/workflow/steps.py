@@ -1,4 +1,4 @@
-"""A step of a workflow, free of any file's syntax."""
+"""A step of a workflow, independent of any file format."""
 
 from typing import Any, Literal
 
@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from waypost.domain.expressions.tree import Expression, Schema
 
 MAX_AT_ONCE = 100
-"""How many steps or items `parallel: true` has under way."""
+"""How many steps or items `parallel: true` runs at once."""
 
 
 class Action(Struct, frozen=True, omit_defaults=True, tag_field="does"):
@@ -21,7 +21,7 @@ class RunCommand(Action, frozen=True, tag="run"):
 
 
 class Ask(Action, frozen=True, tag="ask"):
-    """A question for a person. Its words are the step's prompt."""
+    """A question for a person. Its text is the step's prompt."""
 
     options: tuple[str, ...] = ()
 
@@ -103,7 +103,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     alias: str = ""
     """A second name for `item`."""
     parallel: int = 0
-    """The most items, or else steps of its group, that may be under way at once."""
+    """The most items of its loop, or steps of its group, that may be active at once."""
     until: Expression | None = None
     max_rounds: int = 3
     timeout: float | None = None

@@ -14,7 +14,8 @@ _ANNOTATIONS = {"description", "title", "examples", "default"}
 
 
 def as_variant(current: Process, variant: Process) -> Process:
-    """It is presented and judged as the current playbook is, so only its steps tell it apart."""
+    """Give the variant the current playbook's name, description and outcome, so only steps
+    differ."""
     return replace(
         variant, name=current.name, title=current.title, description=current.description,
         category=current.category, tags=current.tags, metadata=current.metadata,

@@ -18,7 +18,7 @@ COMMONEST = 8
 OWN_RUN_WEIGHT = 7
 OWN_RUN_DISCOUNT = 0.5
 MAX_CELLS = 200_000
-"""Past this many (context, step) pairs, known pairs still count but no new one is kept."""
+"""Past this many (context, step) pairs, known pairs are still counted but no new one is added."""
 
 
 class Prior(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Context(Row):
     plain: dict[str, int] = field(default_factory=dict)
     seen: int = 0
     novel: dict[str, int] = field(default_factory=dict)
-    """Counts only of the times that no longer context had seen the step before."""
+    """Counts only the occurrences in which no longer context had seen the step before."""
 
     novel_seen: int = 0
     commonest: list[str] = field(default_factory=list)
@@ -78,7 +78,7 @@ class Model(Row):
                 context.rank(step)
 
     def unlearn(self, after: Sequence[str], step: str) -> None:
-        """Take back one `learn`, as when a run turns out not to have ended."""
+        """Undo one `learn`, as when a run turns out not to have ended."""
         novel = True
         for context in reversed(self._contexts(after)):
             if step not in context.plain:
@@ -115,7 +115,7 @@ class Model(Row):
             shares = {step: (times - OWN_RUN_DISCOUNT) / total for step, times in own.items()}
             weight = (OWN_RUN_WEIGHT + OWN_RUN_DISCOUNT * len(own)) / total
         levels: list[tuple[dict[str, int], float]] = []
-        # Where the caller's tail gives out, nothing longer excuses a count.
+        # If the caller's tail is too short, no longer context can account for a count.
         partial = len(contexts) > len(after) and after[0] != START
         for order in range(len(contexts) - 1, 0, -1):
             weight = _weigh(contexts[order], order, weight, partial, levels)
@@ -175,7 +175,7 @@ def _weigh(
 
 
 def _take_one(counts: dict[str, int], step: str) -> bool:
-    """Lower a count, and say whether that was the last of it."""
+    """Decrement a count, and return whether it reached zero."""
     counts[step] -= 1
     if counts[step]:
         return False

@@ -32,7 +32,7 @@ class Trail(Row):
             del self.recent[0]
 
     def extended(self, step: str, context: str) -> "Trail":
-        """Where one more step would lead, with only the habit that matters there."""
+        """Return the trail after one more step, with only the habit that applies there."""
         habit = dict(self.habits.get(context, {}))
         ahead = Trail(self.definition, self.recent[:], {context: habit})
         ahead.extend(step, context)
@@ -53,7 +53,7 @@ class Priors:
                 _FOLDS[kind](self, record.run_id, record.event)
 
     def after(self, definition: str, outline: Outline, steps: Sequence[str]) -> list[Prior]:
-        """Every step's chance after a tail at an unknown position; with none, at the start."""
+        """Return every step's probability after some recent steps or, with none, at the start."""
         model = self.models.get(definition) or Model()
         tail = list(steps) or [START]
         suggested = outline.suggested.get(tail[-1], ())

@@ -1,4 +1,4 @@
-"""How well a model foretells runs: each step, the first included, and the end."""
+"""Scoring how well a model predicts runs: each step, including the first, and the end."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -24,11 +24,11 @@ class Guess(Protocol):
 
 
 Predict = Callable[[Trail, Sequence[str] | None], Sequence[Guess]]
-"""Gives the three likeliest next steps, or the chances of the steps named."""
+"""Returns the three likeliest next steps, or the probabilities of the steps named."""
 
 
 class Band(Struct, frozen=True):
-    """The first guesses whose probability lay in one range, and how often they came true."""
+    """The top predictions whose probability was in one range, and how often they were right."""
 
     low: float
     high: float
@@ -80,7 +80,10 @@ def score(definition: str, paths: Iterable[Path], predict: Predict) -> Score:
 
 
 def first_order(runs: Iterable[tuple[Path, bool]], alphabet: Collection[str]) -> Predict:
-    """Counts of what followed the last step, plus a half. Each run says if it has finished."""
+    """Build a baseline from add-half counts of what followed the last step.
+
+    Each run comes with whether it has finished.
+    """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for path, finished in runs:
         last = START

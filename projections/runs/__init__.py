@@ -1,1 +1,1 @@
-"""Where each run stands, and what happened in it."""
+"""The current state of each run, and what happened in it."""

@@ -19,8 +19,10 @@ Happening = Literal[
     "done", "failed", "skipped", "repeated", "departed", "strayed", "waited", "lacking",
     "left_open", "stopped",
 ]  # fmt: skip
-"""What can have happened at a step. A run `departed` from one that was recommended, and `strayed`
-from the one at which it stood."""
+"""What can have happened at a step.
+
+A run `departed` from the step that was recommended, and `strayed` from the step where it was.
+"""
 
 _ANSWERS = (events.ApprovalGranted, events.ApprovalRejected)
 
@@ -33,7 +35,7 @@ class Entry(Row):
     state: str = "open"
     outcome: str = ""
     step: str = ""
-    """The one at which it stands, or stood when it ended."""
+    """The run's current step, or the one at which it ended."""
 
 
 def touched(at: datetime) -> str:

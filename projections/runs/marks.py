@@ -22,11 +22,12 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 Range = tuple[str, str]
-"""The terms from one to another."""
+"""An inclusive range of terms."""
 
 
 class Marks(Row):
-    """Part of one term's set. `bits` begins at the byte `offset`, so a rare term takes few."""
+    """Part of one term's set. `bits` starts at the byte `offset`, so a rare term takes few
+    bytes."""
 
     term: str
     offset: int
@@ -70,13 +71,14 @@ def words(text: str) -> list[str]:
 
 
 def starting_with(word: str) -> Range:
-    """A short word stands only for itself, or it would bring in most of the others."""
+    """Return the terms that start with a word. A short word matches only itself, or it would match
+    most."""
     is_short = len(word) <= 2 * MIN_PREFIX
     return word, word if is_short else word + "f" * 8 * MAX_LETTERS
 
 
 def times(at: datetime) -> tuple[str, str]:
-    """A day in UTC and a quarter of an hour. A day in any time zone is made of those."""
+    """The terms for a UTC day and a quarter hour, from which a day in any zone can be built."""
     quarter = _quarter_of(at)
     return _day(quarter // _QUARTERS_IN_A_DAY), _quarter(quarter)
 

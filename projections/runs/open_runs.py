@@ -22,7 +22,7 @@ class OpenGroup(Row):
     actor: str
     count: int
     last_at: datetime
-    """None of them was touched later."""
+    """An upper bound on when any of the group's runs was last touched."""
 
     @property
     def tags(self) -> tuple[str, str]:

@@ -24,7 +24,7 @@ _OUTSIDE_RUNS = frozenset(
         *(events.ExperimentStarted, events.ExperimentStopped),
     ]
 )
-"""These are no step in the story of a run that is listed already."""
+"""Events that do not advance a run that is already listed."""
 _ENDINGS = frozenset(
     [
         *(events.RunFinished, events.OutcomeSet, events.RunReopened),
@@ -34,7 +34,7 @@ _ENDINGS = frozenset(
 _IN_OTHER_TABLES = _TIMED | _ENDINGS | {events.SessionJoined}
 
 _Touched = dict[str, tuple[RunSummary, Totals]]
-"""The runs that a batch has met, by id, each with the totals that it is counted in."""
+"""The runs seen in a batch, by id, each with the totals that it is counted in."""
 
 
 class Overview:
@@ -52,7 +52,7 @@ class Overview:
         self.latest = table("latest", str)
         self.sessions = table("sessions", str)
         self.holdings = table("holdings", str)
-        """The instance that each of a run's coding agents was last handed."""
+        """The instance that was last handed to each of a run's coding agents."""
         self.timers = table("timers", timers.RunTimers, timers.tag_of)
         self.waits = table("waits", waits.Wait, waits.tag_of)
         self.wait_counts = table("wait_counts", int)
@@ -118,7 +118,7 @@ class Overview:
         return found
 
     def _settle(self, touched: Iterable[tuple[RunSummary, Totals]]) -> None:
-        """Count what follows from a run's latest state alone. Once in a batch is enough."""
+        """Update the counts that depend only on a run's latest state, once for each batch."""
         for run, totals in touched:
             moves.count_standing(run, totals)
             if not run.finished:

@@ -1,4 +1,4 @@
-"""One run in detail: what stands done, what was skipped, and the notes left along the way."""
+"""One run in detail: the steps done, the steps skipped, and the notes."""
 
 from collections import Counter, deque
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class Story(Struct):
     totals: Totals
     completed: list[str]
     skipped: dict[str, str]
-    """The reason for each skip that still stands."""
+    """The reason for each skip that still applies."""
 
     notes: list[Note]
     last_done: dict[str, ActionClosed]
@@ -41,7 +41,7 @@ class Story(Struct):
 
 
 class StoryProjection:
-    """Folds one run's records. Opening a step again takes back its last close or skip."""
+    """Folds one run's records. Opening a step again undoes its last close or skip."""
 
     def __init__(self) -> None:
         self._overview = Overview()
@@ -57,7 +57,7 @@ class StoryProjection:
         for visit in self._overview.fold([record]):
             self._add(visit)
         if type(record.event) is RunStarted and (run := self._overview.runs.get(record.run_id)):
-            run.task = record.event.task  # whole, where the listing cuts it
+            run.task = record.event.task  # in full, since the listing truncates it
 
     def story(self) -> Story | None:
         summary = self._overview.runs.get(self._run_id)

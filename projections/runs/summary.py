@@ -1,4 +1,4 @@
-"""One run in a line."""
+"""The summary of one run, as the listing keeps it."""
 
 from datetime import datetime, timedelta
 from typing import Literal
@@ -16,7 +16,7 @@ Status = Literal["running", "waiting", "stalled", "finished", "damaged"]
 STALLED_AFTER = timedelta(days=1)
 
 MAX_TASK = 2_000
-"""The characters of a task that the listing keeps, since every run has a row in it."""
+"""How many characters of a task the listing keeps, since every run has a row in it."""
 
 
 def listed_task(task: str) -> str:
@@ -53,25 +53,25 @@ class RunSummary(Row):
     waits: tuple[str, ...] = ()
     """The instances at which it waits for a person."""
     led_to: dict[str, int] = field(default_factory=dict)
-    """Steps that it took as recommended and has not done yet, and how many of each."""
+    """The recommended steps that the run took and has not finished yet, with a count of each."""
     strayed_to: str | None = None
     """Where its latest departure led, until a step is done."""
     counted_at: tuple[str, bool] | None = None
-    """Its `standing` when the totals last looked."""
+    """The run's `standing` when the totals last counted it."""
     era: int = 0
     outcome_by: Source | None = None
     judging: bool = False
     """Its outcome command has yet to end."""
     ended_at: datetime | None = None
     redone: int = 0
-    """How many of `done` were an instance done again."""
+    """How many of the `done` steps repeated an instance."""
     cost: Cost | None = None
     began_on: tuple[str, str | None] | None = None
-    """A tree and a commit."""
+    """The tree and the commit at which the run started."""
     ended_on: tuple[str, str | None] | None = None
     draw: Draw | None = None
     place: int = -1
-    """Among its experiment's runs. A retry takes it out, as its first outcome stands."""
+    """The run's index in its experiment. A retry resets it, since only the first outcome counts."""
     work: Work | None = None
     """Only an imported run has any."""
 
@@ -89,7 +89,7 @@ class RunSummary(Row):
 
     @property
     def standing(self) -> tuple[str, bool] | None:
-        """Where it would be said to have stalled, and whether that step is in hand."""
+        """The step at which the run would count as stalled, and whether that step is still open."""
         if self.finished:
             return None
         in_hand = ""

@@ -28,7 +28,7 @@ class Segment(Struct, frozen=True):
     began: Moment
     actor: str
     round: int = 0
-    """Which of the run's visits to this instance it is."""
+    """The number of this visit among the run's visits to the instance."""
 
     how: How = "open"
     asked: Moment | None = None

@@ -17,7 +17,7 @@ from waypost.projections.statistics.totals import count
 from waypost.projections.tables import Row
 
 LEFT_OPEN_AFTER = timedelta(hours=1)
-"""After a silence this long the log cannot tell how much of a step was work."""
+"""After a silence this long, the log cannot tell how much of a step's time was work."""
 MILLISECOND = timedelta(milliseconds=1)
 
 _SignOfLife = events.LeaseRenewed | events.ToolObserved | events.CommandStarted
@@ -33,13 +33,13 @@ class OpenVisit(Row):
     waiting_for: str = ""
     waited_ms: float = 0.0
     submitted_ms: float | None = None
-    """The work done by the time a person was asked. All that follows is waiting."""
+    """The working time before a person was asked. All the time after that is waiting."""
     left_open: bool = False
     seen_at: datetime | None = None
-    """The last sign of life from whoever holds it, if that is later than its start."""
+    """When its holder was last active, if that is later than its start."""
     actor: str = ""
     claimed: bool = False
-    """A worker has it, and not the lead agent."""
+    """Whether a worker holds it, and not the lead agent."""
 
     def working_ms(self, at: datetime) -> float | None:
         if self.submitted_ms is not None or not self.handed_out:
@@ -47,7 +47,7 @@ class OpenVisit(Row):
         return ((self.waiting_since or at) - self.started_at) / MILLISECOND - self.waited_ms
 
     def stop_waiting(self, at: datetime) -> float:
-        """Go on, and say how long the wait was."""
+        """End the wait, and return its length in milliseconds."""
         waited = max((at - (self.waiting_since or at)) / MILLISECOND, 0.0)
         self.waiting_since = None
         self.waited_ms += waited
@@ -55,7 +55,7 @@ class OpenVisit(Row):
 
 
 class Visit(Struct, gc=False):
-    """One stay at a step, which has ended."""
+    """One finished attempt at a step."""
 
     step: str
     instance: str
@@ -101,7 +101,7 @@ class Visits(Row):
 
     @property
     def waiting_for(self) -> str | None:
-        """A wait for a person comes first, since nothing else ends it."""
+        """What the run is waiting for. A person comes first, since nothing else ends that wait."""
         waits = [visit.waiting_for for visit in self.open.values() if visit.waiting_since]
         return "approval" if "approval" in waits else next(iter(waits), None)
 
@@ -117,7 +117,7 @@ class Visits(Row):
         return VISIT_FOLDS[kind](self, record) or () if kind in VISIT_FOLDS else ()
 
     def move_to(self, at: datetime) -> None:
-        """Let the time pass until an event, which comes before it is folded."""
+        """Advance the clock to an event's time. Call it before folding the event."""
         if at - self.last_at > LEFT_OPEN_AFTER:
             for visit in self.open.values():
                 visit.left_open |= not visit.waiting_since and visit.submitted_ms is None
@@ -232,7 +232,8 @@ class Visits(Row):
         return [self._end(key, "unfinished", record) for key in list(self.open)]
 
     def _time_import(self, visit: Visit, ms: float | None, measured: bool) -> None:
-        """Another tool's times may span a night, and its rows that had no time all share one."""
+        """Time an imported step. Its gap may span a night, and rows that had no time all share
+        one."""
         before, self.last_imported_at = self.last_imported_at, self.last_at
         if ms is None and before and self.last_at > before:
             ms = (self.last_at - before) / MILLISECOND

@@ -21,7 +21,7 @@ class Wait(Row):
     why: Asked | Literal["paused"]
     since: datetime
     version: int
-    """That of the event which asked. It tells one wait at an instance from the next."""
+    """The version of the event that asked. It distinguishes successive waits at one instance."""
 
 
 def key_of(run_id: str, instance: str) -> str:
@@ -39,7 +39,7 @@ def tags_of(definition: str) -> tuple[str, str]:
 
 
 def apply(waits: Table[Wait], counts: Table[int], run: RunSummary, record: Record) -> None:
-    """Bring a run's rows into line with its visits, which have just folded `record`."""
+    """Update a run's rows to match its visits, which have just folded `record`."""
     event, name = record.event, run.definition
     now = {k: v for k, v in run.visits.open.items() if v.waiting_since and v.waiting_for != "timer"}
     asked = event.instance or event.step if isinstance(event, ApprovalRequested) else None

@@ -22,7 +22,7 @@ MAX_FORESEEN = 100_000
 class Betting:
     def __init__(self) -> None:
         self.runs = [0, 0]
-        """Of the current arm, and of the variant."""
+        """The number of runs in the current arm, and in the variant."""
         self.successes = [0, 0]
         self._scores: Counter[float] = Counter()
         self._against_none = [0.0] * len(BETS)
@@ -51,12 +51,13 @@ class Betting:
         return "better" if BETS[capitals.index(max(capitals))] > 0 else "worse"
 
     def interval(self) -> tuple[float, float]:
-        """Capital is convex in the difference, and at most 1 at the mean score."""
+        """Return the confidence interval. Capital is convex in the difference, and at most 1 at the
+        mean."""
         centre = min(max(self._mean(1), -1), 1)
         return self._edge(centre, -1), self._edge(centre, 1)
 
     def runs_needed(self) -> int | None:
-        """Roughly how many more a verdict takes, if the difference so far is the true one."""
+        """Estimate how many more runs a verdict needs, if the difference so far is the true one."""
         mean, square = self._mean(1), self._mean(2)
         needed = [
             (_ENOUGH + log(len(BETS) / 2) - capital) / growth  # two bets do most of the winning

@@ -15,7 +15,7 @@ def _done(run: RunSummary, totals: Totals, visit: Visit, closed: events.ActionCl
     name = visit.step
     step = totals.step(name)
     step.add_close(closed, visit.elapsed_ms, visit.left_open)
-    if visit.round > run.took.get(name, 0):  # a further item of a loop is no further round
+    if visit.round > run.took.get(name, 0):  # another item of a loop is not another round
         step.add_round(count(run.took, name))
     if visit.result == "failed":
         step.setbacks += not visit.failures_before
@@ -68,9 +68,9 @@ def _followed(run: RunSummary, totals: Totals, verdict: events.RecommendationFol
 
 
 def _ignored(run: RunSummary, totals: Totals, verdict: events.RecommendationIgnored) -> None:
-    """It is held to the account of the step that was recommended.
+    """Count an ignored recommendation against the step that was recommended.
 
-    Leaving a step undone takes back having gone to it, so for that step the two are one verdict.
+    Leaving a step undone cancels having gone to it, so for that step the two are one verdict.
     """
     run.eligible += 1
     run.strayed_to = verdict.taken

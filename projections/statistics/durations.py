@@ -18,7 +18,7 @@ class Durations(Row):
     buckets: dict[int, int] = field(default_factory=dict)
 
     def add(self, ms: float, times: int = 1) -> None:
-        """-1 times takes one back."""
+        """Add a duration. With `times=-1`, remove one."""
         if ms < 0:  # the clock stepped back
             ms = 0.0
         self.count += times

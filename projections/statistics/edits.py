@@ -1,4 +1,4 @@
-"""When a definition's runs went over to another version. A revert is such a change too."""
+"""When a definition's runs switched to another version. A revert is such a change too."""
 
 from datetime import datetime
 
@@ -11,10 +11,10 @@ MAX_CHANGES = 200
 
 class Edits(Row):
     changes: list[tuple[datetime, str]]
-    """When each digest took over, the latest last."""
+    """When each digest came into use, oldest first."""
 
     mode: Mode
-    """That of the latest run. A setting can change it with no edit of the file."""
+    """The mode of the latest run. A setting can change it without any edit of the file."""
 
 
 def apply(table: Table[Edits], started: RunStarted, at: datetime) -> None:

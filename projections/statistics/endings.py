@@ -10,7 +10,7 @@ from waypost.projections.statistics.trials import Trial
 
 
 def apply(run: RunSummary, totals: Totals, trial: Trial | None, record: Record) -> None:
-    """First take back whatever the run was counted under."""
+    """Count a run's outcome, first removing it from the one that it was counted under."""
     if run.finished:
         _count_ending(run, totals, trial, -1)
     match event := record.event:
@@ -30,7 +30,7 @@ def version_of(code: Code | None) -> tuple[str, str | None] | None:
 
 
 def _source(record: Record, event: events.RunFinished | events.OutcomeSet) -> Source | None:
-    """Where an event does not say who gave an outcome, its channel does."""
+    """Return who set an outcome. If the event does not say, infer it from the channel."""
     if event.outcome is None or event.by:
         return event.by
     if isinstance(event, events.RunFinished) and event.by_rule:

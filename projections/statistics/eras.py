@@ -33,7 +33,7 @@ class Eras(Row):
         return self.current if era == self.number else self.others
 
     def whole(self) -> Totals:
-        """A copy, in which all versions pool."""
+        """Return a copy of the totals, pooled over all versions."""
         return _pooled(_copy(self.others), self.current)
 
     def ends_with(self, digest: str, is_variant: bool) -> bool:
@@ -41,7 +41,7 @@ class Eras(Row):
         return digest != self.current.digest and not is_variant
 
     def add_run(self, kind: Kind, digest: str, at: datetime, is_variant: bool) -> int:
-        """Count a start, and give its era."""
+        """Count a run's start, and return its era."""
         if self.ends_with(digest, is_variant):
             self.others = _pooled(self.others, self.current)
             self.current, self.number = (
@@ -74,7 +74,7 @@ def _pooled(into: Totals, more: Totals) -> Totals:
 
 
 def _add(into: Any, more: Any, most_keys: dict[str, int], name: str = "") -> Any:
-    """Add counts at any depth. Of anything else, such as a digest, the later stands."""
+    """Add counts at any depth. For any other value, such as a digest, the later one wins."""
     if into is None and isinstance(more, StepTotals):
         into = StepTotals()
     if into is None or more is None:

@@ -7,7 +7,7 @@ from waypost.projections.tables import Row
 
 CHECKS = ("test", "lint", "build")
 TRIES = 3
-"""A check that fails this many times running is a loop."""
+"""A check that fails this many times in a row is a loop."""
 
 
 class Spent(Row):
@@ -28,24 +28,24 @@ class Loops(Row):
     loops: int = 0
     runs: int = 0
     ended: int = 0
-    """Those in which the check passed at last."""
+    """The loops in which the check finally passed."""
     most_rounds: int = 0
     spent: Spent = field(default_factory=Spent)
-    """On what came after each loop's first failure, up to its last try."""
+    """What was spent after each loop's first failure, up to its last try."""
 
 
 class Habits(Row):
-    """Of a definition's runs."""
+    """The habits of all of a definition's runs."""
 
     edited: int = 0
     untested: int = 0
-    """Runs whose last edit no test followed."""
+    """Runs with no test after their last edit."""
     untested_spent: Spent = field(default_factory=Spent)
     left_failing: int = 0
     """Runs that edited, and whose last test came after that and failed."""
     tests: int = 0
     commits: int = 0
-    """Those that followed an edit."""
+    """Commits that followed an edit."""
     untested_commits: int = 0
     checking: dict[str, int] = field(default_factory=dict)
     """How many runs tried each check."""
@@ -59,7 +59,7 @@ class Streak(Row):
 
 
 class Work(Row):
-    """Of one run. It is counted as if each step were its last, since an import may extend it."""
+    """One run's work. It is counted as if each step were the last, as an import may extend it."""
 
     edited: bool = False
     untested: bool = False
@@ -85,7 +85,7 @@ def apply(work: Work, habits: Habits, closed: ActionClosed) -> None:
     for n, activity in enumerate(closed.does, 1):
         if activity == "edit" and not (failed and n == len(closed.does)):
             work.edited = work.untested = True
-        elif activity in ("test", "unseen"):  # a command that the log lacks may have been one
+        elif activity in ("test", "unseen"):  # a command that the log omits may have been a test
             work.untested, work.failing = False, failed and activity == "test"
             habits.tests += activity == "test"
         elif activity == "commit" and work.edited and not failed:

@@ -1,4 +1,4 @@
-"""Counting how a run goes from step to step, and where it stands."""
+"""Counting a run's transitions from step to step, and the step at which it now is."""
 
 from waypost.domain.core.events import ActionClosed
 from waypost.domain.core.vocabulary import START, last_of
@@ -7,7 +7,7 @@ from waypost.projections.statistics.totals import Totals
 
 
 def count_path(run: RunSummary, totals: Totals, closed: ActionClosed) -> None:
-    """A path is a departure if the run's own version of the definition judged it one."""
+    """Count a transition. It is a departure if the run's own version of the definition says so."""
     before = run.last_step if closed.after is None else last_of(closed.after)
     totals.add_path(before, closed.step)
     if run.strayed_to is not None and (closed.after is None or run.strayed_to == closed.step):

@@ -1,4 +1,4 @@
-"""How some runs ended, and what they took: those of a definition, a version or an arm."""
+"""The outcomes, time and cost of a set of runs: those of a definition, a version or an arm."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ class Results(Row):
     priced_successes: int = 0
     tokens: int = 0
     metered: int = 0
-    """How many runs `tokens` is of."""
+    """How many runs `tokens` covers."""
 
     metered_successes: int = 0
 
     def add(self, run: RunSummary, times: int) -> None:
-        """Count a run that has finished. -1 times takes it back."""
+        """Count a finished run. With `times=-1`, remove it."""
         outcome, successes = run.outcome or "unknown", times * (run.outcome == "success")
         self.outcomes[outcome] = self.outcomes.get(outcome, 0) + times
         if run.outcome_by:

@@ -19,10 +19,10 @@ MAX_STRAYS = 100
 MAX_DAYS = 1_000
 MAX_VERSIONS = 50
 OTHER = "(other)"
-"""Takes the counts of names past a bound, since agents can invent names without end."""
+"""Collects the counts of names past the limit, since agents can invent any number of names."""
 
 LOOPING = 3
-"""A run that does a step this many times is going round."""
+"""A run that does a step this many times counts as looping."""
 
 
 def count(counts: dict[str, int], name: str, by: int = 1, most: int = MAX_NAMES) -> int:
@@ -51,7 +51,7 @@ class StepTotals(Row):
     input_tokens: int = 0
     output_tokens: int = 0
     time: Durations = field(default_factory=Durations)
-    """Working time. A visit that was left open is counted apart."""
+    """Working time. A visit that was left open is counted separately."""
 
     waits: Durations = field(default_factory=Durations)
     skip_reasons: dict[str, int] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class StepTotals(Row):
     """Stretches of one or more failures. Those that ended in a pass are in `fixes`."""
 
     fixes: dict[int, int] = field(default_factory=dict)
-    """How often it passed after so many failures."""
+    """For each number of failures, how often the step then passed."""
 
     caught: int = 0
     """Claims of success that a check disproved."""
@@ -85,7 +85,7 @@ class StepTotals(Row):
     approvals: Durations = field(default_factory=Durations)
     in_hand: int = 0
     last_done: int = 0
-    """With `in_hand`, the open runs that stand at this step and wait for nothing."""
+    """With `in_hand`, the open runs that are at this step and are not waiting."""
 
     def add_arrival(self, missing: tuple[str, ...]) -> None:
         self.reached += 1
@@ -139,7 +139,7 @@ class StepTotals(Row):
 
 
 class Tally(Row):
-    """Enough for adherence and the skip rate."""
+    """The counts needed for adherence and the skip rate."""
 
     eligible: int = 0
     followed: int = 0
@@ -148,7 +148,7 @@ class Tally(Row):
 
 
 class Version(Row):
-    """The runs of one digest. Versions are numbered as the log first meets them."""
+    """The runs of one digest. Versions are numbered in order of first appearance in the log."""
 
     number: int
     first_at: datetime
@@ -158,7 +158,7 @@ class Version(Row):
 
 
 class Totals(Row):
-    """Of some or all runs of a definition. `digest` is that of its current version."""
+    """The totals of some or all runs of a definition. `digest` identifies its current version."""
 
     definition: str
     kind: Kind
@@ -197,7 +197,7 @@ class Totals(Row):
             return self.steps.setdefault(name, StepTotals())
 
     def tallies(self, digest: str, at: datetime) -> tuple[Tally, ...]:
-        """Where an event is tallied: its day, and its version unless that was let go."""
+        """Return the tallies for an event: its day's, and its version's unless that was dropped."""
         day = self.days.get(at.toordinal())
         if day is None:
             day = self.days[at.toordinal()] = Tally()

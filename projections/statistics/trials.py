@@ -17,7 +17,7 @@ class Trial(Row):
     stopped_at: datetime | None = None
     adopted: bool = False
     runs: bytearray = field(default_factory=bytearray)
-    """A byte for each, of the bits VARIANT, KNOWN and SUCCESS."""
+    """One byte for each run, made of the bits VARIANT, KNOWN and SUCCESS."""
 
     arms: dict[Arm, Results] = field(
         default_factory=lambda: {"current": Results(), "variant": Results()}
@@ -31,7 +31,8 @@ class Trial(Row):
         return len(self.runs) - 1
 
     def add_ending(self, run: RunSummary, times: int) -> None:
-        """An abandoned run is a failure, so that an arm gains nothing by losing its bad runs."""
+        """Count an ending. An abandoned run is a failure, so an arm gains nothing by dropping bad
+        runs."""
         assert run.draw
         self.arms[run.draw.arm].add(run, times)
         outcome = KNOWN | SUCCESS * (run.outcome == "success") if run.outcome and times > 0 else 0

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATH = click.Path(readable=False)
-"""This makes the shell complete names of files. The settings check the value."""
+"""This makes the shell complete file names. The settings validate the value."""
 
 
 def setting(*names: str, **attributes: Any) -> Callable[[F], F]:
@@ -110,10 +110,10 @@ def opened(
     needs_definitions: bool = False,
     light: bool = False,
 ) -> App:
-    """The project, open until the command ends. A command that only reads creates no store.
+    """Open the project until the command ends. A command that only reads creates no store.
 
-    Nor does one that `needs_definitions` where there is no project and nothing names one.
-    `light` is as for a `Project`.
+    Nor does one that `needs_definitions`, if there is no project and nothing names one. `light` is
+    as for a `Project`.
     """
     from msgspec.structs import replace
 

@@ -16,7 +16,7 @@ from waypost.domain.core.errors import WaypostError
 
 WRONG_USE = ("Invalid settings", "No such project", "Unexpanded variable")
 _DATABASE_URL = re.compile(r"postgres(ql)?:(/\S*|/.*@.*|\S*@\S*)")
-"""Mistyped ones too, but not a step such as `postgres:failed`."""
+"""Matches mistyped URLs too, but not a step such as `postgres:failed`."""
 
 
 class Commands(click.Group):
@@ -46,14 +46,16 @@ class Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """click suggests only among commands that are loaded."""
+        """Suggest a close name for an unknown command. click knows only the commands already
+        loaded."""
         names = self.list_commands(ctx)
         if args[0] not in names and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
             near = " or ".join(f"'{name}'" for name in get_close_matches(args[0], names))
             ctx.fail(f"No such command '{args[0]}'." + (near and f" Did you mean {near}?"))
-        for before, word in pairwise(args):  # a command would quote it, password and all
+        # a command's error would quote the URL, with its password
+        for before, word in pairwise(args):
             if before != "--store" and _DATABASE_URL.fullmatch(word):
                 ctx.fail("A database's URL goes after --store.")
         return super().resolve_command(ctx, args)
@@ -89,5 +91,6 @@ def waypost() -> None:
 
     New here? Try `waypost demo`, then `waypost init` in your project.
     """
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a character of a user's text
+    # the console's encoding may lack a character in a user's text
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

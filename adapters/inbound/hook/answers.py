@@ -1,4 +1,4 @@
-"""From each event to its use case, and back in the form that its client reads."""
+"""Dispatching each hook event to its use case, and answering in the client's format."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def answer(flags: dict[str, str], raw: bytes) -> bytes | None:
 
 
 def _guard(event: Payload, dialect: Dialect) -> object:
-    """It reads no settings and no store, so a broken one does not open the gate."""
+    """Deny a person's command. It reads no settings or store, so a broken one cannot disable it."""
     command = event.argument("command")
     if not command and event.tool_name in dialect.shells:
         raise ValueError(f"the guard found no `command` in a call of {event.tool_name}")
@@ -53,7 +53,8 @@ def _guard(event: Payload, dialect: Dialect) -> object:
 
 
 def _has_its_own_hook(dialect: Dialect, event: Payload) -> bool:
-    """Cursor and VS Code run Claude Code's hooks beside their own, and a call counts once."""
+    """Whether to ignore a duplicate: Cursor and VS Code run Claude Code's hooks beside their
+    own."""
     if dialect.name not in ("cursor", "vscode"):
         return False
     from pathlib import Path
@@ -100,7 +101,8 @@ def _in_project(event: Payload, dialect: Dialect, flags: dict[str, str]) -> obje
 
 
 def _settings(event: Payload, flags: dict[str, str]) -> Settings | None:
-    """None where there is nothing to read or keep: a hook may be installed for all projects."""
+    """Load the settings. None if there is nothing to do, as a hook may be installed for all
+    projects."""
     from pathlib import Path
 
     from waypost.adapters.settings import find_project, load_settings

@@ -1,6 +1,6 @@
-"""How each client words its events and reads the answers. Claude Code's words are the common ones.
+"""The format of each client's events and answers. Claude Code's format is the common one.
 
-Codex uses them as they are, and opencode's plugin translates to them.
+Codex uses it unchanged, and opencode's plugin translates to it.
 """
 
 import os
@@ -98,7 +98,8 @@ _BY_CLIENT = {each.name: each for each in (Gemini(), Cursor(), VsCode())}
 
 
 def dialect_of(event: Event, client: str | None) -> Dialect:
-    """With no client named it goes by the event, since some clients run Claude Code's hooks too."""
+    """Choose the dialect, from the event if no client is named: some run Claude Code's hooks
+    too."""
     if client is None:
         is_geminis = any(event.get("hook_event_name") == name for name, _ in Gemini.EVENTS)
         if is_geminis or ("timestamp" in event and "GEMINI_PROJECT_DIR" in os.environ):

@@ -11,7 +11,7 @@ FILE = f"{HOME}/events.db.hook-fault"
 
 
 def keep(fault: str, project: str | None) -> None:
-    """Outside a project there is no folder for it, and nothing is kept."""
+    """Save a fault for `doctor`. Outside a project there is no folder for it, so it is dropped."""
     with suppress(OSError, ValueError):
         start = Path(project or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
         (find_project(start) / FILE).write_text(fault, "utf-8")

@@ -1,6 +1,6 @@
-"""Telling a shell line that does what only a person may from one that only mentions it.
+"""Distinguishing a shell line that runs a person's command from one that only mentions it.
 
-This stops an agent that is trying to be helpful. It is no sandbox: see docs/hooks.md.
+This stops an agent that is trying to be helpful. It is not a sandbox: see docs/hooks.md.
 """
 
 import re
@@ -44,7 +44,7 @@ def is_for_a_person(line: str, depth: int = 0) -> bool:
 
 
 def _is_waypost(word: str) -> bool:
-    """As a program, a module, a path to either, or a package with extras or a version."""
+    """Whether a word names waypost: a program, a module, a path, or a package specifier."""
     name = r"(?:^|[/\\]|^-[a-z]*m)waypost(?:\.exe|[./\\]__main__(?:\.py)?|/|[\[@=<>~].*|-\d.*)?$"
     return any(re.search(name, each, re.IGNORECASE) for each in (word, word.replace("\\", "")))
 

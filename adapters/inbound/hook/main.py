@@ -29,7 +29,7 @@ def main(argv: list[str]) -> int:
 
 
 def _flags(argv: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The flags and any wrong words. argparse takes longer to import than an append takes."""
+    """Return the flags and any invalid words. Importing argparse takes longer than an append."""
     flags, wrong, words = {}, [], iter(argv)
     for word in words:
         flag, _, value = word.partition("=")

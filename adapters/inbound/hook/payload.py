@@ -1,4 +1,4 @@
-"""A client's event, in Claude Code's words."""
+"""A client's event, in Claude Code's format."""
 
 import re
 from contextlib import suppress
@@ -11,7 +11,7 @@ from waypost.adapters.inbound.hook.dialects import Dialect, dialect_of
 MAX_DETAIL = 500
 ONLY_READ = ("get_adherence", "get_priors", "get_available_workflows")
 _OWN_TOOLS = (*ONLY_READ, "get_status", "select_workflow", "get_next_step", "claim_step")
-"""Known by their names where a client names no server. The others are known by their run."""
+"""Recognised by name if a client names no server. Other tools are recognised by their run id."""
 
 _RUN_ID = r'(?m)^run_id: (\w+)$|\A[^\n]* ticket "(\w+)\.'
 """A reply's text names its run, or else begins with a ticket, which begins with the run's id."""
@@ -63,7 +63,7 @@ class Payload(Struct):
         return None
 
     def shared_instance(self) -> str:
-        """The step that a reply hands out, if others may be at work on the run too."""
+        """The instance that a reply hands out, if other agents may be working on the run too."""
         match _reply(self.tool_response):
             case {"status": "step", "step": {"instance": str(instance)}, **rest}:
                 return instance if rest.get("ready") or self.waypost_tool == "claim_step" else ""
@@ -91,7 +91,7 @@ def _loaded(raw: bytes) -> object:
 
 
 def _reply(response: object) -> object:
-    """A reply arrives as structured content, as that in JSON text, or as blocks of text."""
+    """Unwrap a reply, which may be structured content, that content as JSON, or blocks of text."""
     match response:
         case {"structuredContent": dict(inner)}:
             return inner

@@ -1,4 +1,4 @@
-"""Cancelling for clients of revisions before 2026-07-28.
+"""Cancellation for clients of MCP revisions before 2026-07-28.
 
 For them `notifications/cancelled` cancels a call and a dropped connection does not. Without
 sessions, the SDK does the reverse: it serves each request alone, and ends it with its connection.
@@ -52,7 +52,7 @@ class Cancellation:
 
 
 class _Request:
-    """Stands between one request and the SDK, and reads the body as the SDK takes it in."""
+    """Sits between one request and the SDK, and reads the body as the SDK consumes it."""
 
     def __init__(self, calls: Calls, client: Hashable, receive: Receive, send: Send) -> None:
         self._calls, self._client = calls, client
@@ -86,7 +86,7 @@ class _Request:
         await self._send(message)
 
     async def end(self) -> None:
-        """These revisions end a stream only with a response, also for a cancelled call."""
+        """Answer a cancelled call, since these revisions end a stream only with a response."""
         if self._ended or not (self._cancelled and self._cancelled.is_set()):
             return
         if not self._started:
@@ -111,7 +111,7 @@ class _Request:
             self._calls.setdefault((self._client, self._message.id), []).append(self._cancelled)
 
     def _cancel_other(self) -> None:
-        """Of two calls that cannot be told apart, neither is cancelled."""
+        """Cancel the call that a notification names. If two match, neither is cancelled."""
         named = self._message.params and self._message.params.request_id
         match self._calls.get((self._client, named)):
             case [only]:

@@ -1,4 +1,4 @@
-"""Who can reach the server, and what that demands of it."""
+"""Who can reach the server, and which protections that requires."""
 
 import re
 import socket
@@ -27,7 +27,7 @@ class Exposure:
 
     @property
     def is_shared(self) -> bool:
-        """An allowed host on loopback means a proxy, through which others come."""
+        """Whether others can reach it. An allowed host on loopback implies a proxy, so they can."""
         return not self.is_loopback or bool(self.allowed_hosts)
 
     @property

@@ -1,4 +1,4 @@
-"""What a request passes before the protocol sees it: a token and a rate."""
+"""The checks before a request reaches the protocol: its token, and the rate limit."""
 
 from functools import cache, partial
 from hashlib import sha256
@@ -17,10 +17,10 @@ from waypost.application.caller import Caller
 from waypost.domain.core.errors import LimitExceeded, StoreError
 
 CALLER = "waypost.app"
-"""The key of a request's scope under which the gate leaves its caller's view of the project."""
+"""The key in a request's scope under which the gate stores its caller's view of the project."""
 
 WRONG_TOKENS_PER_SECOND = 10
-"""For each address. Each costs a query, and past this rate the store is not asked."""
+"""The limit for each address. Each wrong token costs a query, so past it the store is not asked."""
 
 
 class Gate:
@@ -33,7 +33,8 @@ class Gate:
         self._rate = RateLimit(project.settings.limits.calls_per_second)
         self._wrong_tokens = RateLimit(WRONG_TOKENS_PER_SECOND)
         self._admitted: dict[bytes | None, str] = {}
-        """Actors by the hash of their token, so that another's guesses do not lock them out."""
+        """Actors by the hash of their token, so that someone else's wrong guesses do not lock them
+        out."""
         self._warnings = RateLimit(1)  # a runaway client must not flood the log as well
         self._app_of = cache(partial(App, project))
 
@@ -42,7 +43,7 @@ class Gate:
         await respond(scope, receive, send)
 
     async def _admit(self, request: Request) -> ASGIApp:
-        """The protocol, or a refusal."""
+        """Return the app that serves the request: the protocol, or a refusal."""
         scheme, _, rest = request.headers.get("authorization", "").partition(" ")
         secret = rest.strip() if scheme.lower() == "bearer" else None
         key = None if secret is None else sha256(secret.encode()).digest()

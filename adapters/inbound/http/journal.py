@@ -72,7 +72,7 @@ class _AsJson(logging.Handler):
 
 
 def adopt_library_logs() -> None:
-    """Have the warnings of uvicorn and the SDK come out in the same form as ours."""
+    """Make the warnings of uvicorn and the SDK use the same format as ours."""
     logging.basicConfig(level=logging.WARNING, handlers=[_AsJson()], force=True)
     # Anyone can cause these without a token, and must not flood the log.
     rate = RateLimit(1)

@@ -5,7 +5,7 @@ from time import monotonic
 
 
 class RateLimit:
-    """A token bucket for each name, which holds one second's calls. For one event loop."""
+    """A token bucket for each name, holding one second's calls. Use it from one event loop only."""
 
     def __init__(self, per_second: int, clock: Callable[[], float] = monotonic) -> None:
         self.per_second = per_second

@@ -1,4 +1,4 @@
-"""Requests that are turned away, answered with what would work."""
+"""Replies to rejected requests, which say what would work."""
 
 from mcp import types
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings

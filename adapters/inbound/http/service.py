@@ -30,7 +30,7 @@ from waypost.adapters.inbound.mcp.server import THREADS, Context, build_server
 from waypost.adapters.inbound.ticking import ticking
 
 DRAIN_SECONDS = 25
-"""How long calls in progress get to finish. A call waits up to 20 for a step's check."""
+"""How long calls in progress get to finish. A call waits up to 20 seconds for a step's check."""
 
 ENVELOPE_BYTES = 4_096
 """Room around a call's arguments, so that a call that fits over stdio fits here."""
@@ -48,7 +48,7 @@ class _Server(uvicorn.Server):
         self._journal = journal
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Uvicorn waits for connections, but a call goes on after its client has left."""
+        """Also wait for calls whose clients have left. Uvicorn waits only for connections."""
         deadline = monotonic() + DRAIN_SECONDS
         await super().shutdown(sockets)
         while self._journal.under_way() and monotonic() < deadline and not self.force_exit:

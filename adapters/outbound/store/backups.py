@@ -17,7 +17,7 @@ _SQLITE = b"SQLite format 3\0"
 
 
 def write_backup(app: App, path: Path, progress: Progress = unwatched) -> Copied:
-    """Write the file, or leave the one that was there."""
+    """Write the backup atomically. On failure, any existing file is kept."""
     store = app.project.store
     try:
         _refuse_to_lose(path, app)
@@ -48,7 +48,7 @@ def open_backup(path: Path) -> Store:
 def restore_backups(
     app: App, backups: Sequence[Store], progress: Progress = unwatched
 ) -> list[Restored]:
-    """An empty store takes the first backup's id, from which some runs' ids are derived."""
+    """Restore backups. An empty store takes the first one's id, from which some run ids derive."""
     store = app.project.store
     if not store.log.max_notification_id():
         store.log.adopt_id(backups[0].log.store_id)

@@ -23,7 +23,7 @@ class Statements(Protocol):
 class Database(Statements, Protocol):
     @property
     def where(self) -> str:
-        """The store's place, fit to show: it holds no password."""
+        """The store's location, without any password, for use in messages."""
 
     @property
     def position(self) -> str:
@@ -36,7 +36,7 @@ class Database(Statements, Protocol):
     def transaction(self) -> AbstractContextManager[Statements]: ...
 
     def scrub(self) -> None:
-        """Remove from the database's files what has been deleted from its tables."""
+        """Erase deleted rows from the database's files."""
 
     def close(self) -> None: ...
 

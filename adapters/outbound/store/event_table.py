@@ -36,7 +36,8 @@ class EventTable:
 
     @property
     def store_id(self) -> str:
-        """A restore can change it while the log is empty, so until then it is read each time."""
+        """The store's id. A restore can change it while the log is empty, so it is cached only
+        after."""
         if self._settled_id:
             return self._settled_id
         is_settled = self.max_notification_id() > 0
@@ -45,7 +46,7 @@ class EventTable:
         return store_id
 
     def adopt_id(self, store_id: str) -> None:
-        """Become the store that a backup came from, so that ids derived from keys still match."""
+        """Take the id of the store that a backup came from, so that derived run ids still match."""
         self._query("UPDATE waypost_store SET value = ? WHERE name = 'id'", (store_id,))
 
     def select_events(
@@ -111,13 +112,13 @@ class EventTable:
         return needed if needed > self._format else None
 
     def _sizes(self, where: list[str], parameters: list[object], order: str) -> list[int]:
-        """Both databases know the length of a column of bytes without loading it."""
+        """Return the sizes of events. Both databases know a blob's length without loading it."""
         sql = f"SELECT length(state) FROM stored_events WHERE {' AND '.join(where)}"
         rows = self._query(f"{sql} ORDER BY {order} LIMIT ?", parameters)
         return self._checked([size or 0 for (size,) in rows])
 
     def _checked(self, newer: list[T]) -> list[T]:
-        """Finding nothing newer means that a reader is up to date, unless the log was rewound."""
+        """Return newer rows. If there are none, first check that the log has not been rewound."""
         if not newer:
             self._seen.require_stored()
         return newer
@@ -129,7 +130,7 @@ class EventTable:
         rows = self._query(sql, [*parameters, _NO_LIMIT if limit is None else limit])
         found = list(starmap(Notification, rows))
         if found and found[-1].id > self._seen.event[0]:
-            self._seen.require_stored()  # or these may be of another history
+            self._seen.require_stored()  # otherwise these rows may belong to a different history
             self._seen.advance(found[-1].id, found[-1].state)
         return found
 

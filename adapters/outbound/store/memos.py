@@ -1,4 +1,4 @@
-"""Small values that servers leave for each other. They are no events, and no backup has them."""
+"""Small values that servers share. They are not events, and are not backed up."""
 
 from waypost.adapters.outbound.store.database import Database
 

@@ -54,7 +54,8 @@ def open_store(location: str, project: Path, create: bool = True, light: bool = 
 
 
 def open_sqlite(path: Path | None, light: bool = False) -> Store:
-    """Importing the eventsourcing library would add a third to the time of a hook's call."""
+    """Open a SQLite store. `light` skips the eventsourcing library, which slows a hook by a
+    third."""
     database = SqliteDatabase(path)
     if light:
         return Store(database, SqliteEvents(database))

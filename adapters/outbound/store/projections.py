@@ -8,7 +8,7 @@ from waypost.application.eventstore.ports import SavedRow
 
 _COLUMNS = 4
 _ROWS_AT_ONCE = 32
-"""One statement writes this many rows in a third of the time that one for each would take."""
+"""One statement writes this many rows in a third of the time of separate statements."""
 
 
 class SqlProjectionStore:

@@ -36,7 +36,7 @@ def facts(sql: Statements) -> dict[str, str]:
 
 
 def is_ready(sql: Statements, tables: set[str], where: str) -> bool:
-    """Whether a database needs no set-up. One that this program must not touch is refused."""
+    """Whether a database needs no set-up. Raises for one that this program must not touch."""
     if "waypost_store" not in tables:
         unused = "stored_events" not in tables or not sql.query(
             "SELECT 1 FROM stored_events LIMIT 1"

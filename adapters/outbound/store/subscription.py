@@ -1,4 +1,4 @@
-"""Following the log by polling. SQLite cannot notify, and a poll outlives a broken connection."""
+"""Following the log by polling. SQLite cannot notify, and polling survives a broken connection."""
 
 from collections import deque
 from collections.abc import Sequence

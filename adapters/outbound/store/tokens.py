@@ -13,7 +13,7 @@ from waypost.domain.core.errors import InvalidInput, NotFound, Refused
 
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
 _APPROVER = 2
-"""In the column `read_only`, so that an older server refuses it the changing tools too."""
+"""Stored in the column `read_only`, so that an older server also denies it the tools that write."""
 
 _SELECT = "SELECT name, read_only, created_at, hash FROM waypost_tokens"
 
@@ -24,17 +24,19 @@ class Token(Struct, frozen=True):
     created_at: datetime
     revoked: bool
     approver: bool = False
-    """It may answer in the console. Like a read-only token, it may call no tool that changes."""
+    """Whether it may answer in the console. Like a read-only token, it can call no tool that
+    writes."""
 
 
 class SqlTokens:
-    """A revoked token keeps its row, so that revoking the last one does not open the server."""
+    """The token table. A revoked token keeps its row, so revoking the last does not open the
+    server."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, name: str, read_only: bool = False, approver: bool = False) -> str:
-        """Return the secret, of which only a hash is kept."""
+        """Create a token and return its secret. Only a hash of the secret is stored."""
         if not _NAME.fullmatch(name):
             raise InvalidInput(
                 "Invalid token name",

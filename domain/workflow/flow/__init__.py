@@ -1,1 +1,1 @@
-"""The rules by which a run moves on: whose turn it is, and what follows an ending."""
+"""The rules that advance a run: which step starts next, and what follows when one ends."""

@@ -1,4 +1,4 @@
-"""The checks and commands whose results stand, each with the code that it was about."""
+"""The checks and commands whose results still count, each with the code that it ran on."""
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ class Made(Struct, frozen=True):
 
 
 def checks_made(run: Workflow) -> list[Made]:
-    """In the written order. Of a loop's items that passed the very same check, only the latest."""
+    """List them in the written order. If a loop's items passed the same check, only the latest."""
     latest: dict[str, Made] = {}
     for ending in sorted(endings(run), key=lambda ending: ending.number):
         again = run.active.get(ending.instance.key)

@@ -1,4 +1,4 @@
-"""Closing a step whose work is over: evidence first, then the person."""
+"""Closing a step whose work is done: first its check, then its gate."""
 
 from msgspec.structs import replace
 
@@ -27,7 +27,7 @@ from waypost.domain.workflow.steps import Ask
 
 
 def conclude(decision: Decision, visit: Visit, work: Work, fetched: bool = True) -> None:
-    """Close a visit and see to what follows, or ask for what closing it still needs."""
+    """Close a visit and advance the run, or start the check or gate that it still needs."""
     instance = visit.instance
     if visit.submitted:
         work = replace(visit.work, result=work.result, note=work.note or visit.work.note)
@@ -51,7 +51,7 @@ def conclude(decision: Decision, visit: Visit, work: Work, fetched: bool = True)
 
 
 def fail(decision: Decision, instance: Instance, why: str) -> None:
-    """Fail a step for a cause of waypost's own finding."""
+    """Fail a step for a reason that waypost itself found."""
     visit = decision.run.active.get(instance.key)
     cost = visit.work.cost if visit else None
     close(decision, instance, Work("failed", why, cost=cost), "verified")
@@ -83,7 +83,7 @@ def close(
 
 
 def _weighed(visit: Visit, work: Work) -> tuple[Work, Evidence]:
-    """What a person or a check found counts for more than what the agent says."""
+    """Return the result and its evidence. A person or a check overrides what the agent says."""
     action = visit.instance.step.action
     evidence: Evidence = "verified" if action else "observed" if visit.observed else "claimed"
     if isinstance(action, Ask) and not visit.waiting:
@@ -99,7 +99,7 @@ def _weighed(visit: Visit, work: Work) -> tuple[Work, Evidence]:
 
 
 def _held_back(decision: Decision, visit: Visit, work: Work) -> bool:
-    """Start the check or ask the person, if that is still to do. Raises `Fault`."""
+    """Start the step's check or gate if one is still due, and say so. Raises `Fault`."""
     run, instance = decision.run, visit.instance
     step, key = instance.step, decision.key(instance)
     if not instance.is_leaf and step.returns is not None:
@@ -133,7 +133,7 @@ def _held_back(decision: Decision, visit: Visit, work: Work) -> bool:
 
 
 def _hold_on_to(decision: Decision, visit: Visit, work: Work) -> None:
-    """Record what came of a step that cannot close yet, if that is more than its note."""
+    """Record the output of a step that cannot close yet, if it has more than a note."""
     given = replace(work, result="passed", note="")
     if given not in (Work(), replace(visit.work, note="")):
         name, key = visit.instance.step.name, decision.key(visit.instance)

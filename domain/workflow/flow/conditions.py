@@ -1,4 +1,4 @@
-"""Judging an author's conditions, and saying what decided them."""
+"""Evaluating an author's conditions, and explaining the result."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def is_true(key: str, condition: Expression, names: Names) -> bool:
 
 
 def is_surely_false(condition: Expression | None, names: Names) -> bool:
-    """Only this lets a gate go by. In any doubt the gate applies."""
+    """Whether a condition is false beyond doubt. Only then is a gate waived."""
     try:
         return condition is not None and not holds(condition, names) and not names.doubtful
     except ExpressionError:

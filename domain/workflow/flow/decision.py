@@ -1,4 +1,4 @@
-"""One command's events as they are worked out, with the state that they lead to."""
+"""The events of one command as they are decided, with the state that they lead to."""
 
 from enum import Enum, auto
 
@@ -21,13 +21,13 @@ class Task(Enum):
     WAKE = auto()
     """See what can start in a group, or whether it has ended."""
     RETURN = auto()
-    """Give a reopened step its turn, which only its own condition can take away."""
+    """Start a reopened step. Only its own condition can skip it."""
     START = auto()
-    """Do a step's work, with no condition judged."""
+    """Start a step's work without evaluating any condition."""
 
 
 class Decision:
-    """Rules put what must follow on the `agenda`, so that no chain of steps deepens the stack."""
+    """A decision in progress. Rules queue follow-up work on the `agenda`, to avoid recursion."""
 
     __slots__ = (
         "agenda",
@@ -50,7 +50,7 @@ class Decision:
         """The size as JSON of the values that expressions have given to the events."""
         self.agenda: list[tuple[Task, Instance]] = []
         self.finish: RunFinished | None = None
-        """Held back until the verdict on the move has been given."""
+        """The run's end, which is recorded only after the verdict on the caller's move."""
         self.jump_to = 0
         """In a linear workflow, the position that the caller asked for."""
         self.expected = ""
@@ -63,7 +63,7 @@ class Decision:
         self.run = evolve(self.run, event)
 
     def record_unless_plain(self, event: Event) -> None:
-        """In a plain workflow the next step that is opened says it all."""
+        """Record an event. A plain workflow only folds it, as the next opened step implies it."""
         if self.run.definition.is_plain:
             self.run = evolve(self.run, event)
         else:
@@ -73,11 +73,11 @@ class Decision:
         self.agenda.append((task, instance))
 
     def key(self, instance: Instance) -> str:
-        """How an event names an instance."""
+        """Return an instance's key as events record it. It is empty in a plain workflow."""
         return "" if self.run.definition.is_plain else instance.key
 
     def forget_ready(self, instance: Instance) -> None:
-        """A step that is taken at once was never left waiting."""
+        """Drop the `StepReady` event of a step that is taken within the same command."""
         for n in range(len(self.events) - 1, -1, -1):
             event = self.events[n]
             if type(event) is StepReady and (event.instance or event.step) == instance.key:
@@ -105,7 +105,7 @@ class Decision:
                 self.record(TimerEnded(timed.step.name, timed.key))
 
     def withdraw(self, instance: Instance, reason: str) -> None:
-        """Call off whatever is under way at or inside an instance."""
+        """Cancel whatever is active at or inside an instance."""
         self.end_timers(instance)
         for visit in self.run.visits():
             if (inner := visit.instance).is_within(instance) and inner.is_leaf:

@@ -1,4 +1,4 @@
-"""What follows a step's ending: the next step, another round, a route, or a stop."""
+"""What follows when a step ends: the next step, another round, a route, or a stop."""
 
 from waypost.domain.workflow.events import (
     GroupResumed,
@@ -24,7 +24,7 @@ TRIES = 3
 
 
 def follow(decision: Decision, instance: Instance, allowed: bool = False) -> None:
-    """`allowed` means that a person has just lifted the cap that held this up."""
+    """Advance from an ended step. `allowed` means that a person has just lifted its cap."""
     ending = decision.run.endings[instance.key]
     decision.then(Task.WAKE, instance.parent)
     try:
@@ -37,7 +37,7 @@ def follow(decision: Decision, instance: Instance, allowed: bool = False) -> Non
 
 
 def reopen(decision: Decision, target: Instance, feedback: str = "") -> None:
-    """Void a step and all that depends on it. The caller says how it starts again."""
+    """Reset a step and all that depends on it. The caller is responsible for restarting it."""
     if decision.run.definition.is_plain:
         return
     for instance in (target, *dependents(decision.run, target)):
@@ -46,7 +46,7 @@ def reopen(decision: Decision, target: Instance, feedback: str = "") -> None:
 
 
 def resume_groups(decision: Decision, group: Instance, by_rule: bool = False) -> None:
-    """Bring a group and those around it under way again, voiding what came after each."""
+    """Reactivate a group and those around it, resetting the steps that came after each."""
     for each in reversed(list(group.lineage())):
         scope = decision.run.scopes.get(each.key)
         if scope is None:
@@ -60,7 +60,7 @@ def resume_groups(decision: Decision, group: Instance, by_rule: bool = False) ->
 
 
 def stop(decision: Decision, by: Instance, reason: str, goto: str = "") -> None:
-    """Let nothing new start beside a failed step. Work that is under way may end."""
+    """Stop a failed step's group from starting more steps. Active work may still finish."""
     group = by.parent
     if all(earlier.by != by.key for earlier in decision.run.scopes[group.key].stops):
         decision.record(GroupStopped(group.step.name, group.key, by.key, reason, goto=goto))

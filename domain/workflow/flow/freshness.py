@@ -1,4 +1,4 @@
-"""Evidence counts only for the files that it was about."""
+"""Keeping checks and approvals fresh. Evidence counts only for the files that it was made on."""
 
 from waypost.domain.code import has_changed
 from waypost.domain.core.events import ApprovalRequested, ApprovalStale, Asked
@@ -25,7 +25,8 @@ def defer(decision: Decision, instance: Instance, note: str = "") -> None:
 
 
 def recheck(decision: Decision, visit: Visit, note: str) -> bool:
-    """If the files have changed since a step's check, make it again, or at last ask a person."""
+    """Repeat a step's check if the files have changed since. After too many repeats, ask a
+    person."""
     then = visit.approved if visit.unsettled else visit.checked
     if visit.check != "passed" or not then:
         return False

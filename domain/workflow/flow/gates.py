@@ -1,4 +1,4 @@
-"""Which gates still lack an answer. Nothing but a failure of the whole run leads past one."""
+"""Finding the gates that still lack an answer. Only a failure of the whole run gets past one."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from waypost.domain.workflow.steps import Ask
 def unanswered(run: Workflow, instance: Instance, cautious: bool = True) -> Instance | None:
     """The first gate at or inside an instance that applies and has not been passed.
 
-    With `cautious`, a condition that reads a step which has not ended is taken to hold.
+    With `cautious`, a condition that reads a step which has not ended is assumed true.
     """
     scope = run.scope_of(instance.parent) or Scope()
     return next(_gates(run, instance, scope, cautious), None)
@@ -65,7 +65,7 @@ def _gates(run: Workflow, instance: Instance, around: Scope, cautious: bool) -> 
 
 
 def _inside(run: Workflow, group: Instance, scope: Scope, cautious: bool) -> Iterator[Instance]:
-    """A loop whose items are not known yet is taken to have one."""
+    """Yield the unanswered gates in a group. A loop with unknown items is assumed to have one."""
     size = len(group.node.children)
     if group.is_loop:
         size = 1 if scope.items is None else len(scope.items)

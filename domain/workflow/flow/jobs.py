@@ -1,4 +1,4 @@
-"""The commands and checks that a run needs carried out, with their values filled in."""
+"""The commands and checks that waypost must run for a run, with their values filled in."""
 
 from contextlib import suppress
 
@@ -30,7 +30,7 @@ class Script(Struct, frozen=True):
 
 class Check(Struct, frozen=True):
     files: dict[str, str]
-    """Each wanted file as it is shown, and as a glob in which only the author's `*` is wild."""
+    """Each required file: its displayed name, and a glob in which only the author's `*` is wild."""
     script: Script | None
     expect_failure: bool
 
@@ -50,7 +50,7 @@ def with_jobs(run: Workflow) -> list[Visit]:
 
 
 def command_of(run: Workflow, visit: Visit) -> RunCommand | Verify | OutcomeCheck | None:
-    """What holds the shell command of a visit's job, if it has one."""
+    """Return the object that has the shell command of a visit's job, if there is one."""
     step = visit.instance.step
     if run.finished:
         return run.definition.outcome
@@ -73,7 +73,7 @@ def checks_of(run: Workflow, visit: Visit) -> list[Check]:
 
 
 def kept_checks(run: Workflow, ending: Ending) -> list[Check]:
-    """Raises `Fault`."""
+    """Return the checks that repeat a kept step's evidence. Raises `Fault`."""
     instance, step = ending.instance, ending.instance.step
     keeps_command = isinstance(step.action, RunCommand) and step.action.keep
     checks = [Check({}, script_of(run, instance), False)] if keeps_command else []
@@ -81,7 +81,7 @@ def kept_checks(run: Workflow, ending: Ending) -> list[Check]:
 
 
 def script_of(run: Workflow, instance: Instance) -> Script:
-    """Raises `Fault`."""
+    """Return a `run` step's command, with its variables filled in. Raises `Fault`."""
     step = instance.step
     assert isinstance(step.action, RunCommand)
     env = _environment(instance, Names(run, instance))
@@ -89,7 +89,7 @@ def script_of(run: Workflow, instance: Instance) -> Script:
 
 
 def check_of(run: Workflow, instance: Instance, ending: Ending) -> Check:
-    """Raises `Fault`."""
+    """Return a step's check, with its files and variables filled in. Raises `Fault`."""
     verify = instance.step.verify
     assert verify
     names, files = Names(run, instance, ending), {}
@@ -122,7 +122,7 @@ def _environment(instance: Instance, names: Names) -> dict[str, str]:
 
 
 def _glob(template: Expression, names: Names) -> str:
-    """The values are set aside while the author's own text is escaped."""
+    """Render a template as a glob, escaping the inserted values but not the author's wildcards."""
     values: list[str] = []
 
     def set_aside(value: str) -> str:

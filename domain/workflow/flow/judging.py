@@ -10,7 +10,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def finishing(run: Workflow, finish: RunFinished) -> list[Event]:
-    """End a run. Where it could be a success, its outcome command has the last word."""
+    """Return the events that end a run. If it could be a success, its outcome command decides."""
     finish = replace(finish, code=run.code_now())
     if not run.definition.outcome or finish.by == "person" or finish.outcome == "abandoned":
         return [finish]
@@ -21,7 +21,7 @@ def finishing(run: Workflow, finish: RunFinished) -> list[Event]:
 
 
 def judge_at_gate(run: Workflow) -> list[Event]:
-    """With no outcome command, reaching the gate with no step left failed is the success."""
+    """End a run at its gate. With no outcome command, it succeeds if no step is left failed."""
     gate = next((v.instance.key for v in run.visits() if v.waiting and v.asked == "gate"), None)
     if gate is None:
         return []

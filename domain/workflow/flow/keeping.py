@@ -1,4 +1,4 @@
-"""Checks that must still hold, and which of them the files have left behind."""
+"""Kept checks, and which of them are stale because the files have changed."""
 
 from waypost.domain.code import tree_of
 from waypost.domain.workflow.events import KeptCheckStarted
@@ -10,7 +10,7 @@ from waypost.domain.workflow.state import Workflow
 from waypost.domain.workflow.steps import RunCommand
 
 MAX_RECHECKS = 3
-"""How often a check is made again in a row, if the files never stay as it found them."""
+"""How many times in a row a check is repeated if the files keep changing."""
 
 
 def rerun_kept_checks(decision: Decision) -> bool:
@@ -26,7 +26,7 @@ def rerun_kept_checks(decision: Decision) -> bool:
 
 
 def outdated(run: Workflow) -> list[Ending]:
-    """The kept checks that are not known to hold for the files, or for those the run ended on."""
+    """The kept checks that did not run on the current files, or on those the run ended on."""
 
     def is_outdated(ending: Ending) -> bool:
         now = tree_of(run.ended_on if run.finished else run.code_now(ending.instance))
@@ -36,9 +36,10 @@ def outdated(run: Workflow) -> list[Ending]:
 
 
 def kept(run: Workflow, lapsed: bool = False) -> list[Ending]:
-    """In the written order. Where a loop's items would all run the same check, the latest does.
+    """List the kept checks in the written order. A check that a loop's items share is listed once.
 
-    `lapsed` adds those that the run no longer keeps, because their group failed.
+    The latest item's stands for them all. `lapsed` adds those that the run no longer keeps, because
+    their group failed.
     """
     if not run.definition.has_kept_checks:
         return []
@@ -52,7 +53,7 @@ def kept(run: Workflow, lapsed: bool = False) -> list[Ending]:
 
 
 def check_name(instance: Instance) -> str:
-    """Instances that run the very same check share a name."""
+    """Name an instance's check. Instances that run exactly the same check share a name."""
     step, verify = instance.step, instance.step.verify
     commands = [verify.command] if verify else []
     commands += [step.action.command] if isinstance(step.action, RunCommand) else []
@@ -66,7 +67,7 @@ def _was_made(ending: Ending) -> bool:
 
 
 def _stands(run: Workflow, instance: Instance) -> bool:
-    """Whether its ending is of the current round, in groups that no failure has stopped."""
+    """Whether an instance ended in the current round, in groups that no failure has stopped."""
     for each in list(instance.lineage())[:-1]:
         scope = run.scope_of(each.parent)
         if scope is None or not has(scope.ended if each == instance else scope.started, each.slot):

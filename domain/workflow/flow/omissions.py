@@ -20,7 +20,7 @@ class Omission(Struct, frozen=True):
     step: str
     what: str
     reason: str = ""
-    """Given by the rules or by the agent, and so to be quoted."""
+    """It comes from the rules or from the agent, so it must be quoted."""
 
 
 def omissions(run: Workflow) -> list[Omission]:
@@ -33,7 +33,8 @@ def omissions(run: Workflow) -> list[Omission]:
 
 
 def _reopened_checks(run: Workflow) -> Iterator[Omission]:
-    """A gate in another branch may come while a kept check's failure is being mended."""
+    """Yield the failed kept checks still being fixed, since a gate in another branch may come
+    first."""
     if not run.definition.has_kept_checks:
         return
     told = {made.instance.step.name for made in checks_made(run)}
@@ -44,7 +45,7 @@ def _reopened_checks(run: Workflow) -> Iterator[Omission]:
 
 
 def _taken_over(run: Workflow) -> Iterator[Omission]:
-    """A run that began from another tool's progress may stand past steps that nobody did."""
+    """Yield the steps that nobody did, in a run that was imported from another tool's progress."""
     before = run.definition.root.children[: run.position] if run.definition.is_plain else []
     for node in before:
         if node.step.name not in run.endings and _matters(run, node):

@@ -8,7 +8,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def ending_of(run: Workflow) -> RunFinished:
-    """Only the agent can say how a plain list of prompts went, or a run with a step left failed."""
+    """Build the run's end. A plain list, or a run with a failed step, has its agent give the
+    outcome."""
     process = run.definition
     trail = run.trail if process.is_linear else trail_out_of(run, process.root.only)
     after = None if trail == run.trail else trail
@@ -21,20 +22,21 @@ def ending_of(run: Workflow) -> RunFinished:
 
 
 def endings(run: Workflow) -> list[Ending]:
-    """Every ending that stands, in the written order."""
+    """Return every ending that still counts, in the written order."""
     found = (run.endings.get(each.key) for each in inside(run, run.definition.root.only))
     return [ending for ending in found if ending]
 
 
 def left_failed(run: Workflow) -> list[Ending]:
-    """The steps whose failure stands. A group that failed because of a step is not among them."""
+    """Return the steps that remain failed, without the groups that failed because of them."""
     failed = [ending for ending in run.endings.values() if ending.result == "failed"]
     own = [e for e in failed if not e.scope or not (e.scope.stops or e.instance.is_loop)]
     return sorted(own, key=lambda ending: ending.instance.order)
 
 
 def _is_tolerated(run: Workflow, failure: Ending) -> bool:
-    """Whether its author let this failure go by, on the step or on a group that it failed."""
+    """Whether `on_failure: continue` covers this failure, on the step or on a group that it
+    failed."""
     for instance in failure.instance.lineage():
         ending = run.endings.get(instance.key)
         if ending is None or ending.result != "failed":

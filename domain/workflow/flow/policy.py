@@ -1,4 +1,4 @@
-"""What a failure calls for: the author's `on_failure`, as far as the gates allow it."""
+"""The response to a failure: the author's `on_failure`, as far as the gates allow it."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ Response = Route | Literal["stop", "continue", "again", "round"]
 
 
 def response(run: Workflow, failure: Ending) -> Response:
-    """Raises `Fault` if a route's condition cannot be evaluated."""
+    """Choose the response to a failure. Raises `Fault` if a route's condition is invalid."""
     instance, step = failure.instance, failure.instance.step
     if failure.scope and instance.is_loop:
         stopped = failure.scope.stops or unanswered(run, instance)
@@ -44,7 +44,8 @@ def response(run: Workflow, failure: Ending) -> Response:
 
 
 def instead_of_passing_gate(failure: Ending) -> Literal["again", "stop"]:
-    """An agent can have another go. A command that failed would only fail for ever."""
+    """Choose a response that passes no gate. An agent can retry, but a command would fail for
+    ever."""
     by_agent = failure.visit and failure.visit.turn and not was_driven(failure)
     return "again" if by_agent or was_rejected(failure) else "stop"
 
@@ -59,7 +60,7 @@ def was_driven(failure: Ending) -> bool:
 
 
 def _reads_own_result(failure: Ending) -> bool:
-    """A step that repeats until it passes has said what a failure means."""
+    """Whether a step's `until` reads its own result, and so already handles its failure."""
     node = failure.instance.node
     own = ("steps", node.step.name.removeprefix(node.namespace))
     read = paths(node.step.until) if node.step.until and not failure.instance.is_loop else ()

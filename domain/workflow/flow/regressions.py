@@ -1,4 +1,4 @@
-"""What follows when a kept check no longer holds."""
+"""What happens when a kept check fails on a later run."""
 
 from waypost.domain.workflow.flow.closing import close
 from waypost.domain.workflow.flow.decision import Decision
@@ -14,7 +14,7 @@ _UNSETTLED = (
 
 
 def may_succeed(decision: Decision) -> bool:
-    """Whether every kept check holds for the files as they are. If not, that is being seen to."""
+    """Whether every kept check holds for the current files. If not, rerun or fail a stale one."""
     if rerun_kept_checks(decision):
         return False
     if not (unsettled := outdated(decision.run)):

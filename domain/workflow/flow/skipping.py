@@ -1,4 +1,4 @@
-"""Which steps the rules pass over, given what is known when each has its turn."""
+"""Which steps the rules skip, given what is known when each is reached."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -55,9 +55,10 @@ def by_context(
 def objections(
     run: Workflow, node: Node, waived: tuple[str, ...] = ()
 ) -> tuple[list[str], tuple[str, ...]]:
-    """Every reason that the context gives not to run a step, and the context that it lacks.
+    """Return each reason in the context to skip a step, and the context that it lacks.
 
-    The caller says what it has, so under `enforce` a lack never takes away a required check.
+    The caller declares its own context, so under `enforce` missing context never skips a required
+    check.
     """
     step = node.step
     if not (step.needs or step.skip_flags or step.servers or waived) or run.holds_gate(node):
@@ -74,7 +75,7 @@ def objections(
 
 
 def forecast(run: Workflow) -> Iterator[tuple[Step, list[str], tuple[str, ...]]]:
-    """Each step still ahead with its objections, supposing that every step which runs passes."""
+    """Yield each remaining step with the reasons to skip it, assuming that all others pass."""
     root, ended = run.definition.root, run.scopes[""].ended
     under_way = {each.node for v in run.active.values() for each in v.instance.lineage()}
     pending = [child for child in reversed(root.children) if not has(ended, child.slot)]

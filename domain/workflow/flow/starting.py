@@ -1,4 +1,4 @@
-"""Setting a step's work going, whatever it does."""
+"""Starting a step's work, for every type of step."""
 
 from itertools import takewhile
 
@@ -23,7 +23,7 @@ from waypost.domain.workflow.steps import Ask, Compute, End, Group, RunCommand, 
 
 
 def start(decision: Decision, instance: Instance) -> None:
-    """Raises `Fault` before anything is recorded."""
+    """Start a step. Any `Fault` is raised before anything is recorded."""
     step, key, run = instance.step, decision.key(instance), decision.run
     if step.template:
         try:
@@ -63,7 +63,7 @@ def start(decision: Decision, instance: Instance) -> None:
 
 
 def take_up(decision: Decision, deferred: Visit) -> None:
-    """Go on with a step that waited for the kept checks."""
+    """Continue a step that was waiting for the kept checks."""
     match deferred.instance.step.action:
         case Ask():
             ask(decision, deferred.instance, "gate")
@@ -118,7 +118,7 @@ def _playbook_of(instance: Instance) -> Instance:
 
 
 def _end_early(decision: Decision, instance: Instance, outcome: str) -> None:
-    """End the playbook that holds this step, which inside `uses` is not the run."""
+    """End the playbook that contains this step. Inside `uses`, that does not end the run."""
     playbook = _playbook_of(instance)
     if outcome == "success" and not playbook.key and not may_succeed(decision):
         if instance.key in decision.run.active:
@@ -136,7 +136,7 @@ def _end_early(decision: Decision, instance: Instance, outcome: str) -> None:
             decision.withdraw(child, why)
         decision.then(Task.WAKE, playbook)
         return
-    # Each group fails in its turn, so that a retry finds what was finished in it.
+    # Each group fails separately, so that a retry finds what was finished in it.
     for by in takewhile(lambda each: each != playbook, instance.lineage()):
         decision.record(GroupStopped(by.parent.step.name, by.parent.key, by.key, reason))
     for visit in decision.run.visits():

@@ -1,4 +1,4 @@
-"""Giving steps their turns, until nothing more can happen without someone from outside."""
+"""Starting steps until the run must wait for an agent, a person, a command or the clock."""
 
 from waypost.domain.core.events import RunFinished, StepSkipped
 from waypost.domain.expressions.values import brief

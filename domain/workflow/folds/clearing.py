@@ -1,4 +1,4 @@
-"""Taking back what a run did, for the fold: reopening steps, and withdrawing ones under way."""
+"""Undoing a run's progress in the fold: reopening steps, and withdrawing active ones."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -27,7 +27,7 @@ def inside(run: Workflow, group: Instance) -> Iterator[Instance]:
 
 
 def withdraw(run: Workflow, instance: Instance, reason: str) -> Workflow:
-    """Drop what is under way at or inside an instance, which is then yet to start."""
+    """Drop whatever is active at or inside an instance, leaving it not started."""
     for visit in list(run.active.values()):
         if visit.instance.is_within(instance):
             run = void(run, visit.instance.key, reason)
@@ -39,7 +39,7 @@ def withdraw(run: Workflow, instance: Instance, reason: str) -> Workflow:
 
 
 def void(run: Workflow, key: str, reason: str) -> Workflow:
-    """An agent that is at work on this instance holds it no longer."""
+    """Void the ticket of the agent that is working on this instance."""
     visit = run.active.get(key)
     if visit is None or not visit.turn:
         return run
@@ -62,7 +62,7 @@ def reopen(run: Workflow, instances: list[Instance]) -> Workflow:
 
 
 def forget(run: Workflow, instance: Instance) -> Workflow:
-    """Clear how an instance ended, and all inside it."""
+    """Clear the ending of an instance, and of everything inside it."""
     return _forget_one(forget_inside(run, instance), instance)
 
 
@@ -78,7 +78,7 @@ def unstart(run: Workflow, instance: Instance) -> Workflow:
 
 
 def rewind(run: Workflow, position: int) -> Workflow:
-    """A plain workflow records no reopening. Coming to a step reopens all from there on."""
+    """Reopen all steps from a position on. A plain workflow has no event for this."""
     if not run.active and not (run.closed | run.skipped) >> position:
         return run
     for key, visit in run.active.items():

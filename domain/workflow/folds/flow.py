@@ -24,7 +24,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def route_key(run: Workflow, failed: Instance, target: Instance) -> str:
-    """A route's count is kept for each item, for as long as the list that it leads to lasts."""
+    """The key of a route's count. It is separate for each item and each run of the target's
+    group."""
     return f"{failed.key}>{target.key}@{run.scopes[target.parent.key].number}"
 
 
@@ -48,7 +49,7 @@ def _group_stopped(run: Workflow, event: events.GroupStopped) -> Workflow:
 
 
 def _group_ended(run: Workflow, event: events.GroupEnded) -> Workflow:
-    """A group whose list or inputs could not be worked out ends without having started."""
+    """Fold a group's end. One whose list or inputs could not be evaluated ends without starting."""
     group = run.definition.instance(event.step, event.instance)
     scope, visit = run.scopes.get(group.key), run.active.get(group.key)
     ending = Ending(

@@ -18,7 +18,7 @@ def _started(run: Workflow, event: events.KeptCheckStarted) -> Workflow:
 
 
 def _finished(run: Workflow, event: events.KeptCheckFinished) -> Workflow:
-    """A failed one stays until its step has been closed as failed."""
+    """Fold a kept check's result. A failed one is kept until its step is closed as failed."""
     key, visit = event.instance, run.kept_check
     if visit and event.result == "failed":
         failed = replace(visit, check="failed", check_output=event.output, checked=event.code)

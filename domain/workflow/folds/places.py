@@ -13,7 +13,8 @@ from waypost.domain.workflow.state import Workflow
 
 
 def abandon(run: Workflow, outer: Iterable[Instance], sparing: str = "") -> Workflow:
-    """Work that starts afresh gets a new worktree. Only a failed step's next try keeps its own."""
+    """Drop the worktrees of work that starts again. Only a failed step's retry keeps its
+    worktree."""
     if not run.worktrees:
         return run
     outer = list(outer)

@@ -1,4 +1,4 @@
-"""Which steps came before an instance on its own branch, whatever ended meanwhile on others."""
+"""The steps that came before an instance on its own branch, ignoring parallel branches."""
 
 from waypost.domain.core.vocabulary import TRAIL_LENGTH, Result, as_context
 from waypost.domain.workflow.graph import Instance
@@ -7,7 +7,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def trail_to(run: Workflow, instance: Instance) -> Trail:
-    """Of several steps that it needs, the one written last counts, unless that was skipped."""
+    """Return an instance's trail. It follows the last-written step that it needs and that ran."""
     if run.definition.is_linear:
         return ()
     if arrival := run.arrivals.get(instance.key):

@@ -1,4 +1,4 @@
-"""Folding the events of one stay at a step, from being ready to being closed."""
+"""Folding the events of one visit, from ready to closed."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,7 +23,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def attempt_key(run: Workflow, instance: Instance) -> str:
-    """Doing an instance in another round is not doing it again."""
+    """The key under which attempts are counted. Each round counts separately."""
     rounds = [run.rounds.get(each.key) for each in instance.lineage() if each.step.until]
     return f"{instance.key}{rounds}" if rounds else instance.key
 
@@ -139,7 +139,7 @@ def _skipped(run: Workflow, event: core.StepSkipped) -> Workflow:
 
 
 def _during(run: Workflow, event: Any, **changes: object) -> Workflow:
-    """Change the visit that an event is about. A group has one only once its steps have ended."""
+    """Update the visit that an event is about. A group has one only once its steps have ended."""
     instance = run.definition.instance(event.step, getattr(event, "instance", ""))
     if visit := run.active.get(instance.key):
         return replace(run, active=run.active | {instance.key: replace(visit, **changes)})

@@ -1,1 +1,1 @@
-"""What agents, people and runners can do to a run, each turned into steps of the flow."""
+"""The commands of agents, people and runners, each turned into calls to the rules in `flow/`."""

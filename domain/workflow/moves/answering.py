@@ -13,7 +13,8 @@ from waypost.domain.workflow.steps import Ask
 
 
 def answer(decision: Decision, given: Answer) -> list[Event]:
-    """An agent's own step closes at its next call. Any other goes on at once."""
+    """Record an answer. An agent's step closes at its next call, and any other continues at
+    once."""
     visit = decision.run.numbered(given.visit)
     options = options_of(visit) if visit else ()
     if not given.approved and not given.reason.strip() and not options:

@@ -63,7 +63,7 @@ def close(run: Workflow, command: Close) -> list[Event]:
 
 
 def adopt(run: Workflow, command: Adopt) -> list[Event]:
-    """Take over another tool's progress, as far as the first gate or enforced check."""
+    """Import another tool's progress, as far as the first gate or enforced check."""
     if run.step or run.position or run.finished:
         return []
     process, enforced = run.definition, run.mode is Mode.ENFORCE
@@ -111,7 +111,8 @@ def _unknown(process: Process, name: str) -> NotFound:
 
 
 def _closed_already(run: Workflow, name: str) -> bool:
-    """Tell a retried close from a new one. A bare name can recur in the very next stage."""
+    """Whether a close is a retry. That is not obvious, since a bare name can recur in the next
+    stage."""
     steps = run.definition.steps
     named = [n for n, step in enumerate(steps) if name in (step.name, step.bare_name)]
     if run.position in named:

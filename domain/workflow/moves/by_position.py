@@ -18,7 +18,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def next_number(run: Workflow, visit: Visit | None) -> int:
-    """The number that closes a visit. With none, the number that asks for whatever is next."""
+    """Return the number that closes a visit or, with no visit, that asks for the next step."""
     if not run.definition.is_linear:
         return visit.turn if visit and visit.turn else run.lead_turn
     under_way = visit or next((v for v in run.active.values() if not v.turn and not v.ready), None)
@@ -46,7 +46,7 @@ def advance(decision: Decision, command: Advance) -> list[Event]:
 
 
 def jump(decision: Decision, target: int) -> list[Event]:
-    """Go on to a later position without closing the current step."""
+    """Skip ahead to a later position without closing the current step."""
     run, decision.jump_to = decision.run, target
     if visit := run.held:
         instance = visit.instance

@@ -50,6 +50,6 @@ def renew(decision: Decision, numbers: tuple[int, ...]) -> list[Event]:
 
 
 def leave(decision: Decision) -> list[Event]:
-    """End a worker's move. It takes no other step."""
+    """End a worker's move without handing it another step."""
     catch_up(decision)
     return hand_out(decision, [])

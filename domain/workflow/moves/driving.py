@@ -1,4 +1,5 @@
-"""What only a driver has to tell: where the work is, what its agent did, and what it gives up."""
+"""The commands that only a driver sends: where the work is, what its agent did, what it
+releases."""
 
 from waypost.domain.core.events import Event, ModelFailed, Paid, RunPaused, ToolObserved
 from waypost.domain.workflow import commands
@@ -33,7 +34,7 @@ def observe(decision: Decision, use: commands.Observe) -> list[Event]:
 
 
 def release(decision: Decision, command: commands.Release) -> list[Event]:
-    """A step's time limit stops while nobody is at work on it, and starts afresh when one is."""
+    """Release visits. A step's time limit stops, and restarts when someone takes the step again."""
     for number in command.visits:
         if (visit := decision.run.numbered(number)) is None:
             continue
@@ -57,7 +58,7 @@ def write_off(command: commands.WriteOff) -> list[Event]:
 
 
 def isolate(run: Workflow, command: commands.Isolate) -> list[Event]:
-    """Of two drivers that prepared a worktree, the first has its way."""
+    """Record an instance's worktree. If two drivers prepared one, the first wins."""
     for visit in run.visits():
         if (unit := lacking_worktree(run, visit.instance)) and unit.key == command.instance:
             made = command.name, command.folder, command.found

@@ -23,7 +23,7 @@ from waypost.domain.workflow.state import Workflow
 
 
 def skip(run: Workflow, command: Skip) -> list[Event]:
-    """Pass over a ticket's step, or the current one, or else the one that is next."""
+    """Skip a ticket's step, or the current one, or else the next one."""
     decision = Decision(run)
     if command.visit is not None:
         visit = ticketed(run, command.visit)
@@ -44,7 +44,7 @@ def skip(run: Workflow, command: Skip) -> list[Event]:
 
 
 def finish(run: Workflow, command: core.Finish) -> list[Event]:
-    """End the run. Calling it a success skips whatever is left, on the usual terms."""
+    """End the run. Declaring success skips the remaining steps, under the usual rules for skips."""
     if command.is_overruled(run) or (run.outcome_check and command.by != "person"):
         return []
     if command.outcome != "success":

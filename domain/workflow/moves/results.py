@@ -1,4 +1,4 @@
-"""What comes back from checks, shell commands and timers."""
+"""Recording the results of checks, shell commands and timers."""
 
 from math import inf
 
@@ -27,7 +27,7 @@ from waypost.domain.workflow.steps import Wait
 
 
 def record_check(decision: Decision, check: RecordCheck) -> list[Event]:
-    """Keep a check's result, unless the run moved on. An agent's step waits for its next call."""
+    """Record a check's result, unless the run moved on. An agent's step closes at its next call."""
     visit = decision.run.numbered(check.visit)
     if visit is None or not visit.checking:
         return []
@@ -62,14 +62,15 @@ def _record_kept_check(decision: Decision, instance: Instance, check: RecordChec
 
 
 def start_command(decision: Decision, command: StartCommand) -> list[Event]:
-    """Of several runners that want a command or a check, the first has it."""
+    """Give a command or check to a runner. If several ask for it, the first wins."""
     visit = decision.run.numbered(command.visit)
     if visit is None or not has_job(visit) or visit.runner != command.replacing:
         return []
     name, key = visit.instance.step.name, decision.key(visit.instance)
     decision.record(CommandStarted(name, key, command.runner, again=bool(visit.runner)))
     if not (visit.kept or visit.merging):
-        set_timer(decision, visit.instance)  # which a driver stops while the command cannot start
+        # a driver stops the timer while the command cannot start
+        set_timer(decision, visit.instance)
     return decision.events
 
 
@@ -102,7 +103,7 @@ def record_merge(decision: Decision, merge: RecordMerge) -> list[Event]:
 
 
 def expire(decision: Decision, number: int) -> list[Event]:
-    """End a pause, or fail a step whose time is up. Silence never passes a step."""
+    """End a pause, or fail a step whose time is up. A timeout never passes a step."""
     run = decision.run
     instance = next((timed for n, timed in run.timers.values() if n == number), None)
     if instance is None or run.finished:

@@ -45,7 +45,7 @@ def retry(decision: Decision, step: str) -> list[Event]:
 
 
 def _wait_again(decision: Decision) -> None:
-    """Ask again what was unanswered when the run ended, and start its timers afresh."""
+    """Ask again what was unanswered when the run ended, and restart its timers."""
     run = decision.run
     for visit in run.visits():
         if visit.waiting:
@@ -61,7 +61,7 @@ def _wait_again(decision: Decision) -> None:
 
 
 def _stopped(run: Workflow, group: Instance) -> tuple[list[Instance], list[Instance]]:
-    """The groups that a failure stopped, outermost first, and the steps whose failure did it."""
+    """Return the groups that a failure stopped, outermost first, and the steps that failed."""
     scope = run.scope_of(group)
     groups = [group] if scope and (scope.stops or group.key) else []
     steps: list[Instance] = []
@@ -79,7 +79,7 @@ def _stopped(run: Workflow, group: Instance) -> tuple[list[Instance], list[Insta
 
 
 def _causes(run: Workflow, end: Instance) -> list[Instance]:
-    """The failures and answers for which a `finish` was taken. Left alone, they would repeat it."""
+    """Return the failures and answers that led to a `finish`. Unless reopened, they would again."""
     read = paths(end.step.when) if end.step.when else ()
     names = {end.node.namespace + path[1] for path in read if path[0] == "steps" and path[1:]}
     return [

@@ -1,4 +1,4 @@
-"""Handing a step to an agent, and the verdict on the move that led there."""
+"""Handing a step to an agent, and recording whether its move followed the recommendation."""
 
 from waypost.domain.core.errors import Departure, InvalidInput
 from waypost.domain.core.events import (
@@ -26,7 +26,7 @@ MAX_RECOMMENDED = 20
 
 
 def submit(decision: Decision, visit: Visit, work: Work, fetched: bool = True) -> None:
-    """Take an agent's word on its step. An output that does not fit leaves the step open."""
+    """Accept an agent's report of its step. An output that does not fit leaves the step open."""
     step = visit.instance.step
     if not visit.submitted and (step.returns is not None or work.output is not None):
         try:
@@ -43,7 +43,8 @@ def submit(decision: Decision, visit: Visit, work: Work, fetched: bool = True) -
 
 
 def catch_up(decision: Decision) -> None:
-    """Act on the checks and answers that have come, and begin a run that has not begun."""
+    """Apply the check results and answers that have arrived, and start a run that has not
+    started."""
     if not decision.run.active and not decision.agenda:
         decision.then(Task.WAKE, decision.run.definition.root.only)
     settle(decision)
@@ -107,7 +108,7 @@ def done(decision: Decision) -> list[Event]:
 
 
 def require_skippable(run: Workflow, events: list[Event], attempted: str) -> None:
-    """Refuse a move that passes over a step which `enforce` protects."""
+    """Refuse a move that skips a step which `enforce` protects."""
     process = run.definition
     names = [e.step for e in events if type(e) is StepSkipped and e.by == "caller"]
     for name in names if run.mode is Mode.ENFORCE else ():

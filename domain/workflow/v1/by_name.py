@@ -85,7 +85,8 @@ def _unknown(process: Process, name: str) -> NotFound:
 
 
 def _closed_already(run: Workflow, name: str) -> bool:
-    """Tell a retried close from a new one. A bare name can recur in the very next stage."""
+    """Whether a close is a retry. That is not obvious, since a bare name can recur in the next
+    stage."""
     steps = run.definition.steps
     named = [n for n, step in enumerate(steps) if name in (step.name, step.bare_name)]
     if run.position in named:

@@ -1,4 +1,4 @@
-"""Closing a step: evidence first, then the person, and the way back when it failed."""
+"""Closing a step: first its check, then its gate, and its route if it failed."""
 
 from msgspec.structs import replace
 
@@ -63,14 +63,14 @@ def go_back(run: Workflow, position: int) -> list[Event]:
 
 
 def after_cap(run: Workflow) -> list[Event]:
-    """Go round again once a person has allowed it. Until then nothing moves."""
+    """Take a capped route again once a person has allowed it. Until then nothing moves."""
     if run.waiting:
         return []
     return _reroute(replace(run, position=run.position + 1), run.position, run.visit.note)
 
 
 def record_check(run: Workflow, check: RecordCheck) -> list[Event]:
-    """Keep a check's result, unless the run moved on while it ran."""
+    """Record a check's result, unless the run moved on while it ran."""
     if run.checking and check.visit == run.visit.number:
         return [CheckFinished(run.current_step.name, check.result, check.output)]
     return []

@@ -1,4 +1,4 @@
-"""From a command and a workflow's state to events."""
+"""Version 1's `decide`: it turns a command into events."""
 
 from functools import reduce
 
@@ -54,7 +54,7 @@ def advance(run: Workflow, command: commands.Advance) -> list[Event]:
 
 
 def skip(run: Workflow, reason: str) -> list[Event]:
-    """Pass over the current step, or else the one that is next, and open the one after."""
+    """Skip the current step, or else the next one, and open the one after."""
     core.require_open(run)
     if run.visit.capped:
         raise _gate_holds(run, f"skip {run.current_step.name}")
@@ -72,7 +72,7 @@ def skip(run: Workflow, reason: str) -> list[Event]:
 
 
 def finish(run: Workflow, command: core.Finish) -> list[Event]:
-    """End the run. Calling it a success skips whatever is left, on the usual terms."""
+    """End the run. Declaring success skips the remaining steps, under the usual rules for skips."""
     process = run.definition
     if command.outcome != "success":
         return core.finish(run, command)
@@ -86,7 +86,7 @@ def finish(run: Workflow, command: core.Finish) -> list[Event]:
 
 
 def adopt(run: Workflow, done: tuple[str, ...], current: str) -> list[Event]:
-    """Take over another tool's progress, as far as the first gate: a file is not a person."""
+    """Import another tool's progress, as far as the first gate, which a file cannot approve."""
     if run.step or run.position or run.finished:
         return []
     process = run.definition

@@ -1,4 +1,4 @@
-"""Getting from one step to another: what is passed over, and the verdict on the move."""
+"""Moving from one step to another: which steps are skipped, and the verdict on the move."""
 
 from waypost.domain.core.errors import Departure
 from waypost.domain.core.events import (
@@ -18,7 +18,7 @@ from waypost.domain.workflow.v1.state import Workflow, evolve
 def travel(
     run: Workflow, target: int, reason: str, waived: tuple[str, ...] = ()
 ) -> tuple[list[Event], Workflow]:
-    """Pass over steps until one at or after `target` can run. A gate on the way stops the jump."""
+    """Skip steps until one at or after `target` can run. A gate on the way stops the jump."""
     process = run.definition
     passed: list[Event] = []
     while run.position < len(process.steps) and not run.is_gate(run.position):
@@ -72,7 +72,7 @@ def stage_end(run: Workflow) -> list[Event]:
 
 
 def skipped_by_caller(run: Workflow, passed: list[Event], attempted: str) -> list[str]:
-    """Name the steps that the caller chose to pass over, refusing those that enforce protects."""
+    """List the steps that the caller chose to skip, refusing those that enforce protects."""
     process = run.definition
     names = [e.step for e in passed if isinstance(e, StepSkipped) and e.by == "caller"]
     if run.mode is Mode.ENFORCE:

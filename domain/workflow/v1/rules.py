@@ -9,7 +9,7 @@ from waypost.domain.workflow.v1 import state as old
 
 
 def decide(run: Workflow, command: commands.WorkflowCommand) -> list[Event]:
-    """A ticket stands for the position that it was given at."""
+    """Decide a command. A ticket is translated to the position at which it was issued."""
     match command:
         case commands.Submit(number, context, result, note):
             if not ticketed(run, number):

@@ -1,4 +1,4 @@
-"""Smart skipping: which steps the rules pass over, given what is known when each is reached."""
+"""Which steps the rules skip, given what is known when each is reached."""
 
 from waypost.domain.core.events import StepSkipped
 from waypost.domain.workflow.progress import has
@@ -15,7 +15,7 @@ def skip_by_rule(run: Workflow, position: int, waived: tuple[str, ...] = ()) -> 
 def objections(
     run: Workflow, position: int, waived: tuple[str, ...] = ()
 ) -> tuple[list[str], tuple[str, ...]]:
-    """Every reason not to run a step, and the context whose lack is among them."""
+    """Return each reason to skip a step, and any missing context that is among the reasons."""
     if run.is_gate(position):
         return [], ()
     step = run.definition.steps[position]

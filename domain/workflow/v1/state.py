@@ -1,4 +1,4 @@
-"""Where a workflow stands, as a fold over its events."""
+"""The state of a version 1 run, as a fold over its events."""
 
 from typing import Literal
 
@@ -32,7 +32,7 @@ from waypost.domain.workflow.steps import Route, Step
 
 
 class Visit(Struct, frozen=True):
-    """One stay at one step. A check or an approval counts for this stay only."""
+    """One attempt at one step. A check or an approval counts for this visit only."""
 
     number: int = 0
     feedback: str = ""
@@ -47,7 +47,7 @@ class Visit(Struct, frozen=True):
 
 
 class Workflow(core.Run, frozen=True, kw_only=True):
-    """Sets of steps are the bits of an integer, so a move copies almost nothing."""
+    """The state. Sets of steps are bitmasks, so a move copies almost nothing."""
 
     definition: Process
     position: int = 0

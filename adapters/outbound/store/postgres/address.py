@@ -33,7 +33,7 @@ class Address:
 
 
 def parse(url: str) -> tuple[dict[str, str], str | None]:
-    """libpq's parameters, and the one that is ours: `schema`."""
+    """Split a URL into libpq's parameters and waypost's own one, `schema`."""
     parts = _URL.fullmatch(url)
     if not parts:
         raise _malformed()
@@ -61,7 +61,7 @@ def recorded_schema(project: Path) -> str | None:
 
 
 def record_schema(project: Path, schema: str) -> None:
-    """Keep the name with the project's files, so that a copy at any path finds the same log."""
+    """Save the schema's name in the project, so that a copy at any path finds the same log."""
     path = _record(project)
     try:
         path.parent.mkdir(exist_ok=True)

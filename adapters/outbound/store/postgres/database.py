@@ -66,7 +66,8 @@ class PostgresDatabase:
             raise
 
     def query(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        """Runs again if the connection broke, so a write outside a transaction is idempotent."""
+        """Run a query, retrying if the connection broke. A write outside a transaction must be
+        idempotent."""
         with self.failing_clearly():
             try:
                 return self.query_once(sql, parameters)
@@ -85,7 +86,7 @@ class PostgresDatabase:
             yield Session(cursor.connection)
 
     def scrub(self) -> None:
-        """Rewrites the table's file. The server's write-ahead log is out of a client's reach."""
+        """Rewrite the key table's file. A client cannot erase the server's write-ahead log."""
         [(now,)] = self.query("SELECT txid_current() & 4294967295")
         self.query("VACUUM FULL waypost_keys")
         # The new file also gets the deleted rows that an open transaction could still see.
@@ -127,7 +128,7 @@ class PostgresDatabase:
         return {name for (name,) in sql.query(listing, (self.address.schema,))}
 
     def _create(self) -> None:
-        """All or nothing, and one process at a time."""
+        """Create the schema in one transaction, under a lock that admits one process at a time."""
         name = self.address.schema
         with self.failing_clearly():
             statements = PostgresApplicationRecorder(self.datastore).sql_create_statements

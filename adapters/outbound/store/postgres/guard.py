@@ -35,7 +35,7 @@ def raise_format(to: int) -> bytes:
 
 
 def _missing_triggers(to: int) -> str:
-    """Each format has triggers of its own, since only a table's owner could replace the last."""
+    """Return SQL that adds a format's own triggers. Only a table's owner could replace old ones."""
     function = f"IF to_regproc('waypost_refuse_format') IS NULL THEN {_REFUSE} END IF;"
     return function + "".join(
         f"""

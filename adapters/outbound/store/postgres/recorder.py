@@ -62,7 +62,8 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
                 positions = self._insert(stored_events)
             except PersistenceError as error:
                 if not is_disconnection(error):
-                    self._seen.require_stored()  # which names the cause, if that is it
+                    # raises a clearer error if a rewound log is the cause
+                    self._seen.require_stored()
                 self._database.reconnect_after(error)
                 positions = self._insert_again(stored_events)
         self._seen.advance(positions[-1], stored_events[-1].state)
@@ -119,7 +120,8 @@ class PostgresRecorder(EventTable, PostgresApplicationRecorder):  # type: ignore
             raise failure(self._database.address, error, _IN_DOUBT) from error
 
     def _positions_of(self, rows: Sequence[StoredEvent]) -> list[int]:
-        """Where these very bytes are stored. Each holds its time and hash, so they are ours."""
+        """Find where exactly these bytes are stored. Each row has its time and hash, so a match is
+        ours."""
         run_ids, versions, _, states = _columns(rows)
         try:
             found = self._database.query_once(
@@ -139,5 +141,6 @@ def _columns(rows: Sequence[StoredEvent]) -> list[list[Any]]:
 
 
 def _is_version_taken(cause: BaseException | None) -> bool:
-    """A position can be taken too, after a restore that left out the sequence."""
+    """Whether a violation is on the version. It can be on the position, after an incomplete
+    restore."""
     return isinstance(cause, UniqueViolation) and cause.diag.constraint_name == "stored_events_pkey"

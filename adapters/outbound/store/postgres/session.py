@@ -48,7 +48,7 @@ _ADVICE = {
 
 
 class Datastore(PostgresDatastore):
-    """The library's pool, with all of libpq's parameters where it knows only five."""
+    """The library's pool, extended to take all of libpq's parameters and not just five."""
 
     def __init__(self, address: Address) -> None:
         super().__init__(
@@ -65,7 +65,7 @@ class Datastore(PostgresDatastore):
         self.pool.reconnect_timeout = CONNECT_SECONDS - 2
 
     def register_type_adapters(self) -> None:
-        """Only here does the library leave the schema unquoted, which fails for `default`."""
+        """Quote the schema here. The library leaves it unquoted, which fails for `default`."""
         bare = self.schema
         self.schema = f'"{bare}"'
         try:
@@ -100,7 +100,7 @@ class Session:
 
 
 def schema_exists(address: Address) -> bool:
-    """Ask outside the pool, which would hide why a first connection fails behind a time-out."""
+    """Check outside the pool, which would report a failed first connection only as a timeout."""
     try:
         with psycopg.connect(**_parameters(address)) as connection:
             return has_schema(Session(connection), address.schema)
@@ -144,7 +144,8 @@ def _dialect(sql: str) -> str:
 
 
 def _escaped(values: Parameters) -> list[object]:
-    """PostgreSQL's text cannot hold NUL, and a name can. This spelling keeps prefixes and order."""
+    """Escape NUL, which a name may contain and PostgreSQL's text may not. Prefixes and order are
+    kept."""
     return [
         v.replace("\x01", "\x01\x02").replace("\x00", "\x01\x01") if isinstance(v, str) else v
         for v in values

@@ -97,7 +97,7 @@ class SqliteDatabase:
             raise self._failure(error) from error
 
     def stand_alone(self) -> None:
-        """Give up the write-ahead log and disk syncs, for a file that is not yet in use."""
+        """Turn off the write-ahead log and disk syncs, for a file that is not yet in use."""
         self._files = None
         self.query("PRAGMA journal_mode = MEMORY")
         self.query("PRAGMA synchronous = OFF")

@@ -18,11 +18,11 @@ class SqliteEvents(EventTable):
         self._database = database
 
     def insert_events(self, stored_events: Sequence[StoredEvent]) -> Sequence[int]:
-        """A step's few events go in one statement, which is a transaction of its own."""
+        """Append events. A step's few go in one statement, which is a transaction of its own."""
         try:
             last = self._commit(stored_events)
         except StoreError:
-            self._seen.require_stored()  # which names the cause, if that is it
+            self._seen.require_stored()  # raises a clearer error if a rewound log is the cause
             raise
         self._seen.advance(last, stored_events[-1].state)
         return range(last - len(stored_events) + 1, last + 1)
@@ -48,7 +48,8 @@ class SqliteEvents(EventTable):
 
 @cache
 def _statement(rows: int, seen_is_stored: str) -> str:
-    """A null rowid means the next one, and a text is refused, which fails the whole statement."""
+    """Build the INSERT. A null rowid takes the next one, and a text rowid fails the whole
+    statement."""
     rowid = f"CASE WHEN {seen_is_stored} OR ?1 = 0 THEN NULL ELSE 'refused' END"
     return (
         "INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state) "

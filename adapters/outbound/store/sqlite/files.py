@@ -13,19 +13,20 @@ from time import time_ns
 from waypost.adapters.outbound.store.database import store_changed
 
 SETTLED_NS = 2_000_000_000
-"""A folder's time may be as coarse as this, so a more recent one could hide a further change."""
+"""A folder's timestamp may be this coarse, so a more recent one could hide a further change."""
 
 _GONE = (FileNotFoundError, NotADirectoryError)
 
 
 def stamp(connection: sqlite3.Connection) -> None:
-    """Put a random number in a new file's header, which tells it from any backup or other store."""
+    """Put a random number in a new file's header, to distinguish it from backups and other
+    stores."""
     if not _pragma(connection, "page_count"):
         connection.execute(f"PRAGMA user_version = {int.from_bytes(urandom(4), signed=True)}")
 
 
 class Files:
-    """Once a check has failed, every later one does: the connection is of no more use."""
+    """Checks a store's files. After one failure, all checks fail, as the connection is unusable."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self._path = path.absolute()
@@ -59,8 +60,11 @@ class Files:
         return ""
 
     def _wal_fault(self) -> str:
-        """The folder is looked at first. Once Linux has told the log's times, it keeps them more
-        finely, which makes the next commit much slower."""
+        """Check the write-ahead log's files, but only if their folder has changed.
+
+        Once the log's timestamps have been read, Linux updates them more finely, which makes the
+        next commit much slower.
+        """
         now, changed = time_ns(), stat(self._folder).st_ctime_ns  # noqa: PTH116
         if changed == self._folder_changed_ns:
             return ""
@@ -71,7 +75,8 @@ class Files:
         return ""
 
     def _is_overwritten(self, now: stat_result) -> bool:
-        """A checkpoint changes the file too. It keeps the stamp, and shrinks it only to fit."""
+        """Whether a changed file was overwritten. A checkpoint keeps the stamp and shrinks it only
+        to fit."""
         own = self._connection
         own.execute("PRAGMA shrink_memory")  # cached pages would hide what the file now holds
         address = f"{self._path.as_uri()}?immutable=1"  # the file without its log

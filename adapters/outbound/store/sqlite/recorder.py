@@ -25,5 +25,5 @@ def create_events_table(sql: Statements) -> None:
 
 
 def _unused_pool() -> SQLiteDatastore:
-    """The library's recorder must be given one. It opens no connection until it is asked to."""
+    """Return the pool that the library's recorder requires. It opens no connection unless used."""
     return SQLiteDatastore(":memory:", originator_id_type="text")
