@@ -1,3 +1,3 @@
-from waypost.adapters.cli import main
+from waypost.adapters.cli import script
 
-main()
+script()

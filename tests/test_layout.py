@@ -44,13 +44,13 @@ def test_the_module_paths_that_users_files_name_still_work(place):
     assert "600" in done.stdout
 
 
-def test_a_program_that_captures_a_brief_command_outlives_it(place):
+def test_a_program_that_calls_main_outlives_the_command(place):
     """Were it ended with the command, a test that does this would end pytest with exit code 0."""
     script = (
-        "import contextlib, io; from waypost.adapters.cli import main\n"
-        "with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit): main()\n"
+        "import contextlib; from waypost.adapters.cli import main\n"
+        "with contextlib.suppress(SystemExit): main()\n"
         "print('still here')"
     )
     line = [sys.executable, "-c", script, "runs"]
     done = subprocess.run(line, cwd=place.folder, capture_output=True, text=True)
-    assert done.stdout == "still here\n", done.stderr
+    assert done.stdout.endswith("still here\n"), done.stderr

@@ -19,8 +19,8 @@ def leave(code, exit=os._exit):
     exit(code)
 
 before, os._exit = set(sys.modules), leave
-from waypost.adapters.cli import main
-main()
+from waypost.adapters.cli import script
+script()
 """
 SLOW_IN_THE_STANDARD_LIBRARY = {"argparse", "asyncio", "email", "http", "multiprocessing", "ssl"}
 RULES = "waypost.domain.workflow.decide"
