@@ -11,7 +11,7 @@ _BRIEF = ("runs", "approve", "reject", "answer")
 
 def script() -> None:
     """Run as the `waypost` program, which owns its process and so can skip Python's cleanup."""
-    if _is_one_of("hook", *_BRIEF):
+    if _is_one_of(*_BRIEF):
         gc.disable()
         try:
             main()
@@ -24,6 +24,7 @@ def script() -> None:
 def main() -> None:
     """Run the command in `sys.argv`. Any command but the hook ends with `SystemExit`."""
     if _is_one_of("hook"):  # it cannot afford click, and must never exit with a usage error's code
+        gc.disable()
         from waypost.adapters.inbound.hook.main import main as hook
 
         os._exit(hook(sys.argv[2:]))

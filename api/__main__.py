@@ -1,3 +1,3 @@
-from waypost.adapters.cli import script
+from waypost.adapters.cli import main
 
-script()
+main()

@@ -43,7 +43,7 @@ async def test_parallel_hooks_of_three_sessions_beside_a_server_lose_and_mix_not
 def test_wrong_use_exits_0_since_2_would_block_the_agent(place):
     done = place.cli("hook", "--no-such-flag", input="{}")
     assert done.stdout == "" and done.stderr.startswith("waypost hook: wrong use")
-    assert "always exits 0" in place.cli("hook", "--help").stdout
+    assert "always exits 0" in " ".join(place.cli("hook", "--help").stdout.split())
 
 
 @pytest.mark.parametrize(("page", "shown"), [("setup", "The server answers"), ("hooks", "Read")])

@@ -88,7 +88,8 @@ def test_nothing_runs_in_the_checkout_in_place_of_a_worktree_that_was_removed(dr
     )
     report = driven.drive("--worktree", code=1)
     driven.repo.git("worktree", "remove", "--force", report["folder"])
-    assert "cannot be seen from here" in driven.quick("approve", "--yes").stdout
+    shown = driven.quick("approve", "--yes").stdout
+    assert "cannot be seen from here" in " ".join(shown.replace(">", "").split())
     playbooks = driven.open(allow_verify=True).playbooks
 
     def go_on():
