@@ -46,8 +46,8 @@ def test_the_readmes_command_takes_a_feature_to_a_branch_and_a_waiting_gate(real
     assert real.repo.git("status", "-s") == "" and "waiting  deliver" in shown
     assert real.closed()[:3] == [("plan", "passed"), ("build[1]", "failed"), ("build[1]", "passed")]
     assert "added    slug.py" in real.shell("waypost approve --yes")
-    real.shell(shown.splitlines()[-2].partition(": ")[2])
-    real.shell(shown.splitlines()[-1].partition(": ")[2])
+    resumed = real.shell(shown.splitlines()[-2].partition(": ")[2])
+    real.shell(resumed.splitlines()[-1].removeprefix("To merge the work: "))
     assert "1 passed" in real.shell("pytest -q") and real.worktrees() == []
 
 
