@@ -7,7 +7,7 @@ from threading import Event
 from msgspec.structs import replace
 
 from waypost.application.driving import answers, read_only
-from waypost.application.driving.agents import Agent, Assignment, Turn
+from waypost.application.driving.agents import Agent, AgentFault, Assignment, Turn
 from waypost.application.driving.audience import Activity
 from waypost.application.driving.briefs import brief
 from waypost.application.driving.drive import Drive
@@ -21,10 +21,6 @@ from waypost.domain.workflow.state import Workflow
 
 MAX_REASKS = 2
 MAX_DETAIL = 200
-
-
-class AgentFault(WaypostError):
-    """The agent could not work, for a reason that has nothing to do with the step."""
 
 
 class AgentStep:
@@ -45,7 +41,10 @@ class AgentStep:
         if why := watch.begin():
             self._submit(Work("failed", why))
         else:
-            self._conclude(self._agent.work(assignment, self, cancel), assignment, watch)
+            turn = self._agent.work(assignment, self, cancel)
+            if turn.ending == "fault" and cancel.is_set():  # ending the agent may have caused it
+                turn = replace(turn, ending="cancelled")
+            self._conclude(turn, assignment, watch)
         watch.end()
 
     def doing(self, activity: str) -> None:

@@ -6,10 +6,15 @@ from typing import Literal, Protocol
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from waypost.domain.core.errors import WaypostError
 from waypost.domain.core.events import Cost, is_amount
 
 Permissions = Literal["read", "edit", "run"]
 """The most that an agent may do in the work folder. Each includes those before it."""
+
+
+class AgentFault(WaypostError):
+    """The agent could not work, for a reason that has nothing to do with the step."""
 
 
 class Assignment(Struct, frozen=True):

@@ -5,6 +5,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import NamedTuple
 
+from waypost.application.driving.agents import AgentFault
 from waypost.application.driving.audience import Activity
 from waypost.domain.core.errors import WaypostError
 
@@ -46,7 +47,9 @@ class Tasks:
                 return
             task, seconds = self.running.pop(key), 0
             if isinstance(error, WaypostError):
-                self.faults += [] if task.cancel.is_set() else [error]
+                # A task frees its step before it reports an AgentFault, which can get it cancelled.
+                if isinstance(error, AgentFault) or not task.cancel.is_set():
+                    self.faults.append(error)
             elif error:
                 raise error
 

@@ -1,9 +1,13 @@
 """`waypost run PLAYBOOK`: steps, answers, failures, gates and cost."""
 
+import time
+
 import pytest
 
 from tests.fixtures.driving import entry
+from waypost.application.driving.drive import Drive
 from waypost.domain.core.events import Cost
+from waypost.domain.workflow.commands import Release
 
 OVERLAP = "mkdir $OUT/in.$$; sleep 0.3; ls -d $OUT/in.* | wc -l >> $OUT/log; rmdir $OUT/in.$$"
 
@@ -136,6 +140,21 @@ def test_a_fault_leaves_the_step_open_and_its_cost_counted(driven):
     assert driven.resume(code=1)["cost_usd"] == 0.5  # with the agent that it had
     driven.configure('[agents.fine]\ncommand = ["echo", "Fine."]', None)
     assert driven.resume()["success"] and driven.traces() == ["a"]
+
+
+def test_a_fault_is_not_tried_again_if_the_driver_sees_the_step_freed_first(driven, monkeypatch):
+    execute = Drive.execute
+
+    def lingering(drive, command):
+        update = execute(drive, command)
+        time.sleep(0.3 * isinstance(command, Release))
+        return update
+
+    monkeypatch.setattr(Drive, "execute", lingering)
+    driven.configure(entry("broken", "acp"))
+    driven.book('steps: [{id: b, prompt: "cost 0.25\\nerror 500"}]')
+    report = driven.drive("--agent", "broken", "--max-cost", "1", code=1)
+    assert report["cost_usd"] == 0.25 and "error (500)" in report["message"]
 
 
 def test_a_step_or_its_group_picks_its_agent(driven):
