@@ -1,6 +1,5 @@
 """What a person is asked."""
 
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -8,13 +7,12 @@ from msgspec import Struct
 from waypost.application.evidence.ports import Change
 from waypost.domain.code import Code, tree_of
 from waypost.domain.core.events import Asked
-from waypost.domain.expressions.evaluate import ExpressionError, render
 from waypost.domain.expressions.tree import Json
 from waypost.domain.workflow.events import CheckResult
 from waypost.domain.workflow.flow.checks import Made, checks_made
 from waypost.domain.workflow.flow.omissions import Omission, omissions
 from waypost.domain.workflow.moves.answering import is_question, options_of
-from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.names import filled_prompt
 from waypost.domain.workflow.progress import Visit
 from waypost.domain.workflow.state import Workflow
 
@@ -99,22 +97,15 @@ def pending_at(
     step, key = visit.instance.step, visit.instance.key
     ending = run.endings.get(key) if visit.capped else None
     last = (ending and ending.visit) or visit
+    prompt = last.prompt or filled_prompt(run, visit.instance)  # a step that passed keeps none
     return Pending(
         run_id, run.definition.name, run.task, step.name, visit.number,
-        visit.asked, last.prompt or _prompt(run, visit), visit.work.note, visit.check,
+        visit.asked, prompt, visit.work.note, visit.check,
         tuple(run.named(run.missed)), key, is_question(visit), options_of(visit), visit.work.output,
         tuple(omissions(run)), bool(last.turn), bool(ending and ending.result == "passed"),
         code, changes, tuple(_state(made, code) for made in checks_made(run)),
         run.definition.refreshes.run_id if run.definition.refreshes else "",
     )  # fmt: skip
-
-
-def _prompt(run: Workflow, visit: Visit) -> str:
-    """Fill the prompt in again, since a step that passed does not keep it."""
-    step = visit.instance.step
-    with suppress(ExpressionError):
-        return render(step.template, Names(run, visit.instance)) if step.template else step.prompt
-    return step.prompt
 
 
 def _state(made: Made, code: Code | None) -> CheckState:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from waypost.application.driving.drive import Drive
 from waypost.application.runs.update import RunUpdate
+from waypost.application.workflows import leases
 from waypost.application.workspace import Workspace
 from waypost.domain.code import CodeVersion, Untied
 from waypost.domain.core.events import ActionClosed, ActionOpened, CommandStarted
@@ -108,7 +109,7 @@ def _was_overlapped(workspace: Workspace, began: RunUpdate[Workflow], own: Insta
         is_isolated = now.worktree_of(other) not in ("", folder)
         return not (other.node.is_read_only or elsewhere or is_isolated)
 
-    at_work = [v for v in then.visits() if v.turn and not v.submitted]
+    at_work = leases.held(then)
     at_work += [visit for visit in with_jobs(then) if visit.runner]
     if any(visit.merging or writes_here(visit.instance) for visit in at_work):
         return True

@@ -75,4 +75,4 @@ def _unconditional(node: Node) -> Iterator[Node]:
 
 
 def _is_conditional(step: Step) -> bool:
-    return bool(step.when or step.needs or step.skip_flags or step.servers)
+    return bool(step.when) or step.reads_context

@@ -30,7 +30,7 @@ def fit(value: Json, schema: Schema, root: str = "$") -> Json:
     """Return the value if it matches the schema, parsing it first if it is JSON text that does."""
     try:
         value = Allowance().plain(value)
-        fault = None if schema is True else _fault(value, schema)
+        fault = _fault(value, schema)
         if fault is not None and isinstance(value, str):
             value, fault = _parsed(value, schema, fault)
     except ExpressionError as error:

@@ -1,8 +1,10 @@
 """The names that an expression can read, as one instance of a step sees them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from waypost.domain.expressions.evaluate import ExpressionError, render
 from waypost.domain.expressions.tree import Json, paths
 from waypost.domain.workflow.graph import Instance, Node
 from waypost.domain.workflow.progress import Ending
@@ -186,3 +188,11 @@ class Names:
             nodes = (self._run.definition.nodes.get(instance.node.namespace + n) for n in read)
             sources += [self._ending(node) for node in nodes if node and node is not instance.node]
         return depth > 0 and any(self._is_unsound(e, depth - 1) for e in sources if e)
+
+
+def filled_prompt(run: Workflow, instance: Instance) -> str:
+    """A step's prompt with its values put in, or as written if they cannot be worked out."""
+    if template := instance.step.template:
+        with suppress(ExpressionError):  # `decide` fails such a step
+            return render(template, Names(run, instance))
+    return instance.step.prompt

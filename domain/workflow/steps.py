@@ -136,6 +136,11 @@ class Step(Struct, frozen=True, omit_defaults=True):
         """Whether this group's steps run in parallel. With `for_each`, its items do instead."""
         return bool(self.parallel) and not self.for_each
 
+    @property
+    def reads_context(self) -> bool:
+        """Whether the caller's context or servers can make the rules skip it."""
+        return bool(self.needs or self.skip_flags or self.servers)
+
     def default_needs(self, slot: int) -> tuple[int, ...]:
         """The slots that this group's step at `slot` waits for, if it has no `after`."""
         return () if self.frees_steps or not slot else (slot - 1,)

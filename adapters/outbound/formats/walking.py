@@ -47,7 +47,7 @@ def may_be_a_process(path: str, most: int) -> bool:
     name = path.rpartition(os.sep)[2].lower()
     if not name.endswith(MARKDOWN) or name.endswith(SOP) or name == SKILL:
         return True
-    item = BOX if _is_a_checklists(name) else TASK
+    item = BOX if _names_a_checklist(name) else TASK
     with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
         lines = re.findall(rb"(?:^|[\r\n]|\xef\xbb\xbf)" + item.encode(), file.read(most))
         return len(lines) > 1
@@ -75,11 +75,11 @@ def _is_opened(name: str, is_wide: bool) -> bool:
     """Whether to read a file. In a whole project, Markdown needs a name that suggests a process."""
     lower = name.lower()
     if lower.endswith(MARKDOWN) and is_wide:
-        is_a_list = "task" in lower or _is_a_checklists(lower)
+        is_a_list = "task" in lower or _names_a_checklist(lower)
         return is_visible(name) and (lower.endswith(SOP) or lower == SKILL or is_a_list)
     return is_visible(name) and lower.endswith(ALL_SUFFIXES)
 
 
-def _is_a_checklists(name: str) -> bool:
+def _names_a_checklist(name: str) -> bool:
     """Checkboxes are in all sorts of pages, so a search goes by the file's name."""
     return "checklist" in name and "template" not in name

@@ -61,7 +61,7 @@ def objections(
     check.
     """
     step = node.step
-    if not (step.needs or step.skip_flags or step.servers or waived) or run.holds_gate(node):
+    if not (step.reads_context or waived) or run.holds_gate(node):
         return [], ()
     may_lack = not (run.mode is Mode.ENFORCE and node.holds_required_check)
     missing = _blocking(run, step) if step.needs and may_lack else ()

@@ -1,7 +1,6 @@
 """Folding the events of one visit, from ready to closed."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,14 +8,13 @@ from rpds import List
 
 from waypost.domain.code import CodeVersion
 from waypost.domain.core import events as core
-from waypost.domain.expressions.evaluate import ExpressionError, render
 from waypost.domain.workflow import events
 from waypost.domain.workflow.folds.clearing import forget, rewind, void, withdraw, without
 from waypost.domain.workflow.folds.places import abandon
 from waypost.domain.workflow.folds.scopes import end, marked
 from waypost.domain.workflow.folds.trails import extended, trail_to
 from waypost.domain.workflow.graph import Instance
-from waypost.domain.workflow.names import Names
+from waypost.domain.workflow.names import filled_prompt
 from waypost.domain.workflow.outputs import or_note
 from waypost.domain.workflow.progress import Ending, Visit, Work
 from waypost.domain.workflow.state import Workflow
@@ -34,10 +32,7 @@ def _arrive(run: Workflow, event: events.StepReady | core.ActionOpened) -> tuple
         run = rewind(run, instance.node.slot)
     if (visit := run.active.get(instance.key)) and visit.ready:
         return run, visit
-    prompt = instance.step.prompt
-    if template := instance.step.template:
-        with suppress(ExpressionError):  # `decide` fails such a step
-            prompt = render(template, Names(run, instance))
+    prompt = filled_prompt(run, instance)
     if visit:
         run = void(run, instance.key, "its lease ran out, and another worker claimed it")
     trail = visit.trail if visit else trail_to(run, instance)
