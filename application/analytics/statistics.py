@@ -10,7 +10,7 @@ from msgspec import Struct
 from waypost.application.analytics.adherence import Adherence, pool
 from waypost.application.analytics.definition_stats import DefinitionStats, describe
 from waypost.application.analytics.findings.rules import Case
-from waypost.application.eventstore.saved_projection import rows_between
+from waypost.application.eventstore.saved_table import rows_between
 from waypost.application.workspace import Workspace
 from waypost.domain.core.definition import Definition
 from waypost.domain.core.errors import DamagedRun, NotFound

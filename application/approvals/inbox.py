@@ -8,8 +8,8 @@ from msgspec import Struct
 from waypost.application.approvals.pending import Pending
 from waypost.application.approvals.service import Approvals, Decision
 from waypost.application.eventstore import codec
-from waypost.application.eventstore.saved_projection import rows_between, rows_of
-from waypost.application.runs.status import RunLine, line_of
+from waypost.application.eventstore.saved_table import rows_between, rows_of
+from waypost.application.runs.replies import RunLine, line_of
 from waypost.application.workspace import Workspace
 from waypost.domain.code import tree_of
 from waypost.domain.core import events

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from waypost.application.audit.streams import LogProblem
 from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import Rebuild
-from waypost.application.eventstore.saved_projection import SavedProjection, TrackingPosition
+from waypost.application.eventstore.saved_projection import SavedProjection
 from waypost.application.eventstore.saved_table import DamagedRow
+from waypost.application.eventstore.tracking import TrackingPosition
 from waypost.domain.core.record import Record
 from waypost.projections.runs.summary import RunSummary
 

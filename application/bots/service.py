@@ -9,7 +9,7 @@ from waypost.application.analytics.forecasts import dissent
 from waypost.application.bots import replies, state_file
 from waypost.application.bots.replies import ActionReply, CloseReply
 from waypost.application.caller import Caller
-from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.replies import NextCall, Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.scheduler import Call, Scheduler, next_step
 from waypost.application.workspace import Workspace

@@ -13,7 +13,7 @@ from waypost.application.dialogues.naming import run_of
 from waypost.application.dialogues.reply import TurnReply, idempotency_key, reply_to, standing
 from waypost.application.dialogues.taking_turns import floor
 from waypost.application.dialogues.vault import KeyVault, new_key
-from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.replies import NextCall, Resumption
 from waypost.application.runs.update import Decide, InCallersThread, RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain import registry

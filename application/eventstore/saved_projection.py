@@ -13,14 +13,13 @@ from threading import RLock
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from msgspec import Struct
 
-from waypost.application.eventstore import codec
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import Progress, following, pages, unwatched
 from waypost.application.eventstore.ports import ProjectionStore, Recorder
 from waypost.application.eventstore.rebuild import P, Rebuild
-from waypost.application.eventstore.saved_table import DamagedRow, Highest, SavedTable
+from waypost.application.eventstore.saved_table import DamagedRow, SavedTable, rows_between, rows_of
+from waypost.application.eventstore.tracking import TrackingPosition
 from waypost.domain.core.errors import StoreError
 from waypost.domain.core.record import Record
 from waypost.projections.tables import T, Table, Tables
@@ -41,28 +40,6 @@ SAVE_EVERY_IN_BULK = 50_000
 
 MAX_KEPT_SCANS = 256
 MAX_KEPT_SCAN_BYTES = 16_000
-
-
-class TrackingPosition(Struct, frozen=True):
-    version: int
-    position: int
-    hash: str
-    nonce: str = ""
-    """Distinguishes a rebuild from the rows that it replaced, which may end with the same event."""
-
-    @classmethod
-    def parse(cls, saved: bytes) -> "TrackingPosition | None":
-        try:
-            return msgspec.json.decode(saved, type=cls)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return None
-
-    def is_in(self, log: Recorder) -> bool:
-        ends = [
-            (r.position, r.hash)
-            for r in map(codec.decode, log.select_notifications(self.position, 1))
-        ]
-        return ends == [(self.position, self.hash)] or not self.position
 
 
 class _Superseded(Exception):
@@ -125,7 +102,7 @@ class SavedProjection(Generic[P]):
 
     def rows(self, table: Callable[[P], Table[T]], tag: str | bool = False) -> dict[str, T]:
         """A table's rows: all, those with any tag (True), or those with one tag."""
-        return self.read(lambda projection: _saved(table(projection)).rows(tag))
+        return self.read(lambda projection: rows_of(table(projection), tag))
 
     def highest(self, table: Callable[[P], Table[T]], low: str, high: str, limit: int) -> list[T]:
         """A table's rows with the highest tags in a range, as of the last read."""
@@ -304,23 +281,3 @@ class SavedProjection(Generic[P]):
         largest = max((len(row[3] or b"") for row in rows), default=0)
         self._interval = max(SAVE_EVERY, largest // BYTES_PER_EVENT)
         self._save_at = self._position + self._interval
-
-
-def _saved(table: Table[T]) -> SavedTable[T]:
-    assert isinstance(table, SavedTable)
-    return table
-
-
-def rows_of(table: Table[T]) -> dict[str, T]:
-    """Within a query, all of a table's rows."""
-    return _saved(table).rows()
-
-
-def rows_between(table: Table[T], low: str, high: str, limit: int = 1 << 30) -> list[T]:
-    """Within a query, the rows with tags from `low` to `high`, the highest first."""
-    return by_tag(table)(low, high, limit)
-
-
-def by_tag(table: Table[T]) -> Highest[T]:
-    """Within a query, a faster way to call `rows_between` for many ranges of one table."""
-    return _saved(table).by_tag()

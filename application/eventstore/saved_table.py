@@ -7,7 +7,7 @@ from zlib import crc32
 import msgspec
 
 from waypost.application.eventstore.ports import SavedRow
-from waypost.projections.tables import T
+from waypost.projections.tables import T, Table
 
 _CHECKSUM = 4
 """The bytes of CRC that end a saved row. A flipped bit in a count would still decode."""
@@ -119,3 +119,23 @@ class SavedTable(Generic[T]):
             return self._warm.pop(key)
         state = self._saved.load(self.name, key)
         return None if state is None else self.decode(state)
+
+
+def _saved(table: Table[T]) -> SavedTable[T]:
+    assert isinstance(table, SavedTable)
+    return table
+
+
+def rows_of(table: Table[T], tag: str | bool = False) -> dict[str, T]:
+    """Within a query, a table's rows: all, those with any tag (True), or those with one tag."""
+    return _saved(table).rows(tag)
+
+
+def rows_between(table: Table[T], low: str, high: str, limit: int = 1 << 30) -> list[T]:
+    """Within a query, the rows with tags from `low` to `high`, the highest first."""
+    return by_tag(table)(low, high, limit)
+
+
+def by_tag(table: Table[T]) -> Highest[T]:
+    """Within a query, a faster way to call `rows_between` for many ranges of one table."""
+    return _saved(table).by_tag()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from waypost.application.runs.status import NextCall, ask_outcome
+from waypost.application.runs.replies import NextCall, ask_outcome
 from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.events import RecommendationFollowed, Verdict
 from waypost.domain.core.vocabulary import END, Mode

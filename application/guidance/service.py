@@ -9,7 +9,7 @@ from waypost.application.caller import Caller
 from waypost.application.guidance import replies
 from waypost.application.guidance.naming import catalog_for
 from waypost.application.guidance.odds import odds_after, odds_at_start
-from waypost.application.runs.status import Resumption
+from waypost.application.runs.replies import Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput

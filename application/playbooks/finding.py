@@ -2,7 +2,7 @@
 
 from waypost.application.caller import Caller
 from waypost.application.runs.open_runs import OpenRuns
-from waypost.application.runs.status import RunLine, line_of
+from waypost.application.runs.replies import RunLine, line_of
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, NotFound
 from waypost.domain.workflow.process import Process

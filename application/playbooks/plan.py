@@ -14,7 +14,7 @@ from waypost.application.playbooks.step_reply import (
     Summary,
 )
 from waypost.application.playbooks.tickets import Purpose, Ticket
-from waypost.application.runs.status import RunLine
+from waypost.application.runs.replies import RunLine
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.waiting import WaitingFor
 from waypost.domain.core.vocabulary import Mode, Outcome

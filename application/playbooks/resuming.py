@@ -3,7 +3,7 @@
 from waypost.application.playbooks import directions
 from waypost.application.playbooks.step_reply import StepReply
 from waypost.application.playbooks.tickets import Purpose, Ticket
-from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.replies import NextCall, Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.leases import held
 from waypost.domain.core.errors import Departure, NotFound, Refused

@@ -17,7 +17,7 @@ from waypost.application.playbooks.search import Offer, search
 from waypost.application.playbooks.step_reply import StepReply
 from waypost.application.playbooks.tickets import Purpose, Ticket
 from waypost.application.playbooks.workers import Workers
-from waypost.application.runs.status import Resumption
+from waypost.application.runs.replies import Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workflows.scheduler import Call, Goal, Scheduler, next_step
 from waypost.application.workspace import Workspace

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.runs.status import RunLine
+from waypost.application.runs.replies import RunLine
 from waypost.application.workflows.waiting import WaitingFor
 from waypost.domain.core.vocabulary import Evidence, Outcome, Result
 from waypost.domain.expressions.tree import Schema

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.runs.status import NextCall
+from waypost.application.runs.replies import NextCall
 from waypost.application.runs.update import RunUpdate
 from waypost.domain.core.events import ActionClosed, StepSkipped
 from waypost.domain.routine.state import Routine

@@ -14,7 +14,7 @@ from waypost.application.routines.ports import Blind, Bridge, RoutineFiles
 from waypost.application.routines.recording import Recording
 from waypost.application.routines.report import Progress, RunReport, report_of
 from waypost.application.routines.runner import Runner, follow
-from waypost.application.runs.status import NextCall, Resumption
+from waypost.application.runs.replies import NextCall, Resumption
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import InvalidInput, Refused

@@ -12,7 +12,7 @@ from waypost.application.eventstore.aggregate import Aggregate, project
 from waypost.application.eventstore.chains import Chains
 from waypost.application.eventstore.paging import run_pages
 from waypost.application.runs.replay import StepState, steps_of
-from waypost.application.runs.status import RunState, state_of
+from waypost.application.runs.replies import RunState, state_of
 from waypost.application.workspace import Workspace
 from waypost.domain.code import Code
 from waypost.domain.core.definition import Definition

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from waypost.application.eventstore.saved_projection import SavedProjection, by_tag
+from waypost.application.eventstore.saved_projection import SavedProjection
+from waypost.application.eventstore.saved_table import by_tag
 from waypost.projections.runs.open_runs import OpenGroup
 from waypost.projections.runs.overview import Overview
 from waypost.projections.runs.summary import RunSummary

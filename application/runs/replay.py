@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from waypost.application.runs.status import RunState
+from waypost.application.runs.replies import RunState
 from waypost.application.workspace import Workspace
 from waypost.domain.code import Code
 from waypost.domain.core.run import Run

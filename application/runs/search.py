@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from waypost.application.eventstore.saved_projection import rows_between
-from waypost.application.runs.status import RunLine, line_of
+from waypost.application.eventstore.saved_table import rows_between
+from waypost.application.runs.replies import RunLine, line_of
 from waypost.application.workspace import Workspace
 from waypost.domain.core.vocabulary import Outcome
 from waypost.projections.runs import marks

@@ -4,18 +4,29 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, Literal, Protocol, get_args
 
-from msgspec import Struct, field
-
 from waypost.application.caller import Caller
 from waypost.application.eventstore.aggregate import Aggregate
+from waypost.application.runs.replies import (
+    Finished,
+    Listing,
+    Resumption,
+    RunLine,
+    RunState,
+    RunStatus,
+    StatusReport,
+    ask_outcome,
+    line_of,
+    state_fields,
+    state_of,
+)
 from waypost.application.runs.update import RunUpdate
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun, InvalidInput, Refused
-from waypost.domain.core.run import Finish, Run
-from waypost.domain.core.vocabulary import Kind, Mode, Outcome, Source
+from waypost.domain.core.run import Finish
+from waypost.domain.core.vocabulary import Kind, Outcome
 from waypost.projections.runs.open_runs import FINISHED_TAGS
-from waypost.projections.runs.story import Note, Story, StoryProjection, tell
-from waypost.projections.runs.summary import RunSummary, Status
+from waypost.projections.runs.story import StoryProjection, tell
+from waypost.projections.runs.summary import RunSummary
 
 MAX_DETAILED = 5
 """How many open runs a status describes in full. The rest get a line each."""
@@ -27,75 +38,12 @@ MAX_OTHER_RUNS = 10
 """How many runs of other tokens it names. A team may have thousands open."""
 
 
-class NextCall(Struct, frozen=True):
-    tool: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-    when: str = ""
-
-
-class Resumption(Struct, frozen=True):
-    """The kind-specific part of how to continue a run."""
-
-    next_call: NextCall | None
-    prompt: str = ""
-    details: dict[str, Any] = field(default_factory=dict)
-
-
 class KindService(Protocol):
     """The use cases of one kind, as the shared ones see them."""
 
     def resume(self, update: RunUpdate[Any]) -> Resumption: ...
 
     def finish(self, run_id: str, command: Finish, request_id: str | None) -> RunUpdate[Any]: ...
-
-
-class RunLine(Struct, frozen=True, kw_only=True):
-    run_id: str
-    kind: Kind
-    definition: str
-    task: str
-    actor: str
-    mode: Mode
-    status: Status
-    outcome: Outcome | None
-    outcome_by: Source | None = None
-    cost_usd: float | None = None
-    current_step: str | None
-    active_steps: list[str]
-    waiting_for: str | None
-    started_at: datetime
-    last_at: datetime
-
-
-class RunState(RunLine, frozen=True, kw_only=True):
-    version: int
-    completed: list[str]
-    skipped: list[str]
-    skip_reasons: dict[str, str]
-    notes: list[Note]
-
-
-class RunStatus(RunState, frozen=True, kw_only=True):
-    prompt: str
-    details: dict[str, Any]
-    next_call: NextCall | None
-
-
-class Listing(Struct, frozen=True):
-    runs: list[RunLine]
-    warnings: list[str] = []
-
-
-class StatusReport(Struct, frozen=True):
-    runs: list[RunStatus]
-    other_runs: list[RunLine]
-    message: str
-
-
-class Finished(Struct, frozen=True):
-    run_id: str
-    outcome: Outcome | None
-    message: str
 
 
 class RunService:
@@ -249,7 +197,7 @@ class RunService:
             projection.apply(record)
         story = projection.story()
         assert story is not None
-        state = _state(story, aggregate.state, self._workspace.clock())
+        state = state_fields(story, aggregate.state, self._workspace.clock())
         update = RunUpdate(run_id, aggregate.state, (), aggregate.version)
         if not update.run.finished:
             going_on = self._service(story.summary.kind).resume(update)
@@ -263,47 +211,3 @@ class RunService:
         return RunStatus(
             **state, prompt=going_on.prompt, details=going_on.details, next_call=going_on.next_call
         )
-
-
-def ask_outcome(run_id: str) -> NextCall:
-    when = "now, with outcome 'success' or 'failure', whichever is true of the work"
-    return NextCall("finish_run", {"run_id": run_id}, when)
-
-
-def line_of(run: RunSummary, now: datetime) -> RunLine:
-    return RunLine(**_line(run, now))
-
-
-def _line(run: RunSummary, now: datetime) -> dict[str, Any]:
-    return {
-        "run_id": run.run_id,
-        "kind": run.kind,
-        "definition": run.definition,
-        "task": run.task,
-        "actor": run.actor,
-        "mode": run.mode,
-        "status": run.status(now),
-        "outcome": run.outcome,
-        "outcome_by": run.outcome_by,
-        "cost_usd": run.cost.usd if run.cost else None,
-        "current_step": run.step,
-        "active_steps": run.visits.active_steps,
-        "waiting_for": run.waiting_for,
-        "started_at": run.started_at,
-        "last_at": run.last_at,
-    }
-
-
-def state_of(story: Story, run: Run, now: datetime) -> RunState:
-    return RunState(**_state(story, run, now))
-
-
-def _state(story: Story, run: Run, now: datetime) -> dict[str, Any]:
-    skipped = {step: why for step, why in story.skipped.items() if not run.has_ahead(step)}
-    return _line(story.summary, now) | {
-        "version": story.summary.version,
-        "completed": [step for step in story.completed if not run.has_ahead(step)],
-        "skipped": list(skipped),
-        "skip_reasons": skipped,
-        "notes": story.notes,
-    }

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from waypost.adapters.inbound.mcp.replies import as_printed
-from waypost.application.runs.status import Listing, RunLine, RunStatus, StatusReport
+from waypost.application.runs.replies import Listing, RunLine, RunStatus, StatusReport
 from waypost.domain.core.errors import InvalidInput
 
 PAGE_BYTES = 9_300

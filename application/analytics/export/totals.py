@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import NamedTuple
 
-from waypost.application.eventstore.saved_projection import rows_of
+from waypost.application.eventstore.saved_table import rows_of
 from waypost.application.workspace import Workspace
 from waypost.projections.priors.projection import Priors
 from waypost.projections.runs.overview import Overview

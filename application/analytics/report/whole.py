@@ -9,8 +9,8 @@ from waypost.application.analytics.report.contents import Chapter, chapter
 from waypost.application.analytics.statistics import Statistics
 from waypost.application.approvals.inbox import Queue, queue
 from waypost.application.runs.detail import RunDetails
+from waypost.application.runs.replies import RunLine
 from waypost.application.runs.search import Search, search
-from waypost.application.runs.status import RunLine
 from waypost.application.workspace import Workspace
 from waypost.domain.core.errors import DamagedRun
 from waypost.domain.core.record import Record

@@ -10,7 +10,7 @@ from waypost.adapters.bootstrap import App
 from waypost.adapters.inbound.mcp import history, prompt_parts
 from waypost.adapters.inbound.mcp.replies import MAX_CHARACTERS, as_printed
 from waypost.adapters.inbound.mcp.tool import Arguments, Call, Present, RequestId, Tool, Toolset
-from waypost.application.runs.status import RunStatus
+from waypost.application.runs.replies import RunStatus
 from waypost.application.wording import several
 from waypost.domain.core.errors import InvalidInput
 from waypost.domain.core.vocabulary import Outcome
