@@ -10,50 +10,23 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from tests.fixtures.attesting import (
+    attested,
+    cli,
+    finish,
+    on_a_branch,
+    refreshed,
+    refusals,
+    warnings,
+)
 from tests.fixtures.git import Repo
 from tests.fixtures.manual import blocks
 from tests.fixtures.playbooks import Lead
-from tests.fixtures.project import WAYPOST, Place, of_type
+from tests.fixtures.project import WAYPOST, Place
 from tests.fixtures.servers import in_process
 from tests.fixtures.tied import CHANGE, SUITE
 
 PAGE = "docs/pull-requests.md"
-
-
-def cli(tied, *arguments, code=0):
-    done = in_process(tied.place, *arguments)
-    assert done.exit_code == code, done.output
-    return done
-
-
-def refusals(tied, *arguments):
-    done = in_process(tied.place, "check-commit", "--playbook", "book", "--json", *arguments)
-    verdict = json.loads(done.stdout)
-    assert verdict["ok"] == (not verdict["problems"]) == (done.exit_code == 0)
-    return " ".join(problem["message"] for problem in verdict["problems"])
-
-
-def on_a_branch(tied, playbook=None, **files):
-    """Merge a playbook, and begin a run of it on a branch."""
-    if playbook:
-        tied.place.define("book.yml", playbook)
-    tied.commit({".gitignore": "*.log\nevents.db*\nparsed.cache\n"} | files)
-    tied.git("switch", "-qc", "work")
-    agent = tied.begin(task="A secret task")
-    tied.write({"code.txt": "good and new", "new.txt": "untracked"})
-    return agent
-
-
-def finish(agent):
-    while agent.walk() is not None and agent.at == "waiting":
-        agent.answer()
-    return agent.id
-
-
-def attested(tied, run_id, *arguments):
-    path = json.loads(cli(tied, "attest", run_id, "--json", *arguments).stdout)["path"]
-    tied.commit()
-    return Path(path)
 
 
 @pytest.fixture
@@ -156,53 +129,6 @@ def test_a_check_that_the_server_could_not_run_is_refused(tied):
     assert "--allow-verify" in refusals(tied)
 
 
-def test_a_refresh_repeats_only_the_kept_checks_and_the_last_gate(tied):
-    agent = on_a_branch(tied)
-    agent.walk(), agent.app.approvals.answer(agent.app.approvals.pending(agent.id))
-    tied.edit("good, after the approval")
-    assert agent.close() == "finished"
-    attested(tied, agent.id)
-    assert (refusals(tied), "No person approved" in refusals(tied, "--approved")) == ("", True)
-
-    tied.git("switch", "-q", "main"), tied.commit({"other.txt": "Another's work"})
-    tied.git("switch", "-q", "work"), tied.git("rebase", "-q", "main")
-    for _ in range(2):
-        linked = json.loads(cli(tied, "attest", agent.id, "--refresh", "--json", code=1).stdout)
-    assert "> added    other.txt" in cli(tied, "approve", linked["run_id"], "--yes").stdout
-    predicate = json.loads(attested(tied, agent.id, "--refresh").read_text())["predicate"]
-    assert (predicate["run"]["id"], predicate["refreshes"]["id"]) == (linked["run_id"], agent.id)
-    assert (refusals(tied, "--approved"), tied.suites) == ("", 3)
-    closed = of_type(tied.place.events(linked["run_id"]), "ActionClosed")
-    assert [event.step for event in closed] == ["test", "review"]
-    cli(tied, "audit"), cli(tied, "diff")
-
-    tied.edit("broken")
-    assert "exited with 1" in cli(tied, "attest", linked["run_id"], "--refresh", code=1).stderr
-
-
-def test_a_refresh_gives_each_items_check_its_own_values(tied):
-    book = """
-        steps:
-          - id: has
-            for_each: "['code', 'new']"
-            run: test -e "$NAME.txt"
-            env: {NAME: "{{ item }}"}
-            keep: true
-            verify: {files: ["{{ item }}.*"], keep: true}
-        """
-    tied.write({"new.txt": ""})
-    run_id = on_a_branch(tied, book).id
-    attested(tied, run_id, "--refresh")
-    assert refusals(tied) == ""
-    tied.write({"new.txt": None})
-    assert "'has[2]' failed" in cli(tied, "attest", run_id, "--refresh", code=1).stderr
-
-
-def test_with_nothing_to_repeat_a_refresh_is_refused(tied):
-    run_id = on_a_branch(tied, f"steps: [{{id: t, run: {SUITE}}}]").id
-    assert "would prove nothing" in cli(tied, "attest", run_id, "--refresh", code=1).stderr
-
-
 def test_a_file_written_by_hand_is_caught_by_the_log_or_by_its_signature(tied, key):
     agent = on_a_branch(tied, signers=f"ada {key.with_suffix('.pub').read_text()}")
     signers = ("--no-store", "--signers", tied.path / "signers")
@@ -302,28 +228,6 @@ def test_the_manuals_screen_is_what_a_person_sees(tied):
     assert agent.close() == "fix"
 
 
-def warnings(tied, *arguments):
-    return " ".join(json.loads(cli(tied, *arguments, "--json").stdout)["warnings"])
-
-
-def refreshed(tied, run_id):
-    cli(tied, "attest", run_id, "--refresh", code=1)
-    shown = cli(tied, "approve", "--yes").stdout
-    assert f"attest {run_id} --refresh` again" in shown
-    attested(tied, run_id, "--refresh")
-    return shown
-
-
-def test_a_refresh_asks_again_if_the_files_changed_between_the_approval_and_the_end(tied):
-    agent = on_a_branch(tied)
-    agent.walk(), agent.app.approvals.answer(agent.app.approvals.pending(agent.id))
-    tied.edit("good, after the approval")
-    agent.close()
-    assert "--approved` will refuse it. No person" in warnings(tied, "attest", agent.id)
-    assert "1 file since the earlier run's last gate" in refreshed(tied, agent.id)
-    assert refusals(tied, "--approved") == ""
-
-
 def test_a_rejection_of_the_same_files_takes_an_approval_back(tied):
     agent = on_a_branch(tied, CHANGE + "  - {id: ship, ask: Ship?, options: [approve, reject]}")
     agent.walk(), agent.answer()
@@ -342,16 +246,6 @@ def test_an_option_that_stands_for_the_approval_is_named(tied):
     assert "the answer 'never' to 'ship'" in told
 
 
-def test_a_refresh_repeats_a_kept_check_whose_group_failed(tied):
-    steps = f"[{{id: t, run: {SUITE}, keep: true}}, {{id: f, run: 'false'}}]"
-    book = f"steps: [{{id: g, steps: {steps}, on_failure: continue}}, {{id: z, prompt: Z}}]"
-    run_id = finish(on_a_branch(tied, book))
-    attested(tied, run_id)
-    assert "--refresh` repeats it" in refusals(tied)
-    attested(tied, run_id, "--refresh")
-    assert refusals(tied) == ""
-
-
 def test_a_kept_check_that_settles_late_counts(tied):
     noisy = "test -e quiet || echo >> code.txt"
     agent = on_a_branch(tied, CHANGE.replace(SUITE, noisy))
@@ -360,14 +254,6 @@ def test_a_kept_check_that_settles_late_counts(tied):
     tied.write({"quiet": ""})
     attested(tied, finish(agent))
     assert refusals(tied, "--approved") == ""
-
-
-def test_a_refresh_is_advised_only_where_it_can_help(tied):
-    book = "steps: [{id: a, prompt: A, approval: {when: \"run.task == 'risky'\"}}]"
-    attested(tied, finish(on_a_branch(tied, book)))
-    assert "The run met no gate" in refusals(tied, "--approved")
-    tied.commit({"code.txt": "later"})
-    assert refusals(tied).endswith("or run the playbook again.")
 
 
 def test_a_signature_fits_the_file_as_git_stores_it(tied, key):

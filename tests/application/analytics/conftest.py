@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def out(place):
+    return place.folder / "out"
